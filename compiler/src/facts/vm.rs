@@ -1,0 +1,176 @@
+//! What the compiler knows of a VM before it asks anything. `vm.proto` explains each field.
+
+use std::collections::BTreeMap;
+
+use super::ClassId;
+
+#[derive(Clone, Debug, Default)]
+pub struct VmDescription {
+    pub objects: ObjectLayout,
+    pub classes: ClassLayout,
+    pub thread: ThreadLayout,
+    pub heap: Heap,
+    pub conventions: Conventions,
+    pub deopt: DeoptCodes,
+    pub processor: Processor,
+    /// Addresses of the VM's code, by the names that the protocol lists.
+    pub routines: BTreeMap<String, u64>,
+    pub known_classes: BTreeMap<String, ClassId>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Collector {
+    /// Serial and Parallel.
+    #[default]
+    CardTable,
+    G1,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Locking {
+    /// No fast path.
+    #[default]
+    RuntimeOnly,
+    /// The mark points to a box in the frame.
+    StackBox,
+    /// The thread has a stack of locked objects.
+    LockStack,
+}
+
+/// How objects and references look.
+#[derive(Clone, Debug, Default)]
+pub struct ObjectLayout {
+    pub compressed_oops: bool,
+    pub oop_base: u64,
+    pub oop_shift: u32,
+    pub compressed_classes: bool,
+    pub class_base: u64,
+    pub class_shift: u32,
+    pub compact_headers: bool,
+    pub mark_class_shift: u32,
+    pub prototype_in_class: bool,
+    pub alignment: u32,
+    pub array_length: i32,
+    pub array_base: i32,
+    pub wide_array_base: i32,
+    pub hash_valid_mask: u32,
+    pub hash_valid_bits: u32,
+    pub hash_shift: u32,
+    pub mirror_class: i32,
+    pub mirror_array_class: i32,
+    pub referent: i32,
+}
+
+/// Offsets in a class (HotSpot's Klass), unless a comment says otherwise.
+#[derive(Clone, Debug, Default)]
+pub struct ClassLayout {
+    pub super_check_offset: i32,
+    pub secondary_super_cache: i32,
+    pub secondary_supers: i32,
+    pub secondary_supers_length: i32,
+    pub secondary_supers_data: i32,
+    pub secondary_supers_bitmap: i32,
+    pub superclass: i32,
+    pub mirror_handle: i32,
+    pub layout_helper: i32,
+    pub element_class: i32,
+    pub access_flags: i32,
+    pub prototype_header: i32,
+    pub finalizer_flag: i32,
+    pub finalizer_mask: u32,
+    pub init_state: i32,
+    pub fully_initialized: u32,
+    pub init_thread: i32,
+    pub vtable: i32,
+    pub method_compiled_entry: i32,
+}
+
+/// Offsets from r15.
+#[derive(Clone, Debug, Default)]
+pub struct ThreadLayout {
+    pub tlab_top: i32,
+    pub tlab_end: i32,
+    pub polling_word: i32,
+    pub polling_page: i32,
+    pub saved_exception_pc: i32,
+    pub exception_oop: i32,
+    pub exception_pc: i32,
+    pub pending_exception: i32,
+    pub object_result: i32,
+    pub pending_deoptimization: i32,
+    pub pending_failed_speculation: i32,
+    pub last_java_sp: i32,
+    pub last_java_pc: i32,
+    pub last_java_fp: i32,
+    pub current_thread_handle: i32,
+    pub carrier_thread_handle: i32,
+    pub reserved_stack_activation: i32,
+    pub doing_unsafe_access: i32,
+    pub held_monitor_count: i32,
+    pub lock_stack_top: i32,
+    pub lock_stack_end: i32,
+    pub entry_guard: i32,
+    pub satb_active: i32,
+    pub satb_index: i32,
+    pub satb_buffer: i32,
+    pub card_queue_index: i32,
+    pub card_queue_buffer: i32,
+}
+
+/// The collector's part.
+#[derive(Clone, Debug, Default)]
+pub struct Heap {
+    pub collector: Collector,
+    pub card_table: u64,
+    pub card_shift: u32,
+    pub region_shift: u32,
+    pub young_card: u32,
+    pub use_tlab: bool,
+    pub fresh_objects_need_no_barriers: bool,
+    pub conditional_card_mark: bool,
+}
+
+/// What code has to do to live in this VM.
+#[derive(Clone, Debug, Default)]
+pub struct Conventions {
+    pub locking: Locking,
+    pub stack_shadow_bytes: u32,
+    pub preserve_frame_pointer: bool,
+    pub post_call_nops: bool,
+    pub continuations: bool,
+    pub return_poll_by_watermark: bool,
+    pub inline_cache_sentinel: u64,
+    pub inline_cache_class: i32,
+    pub static_entry_checks_initialization: bool,
+    pub max_oop_map_offset: u32,
+}
+
+/// The VM's numbers for the reasons and actions of traps.
+#[derive(Clone, Debug, Default)]
+pub struct DeoptCodes {
+    pub reason_null_check: u32,
+    pub reason_range_check: u32,
+    pub reason_class_check: u32,
+    pub reason_array_check: u32,
+    pub reason_div0_check: u32,
+    pub reason_unreached: u32,
+    pub reason_unresolved: u32,
+    pub reason_constraint: u32,
+    pub action_none: u32,
+    pub action_reinterpret: u32,
+    pub action_make_not_entrant: u32,
+}
+
+/// What the VM allows code to use, beyond SSE2.
+#[derive(Clone, Debug, Default)]
+pub struct Processor {
+    pub sse4_1: bool,
+    pub sse4_2: bool,
+    pub popcnt: bool,
+    pub lzcnt: bool,
+    pub bmi1: bool,
+    pub bmi2: bool,
+    pub avx: bool,
+    pub avx2: bool,
+    pub fma: bool,
+}

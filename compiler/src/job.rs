@@ -1,0 +1,66 @@
+//! What a caller asks of the compiler, and the ways in which that can fail.
+
+use std::fmt;
+
+use crate::facts::{MethodId, Query};
+
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub method: MethodId,
+    pub osr_bci: Option<u32>,
+    pub failed_speculations: Vec<Vec<u8>>,
+    pub keep_locals: bool,
+    pub exceptions_watched: bool,
+}
+
+/// The optimisations that [`Options::disabled`] can name.
+pub const OPTIONAL_PASSES: &[&str] = &["inline"];
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// Names from [`OPTIONAL_PASSES`].
+    pub disabled: Vec<String>,
+    /// Check the IR after each pass, and the register allocation. A fault is a panic.
+    pub verify: bool,
+    /// The most IR nodes that one method may take. Inlining stops well before that.
+    pub node_budget: u32,
+    /// Go on without the facts that only make code better, and report only those that it cannot do without.
+    pub do_without_optional_facts: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { disabled: Vec::new(), verify: false, node_budget: 200_000, do_without_optional_facts: false }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Failure {
+    /// Try again with these facts.
+    Missing(Vec<Query>),
+    Refused(Refusal),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Refusal {
+    /// One of a small set of words, fit for a metric's label.
+    pub reason: &'static str,
+    pub detail: String,
+    /// Asking again later may succeed.
+    pub retry: bool,
+}
+
+impl Refusal {
+    pub(crate) fn new(reason: &'static str, detail: impl Into<String>) -> Self {
+        Self { reason, detail: detail.into(), retry: false }
+    }
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.reason, self.detail)
+    }
+}
+
+/// Receives the name of each stage and its result as text: the IR after a pass, and last the disassembly.
+pub type Trace<'a> = &'a mut dyn FnMut(&str, &str);
