@@ -1,0 +1,106 @@
+//! One method's way through the compiler: attempts, with a callback between each and the next.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use jitserver_compiler::code::Code;
+use jitserver_compiler::facts::Query;
+use jitserver_compiler::{Compiler, Failure, Options, Refusal, Request};
+
+use crate::cache::FactCache;
+use crate::config::{Config, MethodPattern};
+use crate::frontend::PinnedFacts;
+use crate::guard::{catching_panics, with_cpu_time};
+use crate::recorder::Recorder;
+use crate::wire::{Facts, Reply};
+
+/// What all compilations for one JVM have in common.
+pub struct Target {
+    pub config: Arc<Config>,
+    pub compiler: Compiler,
+    pub cache: Arc<FactCache>,
+    pub recorder: Option<Recorder>,
+}
+
+pub struct Compilation {
+    target: Arc<Target>,
+    request: Request,
+    pub facts: PinnedFacts,
+    /// The queries of the latest callback.
+    asked: Vec<Query>,
+    pub progress: Progress,
+}
+
+/// What the log says of a compilation.
+#[derive(Clone, Default)]
+pub struct Progress {
+    /// The request's place in its session, from 1.
+    pub ordinal: u64,
+    /// Empty until it is known.
+    pub method: String,
+    pub osr_bci: Option<u32>,
+    pub callbacks: u32,
+    pub cpu: Duration,
+}
+
+pub fn refusal(reason: &'static str, detail: impl Into<String>, retry: bool) -> Refusal {
+    Refusal { reason, detail: detail.into(), retry }
+}
+
+impl Compilation {
+    pub fn new(target: Arc<Target>, ordinal: u64, request: Request) -> Self {
+        let facts = PinnedFacts::over(target.cache.clone());
+        let progress = Progress { ordinal, osr_bci: request.osr_bci, ..Progress::default() };
+        Self { target, request, facts, asked: Vec::new(), progress }
+    }
+
+    /// Runs the compiler once, with the facts of the request or of the answers to the latest callback.
+    pub fn attempt(&mut self, facts: Facts) -> Reply {
+        self.facts.offer(facts);
+        if let Some(query) = self.asked.iter().find(|query| !self.facts.holds(query)) {
+            return Reply::Fault(refusal("unanswered", format!("the shim left {query:?} unanswered"), false));
+        }
+        let (result, cpu) = with_cpu_time(|| catching_panics(|| self.compile()));
+        self.progress.cpu += cpu;
+        let reply = match result {
+            Ok(Ok(code)) => Reply::Code(code),
+            Ok(Err(Failure::Missing(queries))) => self.ask(queries),
+            Ok(Err(Failure::Refused(refusal))) => Reply::Refusal(refusal),
+            Err(panic) => Reply::Fault(refusal("panic", panic, false)),
+        };
+        if let Some(recorder) = &self.target.recorder {
+            recorder.consider(&self.progress, &self.request, &self.facts, &reply);
+        }
+        reply
+    }
+
+    fn compile(&mut self) -> Result<Code, Failure> {
+        let Config { compiler: settings, filter, .. } = &*self.target.config;
+        let Progress { method, ordinal, callbacks, .. } = &mut self.progress;
+        if method.is_empty() {
+            *method = self.facts.method_name(self.request.method).map_err(|query| Failure::Missing(vec![query]))?;
+        }
+        if !filter.admits(method, *ordinal) {
+            return Err(Failure::Refused(refusal(FILTERED, "the server's filter settings exclude it", false)));
+        }
+        assert!(!MethodPattern::any_matches(&filter.panic, method), "filter.panic names {method}");
+        let options =
+            Options { do_without_optional_facts: *callbacks >= settings.optional_rounds, ..settings.options() };
+        self.target.compiler.compile(&self.request, &self.facts, &options, None)
+    }
+
+    fn ask(&mut self, mut queries: Vec<Query>) -> Reply {
+        let limit = self.target.config.compiler.max_rounds;
+        if self.progress.callbacks >= limit {
+            let detail = format!("facts are still missing after {limit} callbacks, which is compiler.max_rounds");
+            return Reply::Refusal(refusal("too_many_rounds", detail, false));
+        }
+        queries.sort_unstable();
+        queries.dedup();
+        self.progress.callbacks += 1;
+        self.asked.clone_from(&queries);
+        Reply::Callback(queries)
+    }
+}
+
+pub const FILTERED: &str = "filtered";

@@ -1,0 +1,196 @@
+//! The settings: defaults, then a TOML file, then `JITSERVER__SECTION__KEY` variables, then flags.
+
+#[cfg(test)]
+mod tests;
+mod values;
+
+use std::fs;
+use std::net::SocketAddr;
+use std::num::{NonZeroU32, NonZeroUsize};
+use std::path::{Path, PathBuf};
+use std::thread::available_parallelism;
+
+use anyhow::{Context, Result, ensure};
+use bytesize::ByteSize;
+use config::{Environment, File, FileFormat, Map};
+use jitserver_compiler::Options;
+use serde::Deserialize;
+use tracing::Level;
+pub use values::{Address, CacheName, MethodPattern, Ordinals, PassName};
+use values::{list, parsed, some_parsed};
+
+pub const DEFAULT_ADMIN_ADDRESS: &str = "127.0.0.1:38500";
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    pub server: Server,
+    pub compiler: Compiler,
+    pub cache: Cache,
+    pub log: Log,
+    pub filter: Filter,
+    pub record: Record,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Server {
+    #[serde(deserialize_with = "parsed")]
+    pub listen: Address,
+    pub admin_listen: SocketAddr,
+    pub allow_plaintext: bool,
+    pub max_message_size: ByteSize,
+    pub compilations_per_session: NonZeroUsize,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Compiler {
+    pub threads: NonZeroUsize,
+    pub queue: NonZeroUsize,
+    pub node_budget: NonZeroU32,
+    /// After this many callbacks a compilation does without the facts that only make its code better.
+    pub optional_rounds: u32,
+    pub max_rounds: u32,
+    pub prefetch_methods: u32,
+    pub verify: bool,
+    #[serde(deserialize_with = "list")]
+    pub disabled: Vec<PassName>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Cache {
+    pub session_size: ByteSize,
+    pub bytecode_size: ByteSize,
+    #[serde(deserialize_with = "list")]
+    pub disabled: Vec<CacheName>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Log {
+    #[serde(deserialize_with = "some_parsed")]
+    pub level: Option<Level>,
+}
+
+/// Picks the methods to compile, for finding the one that is miscompiled.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Filter {
+    #[serde(deserialize_with = "list")]
+    pub only: Vec<MethodPattern>,
+    #[serde(deserialize_with = "list")]
+    pub skip: Vec<MethodPattern>,
+    #[serde(deserialize_with = "list")]
+    pub ordinals: Vec<Ordinals>,
+    /// Compiling these panics, to try out what a fault of the compiler does to a deployment.
+    #[serde(deserialize_with = "list")]
+    pub panic: Vec<MethodPattern>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Record {
+    pub dir: Option<PathBuf>,
+    #[serde(deserialize_with = "list")]
+    pub only: Vec<MethodPattern>,
+    pub panics_only: bool,
+}
+
+impl Default for Server {
+    fn default() -> Self {
+        Self {
+            listen: Address::Tcp(SocketAddr::from(([127, 0, 0, 1], 38400))),
+            admin_listen: DEFAULT_ADMIN_ADDRESS.parse().expect("a valid address"),
+            allow_plaintext: false,
+            max_message_size: ByteSize::mib(16),
+            compilations_per_session: const { NonZeroUsize::new(64).unwrap() },
+        }
+    }
+}
+
+impl Default for Compiler {
+    fn default() -> Self {
+        Self {
+            threads: available_parallelism().unwrap_or(NonZeroUsize::MIN),
+            queue: const { NonZeroUsize::new(1024).unwrap() },
+            node_budget: NonZeroU32::new(Options::default().node_budget).expect("the compiler has a budget"),
+            optional_rounds: 6,
+            max_rounds: 64,
+            prefetch_methods: 64,
+            verify: false,
+            disabled: Vec::new(),
+        }
+    }
+}
+
+impl Default for Cache {
+    fn default() -> Self {
+        Self { session_size: ByteSize::mib(48), bytecode_size: ByteSize::mib(64), disabled: Vec::new() }
+    }
+}
+
+impl Config {
+    /// `variables` stands in for the process's environment.
+    pub fn load(
+        file: Option<&Path>,
+        variables: Option<Map<String, String>>,
+        flags: &[(&str, Option<String>)],
+    ) -> Result<Self> {
+        let mut sources = config::Config::builder();
+        if let Some(file) = file {
+            let text = fs::read_to_string(file).with_context(|| format!("cannot read {}", file.display()))?;
+            sources = sources.add_source(File::from_str(&text, FileFormat::Toml));
+            // On its own first, so that its mistakes are reported with its name.
+            let alone = sources.build_cloned().and_then(config::Config::try_deserialize::<Self>);
+            alone.with_context(|| format!("bad settings in {}", file.display()))?;
+        }
+        let environment = Environment::with_prefix("JITSERVER").separator("__").ignore_empty(true);
+        sources = sources.add_source(environment.source(variables));
+        for (key, value) in flags {
+            sources = sources.set_override_option(key, value.as_deref())?;
+        }
+        let config: Self = sources
+            .build()
+            .and_then(config::Config::try_deserialize)
+            .context("bad setting in a flag or a JITSERVER__ variable")?;
+        config.check()?;
+        Ok(config)
+    }
+
+    fn check(&self) -> Result<()> {
+        if let Address::Tcp(address) = self.server.listen {
+            ensure!(
+                address.ip().is_loopback() || self.server.allow_plaintext,
+                "server.listen is {address}, beyond loopback, and whoever can tamper with the connection can run \
+                 code in the JVMs; if the network is trusted, set server.allow_plaintext = true"
+            );
+        }
+        let Record { dir, only, panics_only } = &self.record;
+        ensure!(
+            dir.is_some() || (only.is_empty() && !panics_only),
+            "record.only and record.panics_only need record.dir, the folder for the recordings"
+        );
+        Ok(())
+    }
+}
+
+impl Compiler {
+    pub fn options(&self) -> Options {
+        Options {
+            disabled: self.disabled.iter().map(|pass| pass.0.to_owned()).collect(),
+            verify: self.verify,
+            node_budget: self.node_budget.get(),
+            ..Options::default()
+        }
+    }
+}
+
+impl Filter {
+    pub fn admits(&self, method: &str, ordinal: u64) -> bool {
+        (self.only.is_empty() || MethodPattern::any_matches(&self.only, method))
+            && !MethodPattern::any_matches(&self.skip, method)
+            && (self.ordinals.is_empty() || self.ordinals.iter().any(|range| range.0.contains(&ordinal)))
+    }
+}

@@ -1,0 +1,131 @@
+//! The kinds of value that settings have, each parsed from text.
+
+use std::fmt::{self, Display};
+use std::net::SocketAddr;
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use jitserver_compiler::OPTIONAL_PASSES;
+use serde::de::Error;
+use serde::{Deserialize, Deserializer};
+use wildmatch::WildMatch;
+
+use crate::cache::FactKind;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Address {
+    Tcp(SocketAddr),
+    Unix(PathBuf),
+}
+
+impl FromStr for Address {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text.strip_prefix("unix://") {
+            Some(path) if !path.is_empty() => Ok(Self::Unix(path.into())),
+            _ => text.parse().map(Self::Tcp).map_err(|_| {
+                format!("{text:?} is not an address such as 127.0.0.1:38400 or unix:///run/jitserver.sock")
+            }),
+        }
+    }
+}
+
+/// As a shim's `JITSERVER_URL`.
+impl Display for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Tcp(address) => write!(f, "http://{address}"),
+            Self::Unix(path) => write!(f, "unix://{}", path.display()),
+        }
+    }
+}
+
+/// Matches names such as `java.lang.String::indexOf(II)I`, with `*` and `?`. The descriptor may be left out.
+#[derive(Clone, Debug)]
+pub struct MethodPattern(WildMatch);
+
+impl MethodPattern {
+    pub fn any_matches(patterns: &[Self], method: &str) -> bool {
+        let without_descriptor = method.rsplit_once('(').map_or(method, |(name, _)| name);
+        patterns.iter().any(|pattern| pattern.0.matches(without_descriptor) || pattern.0.matches(method))
+    }
+}
+
+impl FromStr for MethodPattern {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        if !text.contains("::") && !text.contains('*') {
+            return Err(format!(
+                "{text:?} can match no method; write it like java.lang.String::indexOf or java.util.*"
+            ));
+        }
+        Ok(Self(WildMatch::new(text)))
+    }
+}
+
+/// `7`, `1-100` or `100-`, both ends included.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Ordinals(pub RangeInclusive<u64>);
+
+impl FromStr for Ordinals {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (first, last) = text.split_once('-').unwrap_or((text, text));
+        let last = if last.is_empty() { Ok(u64::MAX) } else { last.trim().parse() };
+        match (first.trim().parse(), last) {
+            (Ok(first), Ok(last)) if first <= last => Ok(Self(first..=last)),
+            _ => Err(format!("{text:?} is not a range such as 7, 1-100 or 100-")),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct PassName(pub &'static str);
+
+impl FromStr for PassName {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let pass = OPTIONAL_PASSES.iter().find(|&&pass| pass == text);
+        pass.map(|pass| Self(pass)).ok_or_else(|| format!("{text:?} is not one of {}", OPTIONAL_PASSES.join(", ")))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct CacheName(pub FactKind);
+
+impl FromStr for CacheName {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        FactKind::cached().find(|kind| kind.name() == text).map(Self).ok_or_else(|| {
+            let names: Vec<_> = FactKind::cached().map(FactKind::name).collect();
+            format!("{text:?} is not one of {}", names.join(", "))
+        })
+    }
+}
+
+pub fn parsed<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(source: D) -> Result<T, D::Error> {
+    String::deserialize(source)?.trim().parse().map_err(D::Error::custom)
+}
+
+pub fn some_parsed<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(source: D) -> Result<Option<T>, D::Error> {
+    parsed(source).map(Some)
+}
+
+/// An array, or one string with commas as a variable has it.
+pub fn list<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(source: D) -> Result<Vec<T>, D::Error> {
+    let value = config::Value::deserialize(source)?;
+    let mut items = Vec::new();
+    for element in value.clone().into_array().unwrap_or_else(|_| vec![value]) {
+        let text = element.into_string().map_err(D::Error::custom)?;
+        for item in text.split(',').map(str::trim).filter(|item| !item.is_empty()) {
+            items.push(item.parse().map_err(D::Error::custom)?);
+        }
+    }
+    Ok(items)
+}

@@ -1,0 +1,106 @@
+//! What all sessions of one server have in common.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use anyhow::{Context, Result};
+use parking_lot::Mutex;
+use tokio::sync::watch;
+
+use crate::cache::{Bytecodes, FactKind};
+use crate::config::Config;
+use crate::metrics::{Metrics, by_label};
+use crate::pool::Pool;
+use crate::session::{Job, SessionInfo};
+use crate::status::{BodyStatus, FactStatus, SessionStatus, Status};
+
+pub struct Shared {
+    pub config: Arc<Config>,
+    pub metrics: Arc<Metrics>,
+    pub pool: Pool<Job>,
+    pub bytecodes: Arc<Bytecodes>,
+    pub sessions: Mutex<BTreeMap<u64, Arc<SessionInfo>>>,
+    last_session_id: AtomicU64,
+    ready: watch::Sender<bool>,
+}
+
+impl Shared {
+    pub fn new(config: Config) -> Result<Self> {
+        let metrics = Arc::new(Metrics::new()?);
+        let pool = Pool::start(config.compiler.threads, config.compiler.queue, Job::run);
+        Ok(Self {
+            pool: pool.context("cannot start the threads that compiler.threads asks for")?,
+            bytecodes: Arc::new(Bytecodes::new(config.cache.bytecode_size, metrics.shared_bodies.clone())),
+            config: Arc::new(config),
+            metrics,
+            sessions: Mutex::default(),
+            last_session_id: AtomicU64::new(0),
+            ready: watch::Sender::new(true),
+        })
+    }
+
+    pub fn next_session_id(&self) -> u64 {
+        self.metrics.sessions_started.inc();
+        self.last_session_id.fetch_add(1, Relaxed) + 1
+    }
+
+    pub fn is_ready(&self) -> bool {
+        *self.ready.borrow()
+    }
+
+    /// From now on no compilation starts, and each session ends when it has none left.
+    pub fn drain(&self) {
+        self.ready.send_replace(false);
+    }
+
+    pub async fn draining(&self) {
+        // The sender is in `self`, so it cannot have gone.
+        let _ = self.ready.subscribe().wait_for(|ready| !ready).await;
+    }
+
+    pub fn status(&self) -> Status {
+        let metrics = &self.metrics;
+        let sessions: Vec<_> = self.sessions.lock().values().cloned().collect();
+        let fact = |kind: FactKind| FactStatus {
+            hits: metrics.cache_hits.of(kind).get(),
+            misses: metrics.cache_misses.of(kind).get(),
+            queries: metrics.queries.of(kind).get(),
+        };
+        let (stored, bytes) = self.bytecodes.size();
+        Status {
+            sessions: sessions.iter().map(|session| session_status(session)).collect(),
+            requests: metrics.requests.get(),
+            queued: self.pool.queued() as u64,
+            outcomes: by_label(&metrics.outcomes),
+            refusals: by_label(&metrics.refusals),
+            installed_osr: metrics.installed_osr.get(),
+            installed_bytes: metrics.installed_bytes.get(),
+            compile_cpu_seconds: metrics.compile_seconds.get_sample_sum(),
+            callbacks: metrics.callbacks.get(),
+            facts: FactKind::ALL.into_iter().map(|kind| (kind.name().to_owned(), fact(kind))).collect(),
+            bodies: BodyStatus { stored, bytes, shared: metrics.shared_bodies.get() },
+        }
+    }
+
+    pub fn render_metrics(&self) -> prometheus::Result<String> {
+        let Status { sessions, queued, .. } = self.status();
+        self.metrics.sessions.set(sessions.len() as i64);
+        self.metrics.queued.set(queued as i64);
+        self.metrics.cache_bytes.set(sessions.iter().map(|session| session.cached_bytes as i64).sum());
+        self.metrics.render()
+    }
+}
+
+fn session_status(session: &SessionInfo) -> SessionStatus {
+    let (cached_facts, cached_bytes) = session.cache.size();
+    SessionStatus {
+        id: session.id,
+        process_id: session.process_id,
+        vm_version: session.vm_version.clone(),
+        application: session.application.clone(),
+        requests: session.requests.load(Relaxed),
+        cached_facts,
+        cached_bytes,
+    }
+}

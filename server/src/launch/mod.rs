@@ -1,0 +1,104 @@
+//! Starting a JVM with the shim: `jitserver run` and `jitserver java-options`.
+
+mod arguments;
+mod child;
+mod jdk;
+mod shim;
+
+use std::ffi::{OsStr, OsString};
+use std::fs::Permissions;
+use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+
+use anyhow::{Context, Result, anyhow};
+use jdk::Jdk;
+
+use crate::config::{Address, Config};
+use crate::daemon::Daemon;
+
+pub enum Server {
+    At(String),
+    Private { config: Box<Config>, summary: bool },
+}
+
+/// Why a JVM is left to C2.
+struct Unsupported(String);
+
+pub fn print_java_options(
+    java: Option<PathBuf>,
+    version: Option<u32>,
+    shim_dir: Option<&Path>,
+    jvm_args: &[OsString],
+) -> Result<()> {
+    let jdk = match version {
+        Some(version) => Jdk::of_version(version),
+        None => Jdk::probe(&java.unwrap_or_else(jdk::default_java))?,
+    };
+    let options = java_options(jdk, jvm_args, shim_dir)?.unwrap_or_default();
+    Ok(writeln!(io::stdout(), "{}", arguments::join(&options))?)
+}
+
+pub fn run(server: Server, java: Option<PathBuf>, command_line: &[OsString]) -> Result<ExitCode> {
+    let (program, args) = command_line.split_first().context("there is no command to run")?;
+    let mut command = Command::new(program);
+    let is_java = Path::new(program).file_name() == Some(OsStr::new("java"));
+    let options = if is_java {
+        java_options(Jdk::probe(Path::new(program))?, args, None)?
+    } else {
+        java_options(Jdk::probe(&java.unwrap_or_else(jdk::default_java))?, &[], None)?
+    };
+    let Some(options) = options else { return Err(become_command(command.args(args))) };
+    if is_java {
+        command.args(options);
+    } else {
+        let mut variable = OsString::from(arguments::join(&options));
+        if let Some(others) = std::env::var_os("JAVA_TOOL_OPTIONS") {
+            variable.extend([" ".into(), others]);
+        }
+        command.env("JAVA_TOOL_OPTIONS", variable);
+    }
+    command.args(args);
+    match server {
+        Server::At(url) => Err(become_command(command.env("JITSERVER_URL", url))),
+        Server::Private { config, summary } => run_with_private_server(command, *config, summary),
+    }
+}
+
+fn run_with_private_server(mut command: Command, mut config: Config, summary: bool) -> Result<ExitCode> {
+    let folder = tempfile::Builder::new().prefix("jitserver-").permissions(Permissions::from_mode(0o700)).tempdir();
+    let folder = folder.context("cannot make a folder for the private server's socket")?;
+    config.server.listen = Address::Unix(folder.path().join("socket"));
+    let daemon = Daemon::start(config)?;
+    let ending = child::run(command.env("JITSERVER_URL", daemon.address.to_string()))?;
+    // Whatever becomes of the server or of stderr now, the program's exit status counts.
+    let _ = match daemon.stop() {
+        Ok(status) if summary => writeln!(io::stderr(), "jitserver: {}", status.summary()),
+        Ok(_) => Ok(()),
+        Err(error) => writeln!(io::stderr(), "jitserver: {error:#}"),
+    };
+    drop(folder);
+    child::end_like(ending)
+}
+
+/// Returns only if that fails.
+fn become_command(command: &mut Command) -> anyhow::Error {
+    anyhow!(command.exec()).context(format!("cannot run {}", command.get_program().display()))
+}
+
+/// `None`, after saying why, for a JVM that we cannot serve.
+fn java_options(
+    jdk: Result<Jdk, Unsupported>,
+    jvm_args: &[OsString],
+    shim_dir: Option<&Path>,
+) -> Result<Option<Vec<String>>> {
+    match jdk.and_then(|jdk| arguments::check(jvm_args, |name| std::env::var_os(name)).map(|()| jdk)) {
+        Ok(jdk) => Ok(Some(jdk.options(&shim::install(shim_dir)?))),
+        Err(Unsupported(reason)) => {
+            eprintln!("jitserver: {reason}; the JVM keeps its own compiler");
+            Ok(None)
+        }
+    }
+}

@@ -1,0 +1,157 @@
+//! `jitserver replay`: compiles again from a recording, with no JVM.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+use std::{fs, thread};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use jitserver_compiler::code::Code;
+use jitserver_compiler::{Compiler, Failure, Options};
+
+use crate::config::{Config, PassName};
+use crate::frontend::PinnedFacts;
+use crate::guard::{STACK_SIZE, catching_panics, with_cpu_time};
+use crate::wire::{RECORDING_EXTENSION, Recording};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Recordings, or folders of them
+    #[arg(required = true, value_name = "FILE")]
+    paths: Vec<PathBuf>,
+    /// Show no stages: only what fails, and the totals
+    #[arg(short, long)]
+    quiet: bool,
+    /// Show one line for each compilation, and no stages
+    #[arg(short, long, conflicts_with = "quiet")]
+    list: bool,
+    /// Show only these stages
+    #[arg(long, value_name = "NAME", value_delimiter = ',', conflicts_with_all = ["quiet", "list"])]
+    stage: Vec<String>,
+    /// Switch these passes off
+    #[arg(long, value_name = "PASS", value_delimiter = ',')]
+    disable: Vec<PassName>,
+    /// Check the IR after each pass
+    #[arg(long)]
+    verify: bool,
+}
+
+#[derive(Default)]
+struct Totals {
+    compiled: usize,
+    refused: usize,
+    lacking_facts: usize,
+    failed: usize,
+    code_bytes: usize,
+    cpu: Duration,
+}
+
+/// What the last attempt gave.
+struct Replayed {
+    method: String,
+    /// The error is a panic's report.
+    result: Result<Result<Code, Failure>, String>,
+    stages: String,
+    without_optional_facts: bool,
+    cpu: Duration,
+}
+
+pub fn run(config: &Config, arguments: Arguments) -> Result<()> {
+    let mut options = config.compiler.options();
+    options.verify |= arguments.verify;
+    options.disabled.extend(arguments.disable.iter().map(|pass| pass.0.to_owned()));
+    let replayer = thread::Builder::new().stack_size(STACK_SIZE).spawn(move || replay_all(&arguments, &options))?;
+    replayer.join().map_err(|_| anyhow!("the replay broke off"))?
+}
+
+fn replay_all(arguments: &Arguments, options: &Options) -> Result<()> {
+    let mut out = io::stdout().lock();
+    let mut totals = Totals::default();
+    for path in recordings(&arguments.paths)? {
+        match replay(&path, arguments, options) {
+            Ok(replayed) => {
+                let outcome = totals.count(&replayed);
+                if !arguments.quiet || replayed.result.is_err() {
+                    let Replayed { stages, method, cpu, without_optional_facts, .. } = replayed;
+                    let note = if without_optional_facts { ", without optional facts" } else { "" };
+                    writeln!(out, "{stages}{}: {method}: {outcome} ({cpu:.2?}{note})", path.display())?;
+                }
+            }
+            Err(error) => {
+                totals.failed += 1;
+                eprintln!("jitserver: cannot replay {}: {error:#}", path.display());
+            }
+        }
+    }
+    let Totals { compiled, refused, lacking_facts, failed, code_bytes, cpu } = totals;
+    writeln!(
+        out,
+        "{compiled} compiled, {refused} refused, {lacking_facts} lacking facts, {failed} failed; \
+         {code_bytes} bytes of code in {:.3} s of CPU",
+        cpu.as_secs_f64()
+    )?;
+    ensure!(failed == 0, "{failed} of the recordings failed");
+    Ok(())
+}
+
+fn recordings(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for path in paths {
+        if !path.is_dir() {
+            files.push(path.clone());
+            continue;
+        }
+        let entries = fs::read_dir(path).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+        let mut found: Vec<PathBuf> = entries.with_context(|| format!("cannot list {}", path.display()))?;
+        found.retain(|file| file.extension().is_some_and(|extension| extension == RECORDING_EXTENSION));
+        ensure!(!found.is_empty(), "{} holds no .{RECORDING_EXTENSION} file", path.display());
+        found.sort();
+        files.append(&mut found);
+    }
+    Ok(files)
+}
+
+fn replay(path: &Path, arguments: &Arguments, options: &Options) -> Result<Replayed> {
+    let Recording { vm, request, facts } = Recording::decode(&fs::read(path)?)?;
+    let compiler = catching_panics(|| Compiler::new(vm)).map_err(|panic| anyhow!(panic))?;
+    let compiler = compiler.map_err(|refusal| anyhow!("its VM is refused: {refusal}"))?;
+    let mut frontend = PinnedFacts::default();
+    frontend.offer(facts);
+    let mut method = frontend.method_name(request.method).unwrap_or_default();
+    if let Some(bci) = request.osr_bci {
+        method = format!("{method} @ {bci}");
+    }
+    let attempt = |without_optional_facts| {
+        let options = Options { do_without_optional_facts: without_optional_facts, ..options.clone() };
+        let mut stages = String::new();
+        let mut trace = |stage: &str, text: &str| {
+            if arguments.stage.is_empty() || arguments.stage.iter().any(|wanted| wanted == stage) {
+                stages += &format!("=== {stage}\n{}\n\n", text.trim_end());
+            }
+        };
+        let trace = (!arguments.quiet && !arguments.list).then_some(&mut trace as _);
+        let (result, cpu) =
+            with_cpu_time(|| catching_panics(|| compiler.compile(&request, &frontend, &options, trace)));
+        Replayed { method: method.clone(), result, stages, without_optional_facts, cpu }
+    };
+    let first = attempt(false);
+    Ok(if matches!(first.result, Ok(Err(Failure::Missing(_)))) { attempt(true) } else { first })
+}
+
+impl Totals {
+    /// Returns the outcome in words.
+    fn count(&mut self, replayed: &Replayed) -> String {
+        self.cpu += replayed.cpu;
+        let (count, outcome) = match &replayed.result {
+            Ok(Ok(code)) => {
+                self.code_bytes += code.machine_code.len();
+                (&mut self.compiled, format!("{} bytes from {} methods", code.machine_code.len(), code.methods.len()))
+            }
+            Ok(Err(Failure::Refused(refusal))) => (&mut self.refused, format!("refused: {refusal}")),
+            Ok(Err(Failure::Missing(queries))) => (&mut self.lacking_facts, format!("lacks {queries:?}")),
+            Err(panic) => (&mut self.failed, panic.clone()),
+        };
+        *count += 1;
+        outcome
+    }
+}

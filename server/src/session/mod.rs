@@ -1,0 +1,211 @@
+//! One JVM's session, as a state machine. `daemon::grpc` feeds it and sends its replies.
+
+mod journal;
+
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Weak};
+
+use anyhow::{Result, anyhow, bail, ensure};
+use jitserver_compiler::facts::Query;
+use jitserver_compiler::{Compiler, Request};
+use journal::{Ending, Journal};
+use tokio::sync::mpsc::UnboundedSender;
+use tracing::info;
+
+use crate::cache::FactCache;
+use crate::compilation::{Compilation, Progress, Target, refusal};
+use crate::daemon::Shared;
+use crate::guard::catching_panics;
+use crate::recorder::Recorder;
+use crate::wire::{self, Facts, Hello, Inbound, Outcome, Reply, ServerMessage};
+
+pub struct Session {
+    shared: Arc<Shared>,
+    info: Arc<SessionInfo>,
+    target: Arc<Target>,
+    journal: Journal,
+    /// By the shim's numbers.
+    compilations: HashMap<u64, Stage>,
+    attempts: UnboundedSender<Attempt>,
+}
+
+/// What operators see of a session.
+pub struct SessionInfo {
+    pub id: u64,
+    pub process_id: u32,
+    pub vm_version: String,
+    pub application: String,
+    pub requests: AtomicU64,
+    pub cache: Arc<FactCache>,
+}
+
+enum Stage {
+    /// On the pool. A job that has not started is dropped if this has been.
+    Compiling(Arc<Progress>),
+    AwaitingAnswers(Box<Compilation>),
+    AwaitingInstallation {
+        progress: Progress,
+        code_bytes: usize,
+        read: Vec<Query>,
+    },
+}
+
+/// An attempt that waits for a thread.
+pub struct Job {
+    number: u64,
+    compilation: Box<Compilation>,
+    facts: Facts,
+    wanted: Weak<Progress>,
+    session: UnboundedSender<Attempt>,
+}
+
+/// An attempt that has been made.
+pub struct Attempt {
+    number: u64,
+    compilation: Box<Compilation>,
+    reply: Reply,
+}
+
+impl Job {
+    pub fn run(self) {
+        let Self { number, mut compilation, facts, wanted, session } = self;
+        if wanted.strong_count() > 0 {
+            let reply = compilation.attempt(facts);
+            // The session may have ended meanwhile.
+            let _ = session.send(Attempt { number, compilation, reply });
+        }
+    }
+}
+
+impl Session {
+    /// The pool hands each attempt to `attempts`, for `attempted`.
+    pub fn open(shared: Arc<Shared>, mut hello: Hello, attempts: UnboundedSender<Attempt>) -> Result<Self> {
+        let compiler = catching_panics(|| Compiler::new(hello.vm))
+            .map_err(|panic| anyhow!("the compiler {panic}"))?
+            .map_err(|refusal| anyhow!("the compiler cannot serve this JVM: {refusal}"))?;
+        let config = shared.config.clone();
+        let cache = Arc::new(FactCache::new(&config.cache, shared.bytecodes.clone()));
+        cache.learn(&mut hello.facts);
+        let Hello { process_id, vm_version, application, encoded_vm, .. } = hello;
+        let id = shared.next_session_id();
+        info!(session = id, process_id, ?vm_version, ?application, "session started");
+        let requests = AtomicU64::new(0);
+        let info = Arc::new(SessionInfo { id, process_id, vm_version, application, requests, cache: cache.clone() });
+        shared.sessions.lock().insert(id, info.clone());
+        let recorder = Recorder::new(&config.record, id, encoded_vm);
+        let target = Arc::new(Target { config, compiler, cache, recorder });
+        let journal = Journal { session: id, metrics: shared.metrics.clone() };
+        Ok(Self { shared, info, target, journal, compilations: HashMap::new(), attempts })
+    }
+
+    pub fn welcome(&self) -> ServerMessage {
+        wire::welcome(self.target.compiler.stubs(), self.shared.config.compiler.prefetch_methods)
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.compilations.is_empty()
+    }
+
+    /// An error ends the session.
+    pub fn receive(&mut self, message: Inbound) -> Result<Option<ServerMessage>> {
+        match message {
+            Inbound::Request { compilation, request, facts } => return self.request(compilation, request, facts),
+            Inbound::Answers { compilation: number, mut facts } => {
+                let Some(Stage::AwaitingAnswers(compilation)) = self.compilations.remove(&number) else {
+                    bail!("answers came for compilation {number}, which asked nothing");
+                };
+                self.target.cache.learn(&mut facts);
+                return Ok(self.submit(number, compilation, facts));
+            }
+            // A compilation that was refused has been forgotten already.
+            Inbound::Finished { compilation, outcome, detail } => {
+                if let Some(stage) = self.compilations.remove(&compilation) {
+                    self.finish(stage, outcome, &detail);
+                }
+            }
+            Inbound::Update(deaths) => self.target.cache.bury(deaths),
+        }
+        Ok(None)
+    }
+
+    pub fn attempted(&mut self, Attempt { number, compilation, reply }: Attempt) -> Option<ServerMessage> {
+        self.shared.metrics.count_lookups(compilation.facts.take_lookups());
+        self.compilations.remove(&number)?;
+        Some(self.reply(number, compilation, reply))
+    }
+
+    fn request(&mut self, number: u64, request: Request, mut facts: Facts) -> Result<Option<ServerMessage>> {
+        ensure!(!self.compilations.contains_key(&number), "compilation {number} was requested twice");
+        self.target.cache.learn(&mut facts);
+        self.shared.metrics.requests.inc();
+        let ordinal = self.info.requests.fetch_add(1, Relaxed) + 1;
+        let compilation = Box::new(Compilation::new(self.target.clone(), ordinal, request));
+        let limit = self.shared.config.server.compilations_per_session;
+        Ok(if !self.shared.is_ready() {
+            self.postpone(number, compilation, "the server is shutting down".into())
+        } else if self.compilations.len() >= limit.get() {
+            self.postpone(
+                number,
+                compilation,
+                format!("{limit} are under way, which is server.compilations_per_session"),
+            )
+        } else {
+            self.submit(number, compilation, facts)
+        })
+    }
+
+    fn submit(&mut self, number: u64, compilation: Box<Compilation>, facts: Facts) -> Option<ServerMessage> {
+        let progress = Arc::new(compilation.progress.clone());
+        let job = Job { number, compilation, facts, wanted: Arc::downgrade(&progress), session: self.attempts.clone() };
+        if let Err(job) = self.shared.pool.submit(job) {
+            let detail = format!("{} are queued, which is compiler.queue", self.shared.config.compiler.queue);
+            return self.postpone(number, job.compilation, detail);
+        }
+        self.compilations.insert(number, Stage::Compiling(progress));
+        None
+    }
+
+    fn postpone(&mut self, number: u64, compilation: Box<Compilation>, detail: String) -> Option<ServerMessage> {
+        Some(self.reply(number, compilation, Reply::Refusal(refusal("busy", detail, true))))
+    }
+
+    fn reply(&mut self, number: u64, compilation: Box<Compilation>, reply: Reply) -> ServerMessage {
+        match &reply {
+            Reply::Callback(queries) => {
+                self.journal.callback(&compilation.progress, queries);
+                self.compilations.insert(number, Stage::AwaitingAnswers(compilation));
+            }
+            Reply::Code(code) => {
+                let Compilation { progress, facts, .. } = *compilation;
+                let (code_bytes, read) = (code.machine_code.len(), facts.into_read());
+                self.compilations.insert(number, Stage::AwaitingInstallation { progress, code_bytes, read });
+            }
+            Reply::Refusal(refusal) => self.journal.end(&compilation.progress, Ending::Refused(refusal)),
+            Reply::Fault(refusal) => self.journal.end(&compilation.progress, Ending::Failed(refusal)),
+        }
+        wire::reply(number, reply)
+    }
+
+    fn finish(&self, stage: Stage, outcome: Outcome, detail: &str) {
+        let (progress, code_bytes, read) = match stage {
+            Stage::Compiling(progress) => (Arc::unwrap_or_clone(progress), 0, Vec::new()),
+            Stage::AwaitingAnswers(compilation) => (compilation.progress, 0, compilation.facts.into_read()),
+            Stage::AwaitingInstallation { progress, code_bytes, read } => (progress, code_bytes, read),
+        };
+        if outcome == Outcome::Stale {
+            self.target.cache.forget(&read);
+        }
+        self.journal.end(&progress, Ending::Finished { outcome, code_bytes, detail });
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        for stage in std::mem::take(&mut self.compilations).into_values() {
+            self.finish(stage, Outcome::Abandoned, "the session ended");
+        }
+        self.shared.sessions.lock().remove(&self.info.id);
+        info!(session = self.info.id, requests = self.info.requests.load(Relaxed), "session ended");
+    }
+}

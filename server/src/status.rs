@@ -1,0 +1,105 @@
+//! A snapshot of a server: what `/status` sends, and `jitserver status` and `run --summary` print.
+
+use std::collections::BTreeMap;
+use std::fmt::{self, Display};
+use std::io::{self, Write};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use bytesize::ByteSize;
+use serde::{Deserialize, Serialize};
+
+#[derive(Serialize, Deserialize)]
+pub struct Status {
+    pub sessions: Vec<SessionStatus>,
+    pub requests: u64,
+    pub queued: u64,
+    pub outcomes: BTreeMap<String, u64>,
+    pub refusals: BTreeMap<String, u64>,
+    pub installed_osr: u64,
+    pub installed_bytes: u64,
+    pub compile_cpu_seconds: f64,
+    pub callbacks: u64,
+    pub facts: BTreeMap<String, FactStatus>,
+    pub bodies: BodyStatus,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct SessionStatus {
+    pub id: u64,
+    pub process_id: u32,
+    pub vm_version: String,
+    pub application: String,
+    pub requests: u64,
+    pub cached_facts: u64,
+    pub cached_bytes: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct FactStatus {
+    pub hits: u64,
+    pub misses: u64,
+    pub queries: u64,
+}
+
+/// The bytecode that sessions share.
+#[derive(Serialize, Deserialize)]
+pub struct BodyStatus {
+    pub stored: u64,
+    pub bytes: u64,
+    pub shared: u64,
+}
+
+pub fn print(admin_address: &str, as_json: bool) -> Result<()> {
+    let url = format!("http://{}/status", admin_address.trim_start_matches("http://").trim_end_matches('/'));
+    let request = ureq::get(&url).config().proxy(None).timeout_global(Some(Duration::from_secs(10))).build();
+    let json = request.call().and_then(|response| response.into_body().read_to_string());
+    let json = json.with_context(|| format!("cannot get {url}; is that the admin address of a running server?"))?;
+    let status: Status = serde_json::from_str(&json).with_context(|| format!("{url} is not a jitserver's status"))?;
+    let text = if as_json { serde_json::to_string_pretty(&status)? + "\n" } else { status.to_string() };
+    Ok(io::stdout().write_all(text.as_bytes())?)
+}
+
+impl Status {
+    pub fn summary(&self) -> String {
+        let installed = self.outcomes.get("installed").unwrap_or(&0);
+        let mut summary = format!(
+            "{installed} of {} compilations installed ({} for running loops): {} of code in {:.2} s of CPU \
+             and {} round trips",
+            self.requests,
+            self.installed_osr,
+            ByteSize(self.installed_bytes),
+            self.compile_cpu_seconds,
+            self.requests + self.callbacks,
+        );
+        let other_outcomes = self.outcomes.iter().filter(|(name, _)| !["installed", "refused"].contains(&&name[..]));
+        for (outcome, count) in other_outcomes {
+            summary += &format!("; {count} {outcome}");
+        }
+        for (reason, count) in &self.refusals {
+            summary += &format!("; {count} refused as {reason}");
+        }
+        summary
+    }
+}
+
+impl Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{}; {} queued\n", self.summary(), self.queued)?;
+        writeln!(f, "{:>7} {:>8} {:>9} {:>9} {:>11}  JVM", "session", "pid", "requests", "facts", "cache")?;
+        for session in &self.sessions {
+            let SessionStatus { id, process_id, vm_version, application, requests, cached_facts, .. } = session;
+            let size = ByteSize(session.cached_bytes).to_string();
+            writeln!(
+                f,
+                "{id:>7} {process_id:>8} {requests:>9} {cached_facts:>9} {size:>11}  {vm_version} {application}"
+            )?;
+        }
+        writeln!(f, "\n{:<14} {:>10} {:>10} {:>10}", "fact", "hits", "misses", "queries")?;
+        for (kind, FactStatus { hits, misses, queries }) in &self.facts {
+            writeln!(f, "{kind:<14} {hits:>10} {misses:>10} {queries:>10}")?;
+        }
+        let BodyStatus { stored, bytes, shared } = self.bodies;
+        writeln!(f, "\n{stored} method bodies stored in {}; {shared} more were equal to one of them", ByteSize(bytes))
+    }
+}

@@ -1,0 +1,152 @@
+//! Machine code and its metadata, going out.
+
+use jitserver_compiler::code::*;
+use jitserver_compiler::facts::Kind;
+use jitserver_proto::v1 as pb;
+
+use super::facts::kind_number;
+
+pub fn code(code: Code) -> pb::Code {
+    pb::Code {
+        machine_code: code.machine_code,
+        frame_size: code.frame_size,
+        deopt_rescue_offset: code.deopt_rescue_offset,
+        sites: code.sites.into_iter().map(site).collect(),
+        values: code.values.into_iter().map(value).collect(),
+        frames: code.frames.into_iter().map(frame).collect(),
+        assumptions: code.assumptions.into_iter().map(assumption).collect(),
+        methods: code.methods.into_iter().map(|method| method.get()).collect(),
+        speculations: code.speculations,
+        has_unsafe_access: code.has_unsafe_access,
+        has_scoped_access: code.has_scoped_access,
+    }
+}
+
+pub fn stub(stub: Stub) -> pb::Stub {
+    pb::Stub {
+        name: stub.name,
+        machine_code: stub.machine_code,
+        frame_size: stub.frame_size,
+        sites: stub.sites.into_iter().map(site).collect(),
+    }
+}
+
+fn site(site: Site) -> pb::Site {
+    use pb::site::Site as Out;
+    let patch = |constant, narrow| Out::Patch(pb::Patch { constant: Some(constant), narrow });
+    let kind = match site.kind {
+        SiteKind::Mark(it) => Out::Mark(mark(it).into()),
+        SiteKind::JavaCall { method, direct, debug } => {
+            Out::JavaCall(pb::JavaCall { method: method.get(), direct, debug: Some(debug_info(debug)) })
+        }
+        SiteKind::ForeignCall { target, debug } => {
+            let target = match target {
+                ForeignTarget::Address(address) => pb::foreign_call::Target::Address(address),
+                ForeignTarget::Stub(index) => pb::foreign_call::Target::Stub(index),
+            };
+            Out::ForeignCall(pb::ForeignCall { target: Some(target), debug: debug.map(debug_info) })
+        }
+        SiteKind::Safepoint(debug) => Out::Safepoint(debug_info(debug)),
+        SiteKind::ImplicitException { dispatch, debug } => {
+            Out::ImplicitException(pb::ImplicitException { dispatch, debug: Some(debug_info(debug)) })
+        }
+        SiteKind::ExceptionHandler { pad } => Out::ExceptionHandler(pad),
+        SiteKind::ObjectPatch { object, narrow } => patch(pb::patch::Constant::Object(object.get()), narrow),
+        SiteKind::ClassPatch { class, narrow } => patch(pb::patch::Constant::Class(class.get()), narrow),
+    };
+    pb::Site { pc: site.pc, site: Some(kind) }
+}
+
+fn mark(mark: Mark) -> pb::Mark {
+    match mark {
+        Mark::VerifiedEntry => pb::Mark::VerifiedEntry,
+        Mark::UnverifiedEntry => pb::Mark::UnverifiedEntry,
+        Mark::OsrEntry => pb::Mark::OsrEntry,
+        Mark::ExceptionHandlerEntry => pb::Mark::ExceptionHandlerEntry,
+        Mark::DeoptHandlerEntry => pb::Mark::DeoptHandlerEntry,
+        Mark::DeoptMhHandlerEntry => pb::Mark::DeoptMhHandlerEntry,
+        Mark::FrameComplete => pb::Mark::FrameComplete,
+        Mark::EntryBarrierPatch => pb::Mark::EntryBarrierPatch,
+        Mark::InvokeInterface => pb::Mark::Invokeinterface,
+        Mark::InvokeVirtual => pb::Mark::Invokevirtual,
+        Mark::InvokeStatic => pb::Mark::Invokestatic,
+        Mark::InvokeSpecial => pb::Mark::Invokespecial,
+        Mark::InlineInvoke => pb::Mark::InlineInvoke,
+        Mark::PollFar => pb::Mark::PollFar,
+        Mark::PollReturnFar => pb::Mark::PollReturnFar,
+    }
+}
+
+fn debug_info(debug: DebugInfo) -> pb::DebugInfo {
+    let (saved_registers, saved_offsets) =
+        debug.saved_registers.into_iter().map(|(register, offset)| (u32::from(register), offset)).unzip();
+    let virtual_object =
+        |it: VirtualObject| pb::VirtualObject { class: it.class.get(), values: it.values, is_box: it.is_box };
+    pb::DebugInfo {
+        frame: debug.frame,
+        references: debug.references.into_iter().map(reference).collect(),
+        virtual_objects: debug.virtual_objects.into_iter().map(virtual_object).collect(),
+        saved_registers,
+        saved_offsets,
+    }
+}
+
+fn reference(reference: Reference) -> u32 {
+    let (position, on_stack) = match reference.place {
+        Place::Register(register) => (register.into(), false),
+        Place::Stack(offset) => (offset, true),
+    };
+    position << 2 | u32::from(on_stack) << 1 | u32::from(reference.narrow)
+}
+
+fn value(value: DebugValue) -> pb::Value {
+    use pb::value::Location;
+    let (kind, location, narrow) = match value {
+        DebugValue::Dead => (Kind::Void, None, false),
+        DebugValue::At { kind, place: Place::Register(register), narrow } => {
+            (kind, Some(Location::Register(register.into())), narrow)
+        }
+        DebugValue::At { kind, place: Place::Stack(offset), narrow } => {
+            (kind, Some(Location::StackOffset(offset)), narrow)
+        }
+        DebugValue::Constant { kind, bits } => (kind, Some(Location::Constant(bits)), false),
+        DebugValue::Virtual(index) => (Kind::Object, Some(Location::VirtualObject(index)), false),
+    };
+    pb::Value { kind: kind_number(kind), location, narrow }
+}
+
+fn frame(frame: Frame) -> pb::Frame {
+    let resume = match frame.resume {
+        Resume::Reexecute => pb::frame::Resume::Reexecute,
+        Resume::InCall => pb::frame::Resume::InCall,
+        Resume::Rethrow => pb::frame::Resume::Rethrow,
+    };
+    let lock = |Lock { owner, box_offset, eliminated }| pb::frame::Lock { owner, box_offset, eliminated };
+    pb::Frame {
+        caller: frame.caller,
+        method: frame.method.get(),
+        bci: frame.bci,
+        resume: resume.into(),
+        locals: frame.locals,
+        stack: frame.stack,
+        locks: frame.locks.into_iter().map(lock).collect(),
+    }
+}
+
+fn assumption(assumption: Assumption) -> pb::Assumption {
+    use pb::assumption::{Assumption as Out, CallSiteTarget, ConcreteSubtype};
+    let assumption = match assumption {
+        Assumption::LeafType(class) => Out::LeafType(class.get()),
+        Assumption::ConcreteSubtype { context, subtype } => {
+            Out::ConcreteSubtype(ConcreteSubtype { context: context.get(), subtype: subtype.get() })
+        }
+        Assumption::ConcreteMethod { context, method } => {
+            Out::ConcreteMethod(pb::MethodKey { class: context.get(), method: method.get() })
+        }
+        Assumption::NoFinalizableSubclass(class) => Out::NoFinalizableSubclass(class.get()),
+        Assumption::CallSiteTarget { call_site, target } => {
+            Out::CallSiteTarget(CallSiteTarget { call_site: call_site.get(), target: target.get() })
+        }
+    };
+    pb::Assumption { assumption: Some(assumption) }
+}

@@ -1,0 +1,175 @@
+//! The only module that knows the protocol's types. What comes in is validated here, once.
+
+mod code;
+mod facts;
+mod recording;
+mod vm;
+
+use anyhow::{Context, Result, ensure};
+use jitserver_compiler::code::{Code, Stub};
+use jitserver_compiler::facts::{ClassId, Fact, MethodId, ObjectId, PoolId, Query, VmDescription};
+use jitserver_compiler::{Refusal, Request};
+pub use jitserver_proto::v1::compiler_server::{Compiler as Service, CompilerServer as ServiceServer};
+pub use jitserver_proto::v1::{ServerMessage, ShimMessage};
+use jitserver_proto::{PROTOCOL_VERSION, v1 as pb};
+use prost::Message;
+use prost::bytes::Bytes;
+pub use recording::{RECORDING_EXTENSION, Recording, encode_recording};
+
+/// A message as it came, kept for a recording.
+#[derive(Clone, Debug)]
+pub struct Encoded(Bytes);
+
+impl Encoded {
+    fn of(message: &impl Message) -> Self {
+        Self(message.encode_to_vec().into())
+    }
+
+    pub fn size(&self) -> usize {
+        self.0.len()
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Answer {
+    pub fact: Fact,
+    /// False for what means "not yet", and for profiles.
+    pub lasting: bool,
+    /// Only while recording.
+    pub encoded: Option<Encoded>,
+}
+
+pub type Facts = Vec<(Query, Answer)>;
+
+pub struct Hello {
+    pub vm: VmDescription,
+    pub encoded_vm: Encoded,
+    pub vm_version: String,
+    pub process_id: u32,
+    pub application: String,
+    pub facts: Facts,
+}
+
+pub enum Inbound {
+    Request { compilation: u64, request: Request, facts: Facts },
+    Answers { compilation: u64, facts: Facts },
+    Finished { compilation: u64, outcome: Outcome, detail: String },
+    Update(Deaths),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Outcome {
+    Abandoned,
+    Installed,
+    Stale,
+    Rejected,
+}
+
+#[derive(Default)]
+pub struct Deaths {
+    pub classes: Vec<ClassId>,
+    pub methods: Vec<MethodId>,
+    pub pools: Vec<PoolId>,
+    pub objects: Vec<ObjectId>,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Reply {
+    Callback(Vec<Query>),
+    Code(Code),
+    Refusal(Refusal),
+    /// A refusal that is a fault of ours.
+    Fault(Refusal),
+}
+
+pub fn hello(message: ShimMessage, recording: bool) -> Result<Hello> {
+    let Some(pb::shim_message::Message::Hello(hello)) = message.message else {
+        anyhow::bail!("a session must start with Hello");
+    };
+    ensure!(
+        hello.protocol_version == PROTOCOL_VERSION,
+        "the shim speaks protocol version {}, and this server version {PROTOCOL_VERSION}",
+        hello.protocol_version
+    );
+    let description = hello.vm.context("Hello has no description of the VM")?;
+    Ok(Hello {
+        encoded_vm: Encoded::of(&description),
+        vm_version: label(&description.version),
+        vm: vm::description(description)?,
+        process_id: hello.process_id,
+        application: label(&hello.application),
+        facts: facts::facts(hello.facts, recording)?,
+    })
+}
+
+/// `None` for a kind of message that this release does not know.
+pub fn inbound(message: ShimMessage, recording: bool) -> Result<Option<Inbound>> {
+    use pb::shim_message::Message as In;
+    let Some(message) = message.message else { return Ok(None) };
+    Ok(Some(match message {
+        In::Hello(_) => anyhow::bail!("a second Hello"),
+        In::Request(message) => {
+            let compilation = message.compilation;
+            let (request, facts) = request(message, recording)?;
+            Inbound::Request { compilation, request, facts }
+        }
+        In::Answers(answers) => {
+            Inbound::Answers { compilation: answers.compilation, facts: facts::facts(answers.facts, recording)? }
+        }
+        In::Finished(finished) => {
+            let outcome = match finished.outcome() {
+                pb::finished::Outcome::Abandoned => Outcome::Abandoned,
+                pb::finished::Outcome::Installed => Outcome::Installed,
+                pb::finished::Outcome::Stale => Outcome::Stale,
+                pb::finished::Outcome::Rejected => Outcome::Rejected,
+            };
+            Inbound::Finished { compilation: finished.compilation, outcome, detail: finished.detail }
+        }
+        In::Update(update) => Inbound::Update(Deaths {
+            classes: update.unloaded_classes.into_iter().filter_map(ClassId::new).collect(),
+            methods: update.retired_methods.into_iter().filter_map(MethodId::new).collect(),
+            pools: update.retired_pools.into_iter().filter_map(PoolId::new).collect(),
+            objects: update.collected_objects.into_iter().filter_map(ObjectId::new).collect(),
+        }),
+    }))
+}
+
+fn request(message: pb::Request, recording: bool) -> Result<(Request, Facts)> {
+    let request = Request {
+        method: MethodId::new(message.method).context("a request names no method")?,
+        osr_bci: message.osr_bci,
+        failed_speculations: message.failed_speculations,
+        keep_locals: message.keep_locals,
+        exceptions_watched: message.exceptions_watched,
+    };
+    Ok((request, facts::facts(message.facts, recording)?))
+}
+
+/// A client's name for something, made safe to show on a terminal and of bounded length.
+pub fn label(text: &str) -> String {
+    text.chars().take(1000).map(|c| if c.is_control() { char::REPLACEMENT_CHARACTER } else { c }).collect()
+}
+
+pub fn welcome(stubs: &[Stub], prefetch_methods: u32) -> ServerMessage {
+    let stubs = stubs.iter().cloned().map(code::stub).collect();
+    let welcome = pb::Welcome { protocol_version: PROTOCOL_VERSION, stubs, prefetch_methods };
+    ServerMessage { message: Some(pb::server_message::Message::Welcome(welcome)) }
+}
+
+pub fn reply(compilation: u64, reply: Reply) -> ServerMessage {
+    use pb::compilation_result::Result as Ending;
+    use pb::server_message::Message as Out;
+    let result = |ending| Out::Result(pb::CompilationResult { compilation, result: Some(ending) });
+    let refusal = |Refusal { reason, detail, retry }, internal_error| {
+        result(Ending::Refusal(pb::Refusal { reason: reason.into(), detail, retry, internal_error }))
+    };
+    let message = match reply {
+        Reply::Callback(queries) => {
+            Out::Callback(pb::Callback { compilation, queries: queries.into_iter().map(facts::query).collect() })
+        }
+        Reply::Code(compiled) => result(Ending::Code(code::code(compiled))),
+        Reply::Refusal(reason) => refusal(reason, false),
+        Reply::Fault(reason) => refusal(reason, true),
+    };
+    ServerMessage { message: Some(message) }
+}
