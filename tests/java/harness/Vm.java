@@ -1,0 +1,129 @@
+package harness;
+
+import java.lang.reflect.Method;
+import java.util.Arrays;
+import jdk.test.whitebox.WhiteBox;
+
+/** Steers HotSpot's compilers. In the interpreter's reference run it does nothing. */
+public final class Vm {
+    static final boolean INTERPRETED = System.getProperty("java.vm.info").contains("interpreted");
+    static final int PROFILING_TIER = 3;
+    static final int SERVER_TIER = 4;
+    static final int WARM_UP_CALLS = 1000;
+    /** A method that needs more before its code lasts is in a deoptimisation loop. */
+    static final int MOST_COMPILATIONS = 60;
+
+    private static final WhiteBox BOX = INTERPRETED ? null : new WhiteBox();
+
+    enum Disturbance { NONE, YOUNG_COLLECTION, FULL_COLLECTION, DEOPTIMISATION }
+
+    public interface Action {
+        void run() throws Throwable;
+    }
+
+    private static Disturbance disturbance = Disturbance.NONE;
+    private static int callsToSkip;
+    private static boolean disturbWasCalled;
+
+    static {
+        preventInlining(find(Vm.class, "disturb"));
+    }
+
+    /** A call during which the harness at times moves all objects, or deoptimises all frames. */
+    public static void disturb() {
+        disturbWasCalled = true;
+        if (disturbance == Disturbance.NONE || callsToSkip-- > 0) {
+            return;
+        }
+        switch (disturbance) {
+            case YOUNG_COLLECTION -> BOX.youngGC();
+            case FULL_COLLECTION -> BOX.fullGC();
+            default -> BOX.deoptimizeFrames(false);
+        }
+        disturbance = Disturbance.NONE;
+    }
+
+    /** Repeats {@code use} until it has run once on the server's code for the method, and left that code valid. */
+    public static void optimise(Class<?> holder, String name, Action use) throws Throwable {
+        Method method = find(holder, name);
+        use.run();
+        if (INTERPRETED) {
+            return;
+        }
+        preventInlining(method);
+        profile(method);
+        for (int i = 0; i < WARM_UP_CALLS; i++) {
+            use.run();
+        }
+        for (int i = 0; i < MOST_COMPILATIONS; i++) {
+            int code = compile(method);
+            use.run();
+            if (serverCode(method, false) == code) {
+                return;
+            }
+        }
+        throw new AssertionError(method + " deoptimises again and again");
+    }
+
+    public static void collectYoung() {
+        if (!INTERPRETED) {
+            BOX.youngGC();
+        }
+    }
+
+    static void plan(Disturbance next, int afterCalls) {
+        disturbance = next;
+        callsToSkip = afterCalls;
+    }
+
+    static boolean takeDisturbWasCalled() {
+        boolean called = disturbWasCalled;
+        disturbWasCalled = false;
+        return called;
+    }
+
+    static void preventInlining(Method method) {
+        if (!INTERPRETED) {
+            BOX.testSetDontInlineMethod0(method, true);
+        }
+    }
+
+    static boolean hasCode(Method method) {
+        return BOX.getMethodCompilationLevel0(method, false) > 0;
+    }
+
+    static void discardCode(Method method) {
+        BOX.deoptimizeMethod0(method, false);
+    }
+
+    static void profile(Method method) {
+        discardCode(method);
+        BOX.enqueueMethodForCompilation0(method, PROFILING_TIER, -1);
+    }
+
+    /** Returns the id of the method's code from the server, which it asks for if there is none. */
+    static int compile(Method method) {
+        // A result may be stale, or come before the session is open.
+        for (int i = 0; i < 10 && serverCode(method, false) == 0; i++) {
+            BOX.enqueueMethodForCompilation0(method, SERVER_TIER, -1);
+        }
+        int code = serverCode(method, false);
+        if (code == 0) {
+            throw new AssertionError(method + " got no code from the server");
+        }
+        return code;
+    }
+
+    /** The id of the method's code if that is the server's, else 0. */
+    static int serverCode(Method method, boolean osr) {
+        if (BOX.getMethodCompilationLevel0(method, osr) != SERVER_TIER) {
+            return 0;
+        }
+        Object[] code = BOX.getNMethod0(method, osr);
+        return code == null ? 0 : (Integer) code[3];
+    }
+
+    private static Method find(Class<?> holder, String name) {
+        return Arrays.stream(holder.getDeclaredMethods()).filter(m -> m.getName().equals(name)).findAny().orElseThrow();
+    }
+}
