@@ -89,12 +89,14 @@ final class Check {
     private void verifyOsr() {
         stage = "entered in a loop";
         for (int pass = 0; pass < Vm.MOST_COMPILATIONS; pass++) {
-            int code = Vm.serverCode(method, true);
+            boolean lasts = true;
             for (int i = 0; i < cases.count(); i++) {
                 Vm.discardCode(method);
                 compare(i);
+                // Only a running loop asks for such code, and under -Xbatch it waits for it and enters it.
+                lasts &= Vm.serverCode(method, true) != 0;
             }
-            if (code != 0 && code == Vm.serverCode(method, true)) {
+            if (lasts) {
                 return;
             }
         }

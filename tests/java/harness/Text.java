@@ -35,15 +35,12 @@ public final class Text {
         return text.startsWith(type.getName() + "@") ? type.getName() : escaped(text);
     }
 
-    /** With its stack trace down to the check, which proves that inlined frames are described rightly. */
+    /** With the program's own frames, which proves that inlining describes them rightly. An intrinsic has none. */
     private static String ofThrowable(Throwable thrown) {
         StringBuilder text = new StringBuilder(escaped(thrown.toString()));
-        StringBuilder pending = new StringBuilder();
         for (StackTraceElement frame : thrown.getStackTrace()) {
-            pending.append(" < ").append(frame.getMethodName()).append(':').append(frame.getLineNumber());
             if (frame.getClassName().startsWith("programs.")) {
-                text.append(pending);
-                pending.setLength(0);
+                text.append(" < ").append(frame.getMethodName()).append(':').append(frame.getLineNumber());
             }
         }
         return text + (thrown.getCause() == null ? "" : " caused by " + of(thrown.getCause()))

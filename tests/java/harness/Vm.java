@@ -26,7 +26,10 @@ public final class Vm {
     private static boolean disturbWasCalled;
 
     static {
-        preventInlining(find(Vm.class, "disturb"));
+        preventInlining(Vm.class, "disturb");
+        if (!INTERPRETED && !Boolean.getBoolean("harness.c2") && !isOn("UseJVMCICompiler")) {
+            throw new AssertionError("tier 4 is not the server's");
+        }
     }
 
     /** A call during which the harness at times moves all objects, or deoptimises all frames. */
@@ -45,6 +48,10 @@ public final class Vm {
 
     /** Repeats {@code use} until it has run once on the server's code for the method, and left that code valid. */
     public static void optimise(Class<?> holder, String name, Action use) throws Throwable {
+        optimise(holder, name, WARM_UP_CALLS, use);
+    }
+
+    public static void optimise(Class<?> holder, String name, int warmUpCalls, Action use) throws Throwable {
         Method method = find(holder, name);
         use.run();
         if (INTERPRETED) {
@@ -52,7 +59,7 @@ public final class Vm {
         }
         preventInlining(method);
         profile(method);
-        for (int i = 0; i < WARM_UP_CALLS; i++) {
+        for (int i = 0; i < warmUpCalls; i++) {
             use.run();
         }
         for (int i = 0; i < MOST_COMPILATIONS; i++) {
@@ -69,6 +76,41 @@ public final class Vm {
         if (!INTERPRETED) {
             BOX.youngGC();
         }
+    }
+
+    /** Asks for the server's code, at a moment when HotSpot or the server may decline. */
+    public static void requestCode(Class<?> holder, String name) {
+        if (!INTERPRETED) {
+            BOX.enqueueMethodForCompilation0(find(holder, name), SERVER_TIER, -1);
+        }
+    }
+
+    public static boolean hasServerCode(Class<?> holder, String name) {
+        return serverCode(find(holder, name), false) != 0;
+    }
+
+    /** Under G1, runs the action once marking has begun and before it traces anything. */
+    public static void duringMarking(Action action) throws Throwable {
+        if (INTERPRETED || !isOn("UseG1GC")) {
+            action.run();
+            return;
+        }
+        BOX.concurrentGCAcquireControl0();
+        try {
+            BOX.concurrentGCRunTo0("AFTER MARKING STARTED");
+            action.run();
+            BOX.concurrentGCRunToIdle0();
+        } finally {
+            BOX.concurrentGCReleaseControl0();
+        }
+    }
+
+    public static void preventInlining(Class<?> holder, String name) {
+        preventInlining(find(holder, name));
+    }
+
+    private static boolean isOn(String flag) {
+        return Boolean.TRUE.equals(BOX.getBooleanVMFlag(flag));
     }
 
     static void plan(Disturbance next, int afterCalls) {

@@ -29,6 +29,9 @@ public final class Monitors {
         }
     }
 
+    /** HotSpot's own compilers give up on a method that visibly locks one object twice. */
+    static Object alias(Object lock) { return lock; }
+
     public static boolean block(Object lock) {
         boolean held;
         synchronized (lock) {
@@ -53,12 +56,12 @@ public final class Monitors {
     }
 
     public static String nested(boolean same, @Among({1, 0}) int divisor) {
-        Object a = new Object(), b = same ? a : new Object();
+        Object a = new Object(), b = same ? alias(a) : new Object();
         String log = "";
         try {
             synchronized (a) {
                 synchronized (b) {
-                    synchronized (a) {
+                    synchronized (alias(a)) {
                         Vm.disturb();
                     }
                     log += Thread.holdsLock(a) + " " + 1 / divisor;
@@ -121,7 +124,7 @@ public final class Monitors {
         Object lock = new Object();
         for (int i = 0; i < 600; i++) {
             synchronized (lock) {
-                synchronized (lock) {
+                synchronized (alias(lock)) {
                     if (i == 300) lock.wait(1);
                 }
             }

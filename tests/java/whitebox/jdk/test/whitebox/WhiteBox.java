@@ -29,4 +29,14 @@ public final class WhiteBox {
     public native void youngGC();
 
     public native void fullGC();
+
+    public native void concurrentGCAcquireControl0();
+
+    public native boolean concurrentGCRunTo0(String breakpoint);
+
+    public native void concurrentGCRunToIdle0();
+
+    public native void concurrentGCReleaseControl0();
+
+    public native Boolean getBooleanVMFlag(String name);
 }
