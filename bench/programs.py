@@ -1,0 +1,72 @@
+"""The benchmark's programs, and how they are built."""
+
+import hashlib
+import os
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+TARGET = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target"))
+SOURCES = ROOT / "bench" / "java"
+JARS = Path("/usr/share/java")
+
+
+class BenchError(Exception):
+    """Something could not be built or run, or gave a wrong result."""
+
+
+@dataclass(frozen=True)
+class Program:
+    """A driver in `bench/java`, with the Debian package and the jars that it needs."""
+
+    name: str
+    package: str = ""
+    jars: tuple[str, ...] = ()
+
+    def build(self, jdk: Path) -> str:
+        """Compiles the driver unless that has been done, and returns its class path."""
+        jars = [JARS / jar for jar in self.jars]
+        for jar in jars:
+            if not jar.exists():
+                raise BenchError(f"{self.name} needs {jar}: apt-get install {self.package}")
+        sources = [SOURCES / "Harness.java", SOURCES / f"{self.name.capitalize()}Workload.java"]
+        key = hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()[:16]
+        classes = TARGET / "bench" / f"{self.name}-{key}"
+        class_path = os.pathsep.join(map(str, [classes, *jars]))
+        if not (classes / "complete").exists():
+            javac = [str(jdk / "bin" / "javac"), "-J-XX:TieredStopAtLevel=1", "--release", "17", "-proc:none"]
+            call([*javac, "-cp", class_path, "-d", str(classes), *map(str, sources)])
+            (classes / "complete").touch()
+        return class_path
+
+
+PROGRAMS = {
+    program.name: program
+    for program in [
+        Program("javac"),
+        Program("h2", "libh2-java", ("h2.jar",)),
+        Program("rhino", "librhino-java", ("js.jar",)),
+        Program(
+            "jackson",
+            "libjackson2-databind-java",
+            ("jackson-databind.jar", "jackson-core.jar", "jackson-annotations.jar"),
+        ),
+        Program("streams"),
+    ]
+}
+
+
+def call(command: list[str], variables: dict[str, str] | None = None) -> str:
+    """Runs a command that must succeed, and returns its output. Its stderr is ours."""
+    environment = {**os.environ, **(variables or {})}
+    try:
+        done = subprocess.run(
+            command, env=environment, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, timeout=1800, check=False
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise BenchError(str(error)) from error
+    output = done.stdout.decode(errors="replace")
+    if done.returncode != 0:
+        raise BenchError(f"{' '.join(command)} ended with status {done.returncode}\n{output[-4000:]}")
+    return output
