@@ -14,7 +14,7 @@ import java.util.Map;
  * Makes class files that javac would not, from text. Statements end at a line's end or at " | "; # starts a comment.
  *
  * <pre>
- * class NAME VERSION [SUPERCLASS [INTERFACE...]]
+ * class [abstract] NAME VERSION [SUPERCLASS [INTERFACE...]]
  * field [MODIFIER...] NAME:DESCRIPTOR
  * method [MODIFIER...] NAME:DESCRIPTOR
  *   locals COUNT | LABEL: | MNEMONIC [OPERAND...] | catch FROM TO HANDLER [CLASS]
@@ -62,8 +62,10 @@ public final class Assembler {
     }
 
     private Bytes classFile(List<String[]> statements) {
-        String[] header = statements.get(0);
-        Bytes body = new Bytes().u2(Modifier.PUBLIC | 0x20).u2(pool.type(header[1]))
+        List<String> first = new ArrayList<>(List.of(statements.get(0)));
+        int flags = Modifier.PUBLIC | (first.remove("abstract") ? Modifier.ABSTRACT : 0);
+        String[] header = first.toArray(String[]::new);
+        Bytes body = new Bytes().u2(flags).u2(pool.type(header[1]))
                 .u2(pool.type(header.length > 3 ? header[3] : "java/lang/Object"))
                 .list(Arrays.stream(header).skip(4).map(name -> new Bytes().u2(pool.type(name))).toList());
         List<Bytes> fields = new ArrayList<>(), methods = new ArrayList<>();

@@ -134,6 +134,10 @@ public final class Vm {
         return BOX.getMethodCompilationLevel0(method, false) > 0;
     }
 
+    public static void discardCode(Class<?> holder, String name) {
+        discardCode(find(holder, name));
+    }
+
     static void discardCode(Method method) {
         BOX.deoptimizeMethod0(method, false);
     }

@@ -30,6 +30,25 @@ public final class Escapes {
         return node.small + " " + node.wide + node.item + node.number + " " + node.weight + (int) node.letter + node.next;
     }
 
+    static final class Hiding extends Base {
+        int small; byte wide; Object item;
+    }
+
+    public static String hiddenFields(long a) {
+        Hiding both = new Hiding();
+        Base base = both;
+        base.small = (byte) a; base.wide = a; base.item = "base"; both.small = (int) a + 1; both.wide = 7; both.item = "own";
+        Vm.disturb();
+        return base.small + " " + base.wide + base.item + both.small + " " + both.wide + both.item;
+    }
+
+    /** HotSpot gives a String a field of its own. */
+    public static int injectedFields(String text) {
+        String copy = new String(text);
+        Vm.disturb();
+        return copy.length() + copy.hashCode();
+    }
+
     public static Object escapesRarely(int a) {
         Node node = new Node(a);
         node.wide = a * 2L;
