@@ -1,0 +1,92 @@
+//! What the compiler threads share. Messages are sent under its lock, which gives facts and updates one order.
+
+use std::sync::Arc;
+
+use jitserver_proto::v1::shim_message::Message;
+use jitserver_proto::v1::{Code, Fact, Stub, Update, VmDescription};
+use prost::Message as _;
+use rustc_hash::FxHashMap;
+
+use crate::check;
+use crate::connection::Session;
+use crate::facts::{Passing, Teller, Told};
+use crate::failure::{Failure, Result};
+use crate::ids::Ids;
+use crate::vm::Scope;
+
+#[derive(Default)]
+pub struct Books {
+    pub ids: Ids,
+    /// The addresses of all stubs ever installed, by their encoded messages. HotSpot never frees one.
+    installed_stubs: FxHashMap<Vec<u8>, u64>,
+    /// The session that the rest is about.
+    session: u64,
+    told: Told,
+    stubs: Option<Arc<[u64]>>,
+}
+
+impl Books {
+    pub fn describe(&mut self, scope: &Scope) -> (VmDescription, Vec<Fact>) {
+        let (mut told, mut passing) = (Told::default(), Passing::default());
+        let mut teller = Teller::new(scope, &mut self.ids, &mut told, &mut passing);
+        let vm = scope.describe(|class| teller.mention_class(class).expect("the boot loader's classes can be read"));
+        (vm, teller.finish())
+    }
+
+    /// False for a session that a later one has replaced.
+    pub fn turn_to(&mut self, session: &Session) -> bool {
+        if session.serial > self.session {
+            (self.session, self.told, self.stubs) = (session.serial, Told::default(), None);
+        }
+        session.serial == self.session
+    }
+
+    /// The facts that `tell` collects. If it fails they are lost, and the server will ask for them.
+    pub fn tell<'s, T>(
+        &mut self,
+        scope: &'s Scope,
+        passing: &mut Passing,
+        tell: impl FnOnce(&mut Teller<'_, 's>) -> Result<T>,
+    ) -> Result<(T, Vec<Fact>)> {
+        let mut teller = Teller::new(scope, &mut self.ids, &mut self.told, passing);
+        let result = tell(&mut teller)?;
+        Ok((result, teller.finish()))
+    }
+
+    /// Sends what has changed in the VM, and then the message.
+    pub fn send(&mut self, session: &Session, message: Message) {
+        if self.turn_to(session) {
+            let update = self.ids.take_deaths();
+            if update != Update::default() {
+                self.told.note_deaths(&update, &self.ids);
+                session.send(Message::Update(update));
+            }
+        }
+        session.send(message);
+    }
+
+    /// The addresses of the session's stubs. None if the code cache has no room for them.
+    pub fn stubs(&mut self, scope: &Scope, session: &Session) -> Result<Option<Arc<[u64]>>> {
+        if self.stubs.is_none() {
+            let addresses = session.welcome.stubs.iter().map(|stub| self.stub(scope, stub));
+            self.stubs = addresses.collect::<Result<_>>()?;
+        }
+        Ok(self.stubs.clone())
+    }
+
+    fn stub(&mut self, scope: &Scope, stub: &Stub) -> Result<Option<u64>> {
+        let key = stub.encode_to_vec();
+        if let Some(&address) = self.installed_stubs.get(&key) {
+            return Ok(Some(address));
+        }
+        let Stub { machine_code, frame_size, sites, .. } = stub.clone();
+        let code = Code { machine_code, frame_size, sites, ..Code::default() };
+        let installed = check::stub(scope, &mut self.ids, &code).and_then(|()| Ok(scope.install_stub(stub, &code)?));
+        let address = installed.map_err(|failure| match failure {
+            Failure::Malformed(reason) => Failure::Malformed(format!("stub {}: {reason}", stub.name)),
+            other => other,
+        })?;
+        self.installed_stubs.extend(address.map(|address| (key, address)));
+        Ok(address)
+    }
+}

@@ -1,0 +1,80 @@
+//! The few instruction forms that HotSpot patches. Each function takes the code from the instruction on.
+
+/// The length of `call rel32`.
+pub fn direct_call(code: &[u8]) -> Option<u32> {
+    matches!(code, [0xe8, _, _, _, _, ..]).then_some(5)
+}
+
+/// The length of `call reg`.
+pub fn register_call(code: &[u8]) -> Option<u32> {
+    match code {
+        [0xff, 0xd0..=0xd7, ..] => Some(2),
+        [0x41, 0xff, 0xd0..=0xd7, ..] => Some(3),
+        _ => None,
+    }
+}
+
+/// The length of `call`, `jmp` or `jcc` with a 32-bit displacement.
+pub fn relative_transfer(code: &[u8]) -> Option<u32> {
+    match code {
+        [0xe8 | 0xe9, _, _, _, _, ..] => Some(5),
+        [0x0f, 0x80..=0x8f, _, _, _, _, ..] => Some(6),
+        _ => None,
+    }
+}
+
+fn is_wide_move(code: &[u8]) -> bool {
+    matches!(code, [0x48 | 0x49, 0xb8..=0xbf, ..]) && code.len() >= 10
+}
+
+/// The length of `mov reg, imm64` and the call or jump through a register after it.
+pub fn far_call(code: &[u8]) -> Option<u32> {
+    match code.get(10..).filter(|_| is_wide_move(code))? {
+        [0xff, 0xd0..=0xd7 | 0xe0..=0xe7, ..] => Some(12),
+        [0x41, 0xff, 0xd0..=0xd7 | 0xe0..=0xe7, ..] => Some(13),
+        _ => None,
+    }
+}
+
+/// `mov reg, imm64`, or if `narrow` a 32-bit `mov` or `cmp` with a full immediate.
+pub fn is_patchable(code: &[u8], narrow: bool) -> bool {
+    if !narrow {
+        return is_wide_move(code);
+    }
+    let code = if matches!(code, [0x40..=0x47, ..]) { &code[1..] } else { code };
+    let length = match *code {
+        [0xb8..=0xbf | 0x3d, ..] => 5,
+        [0x81 | 0xc7, modrm, next, ..] => {
+            let (mode, has_sib) = (modrm >> 6, modrm & 7 == 4 && modrm >> 6 != 3);
+            let is_absolute = mode == 0 && (if has_sib { next } else { modrm }) & 7 == 5;
+            6 + usize::from(has_sib) + if mode == 2 || is_absolute { 4 } else { usize::from(mode == 1) }
+        }
+        _ => return false,
+    };
+    code.len() >= length
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_immediate_must_be_whole_and_of_the_right_width() {
+        let compare_class = [0x41, 0x81, 0x7c, 0x24, 0x08, 0, 0, 0, 0]; // cmp dword [r12 + 8], 0
+        assert!(is_patchable(&compare_class, true));
+        assert!(!is_patchable(&compare_class[..8], true));
+        assert!(!is_patchable(&compare_class, false));
+        assert!(!is_patchable(&[0x83, 0xf8, 0, 0, 0, 0], true)); // cmp eax, imm8
+        let load = [0x49, 0xba, 0, 0, 0, 0, 0, 0, 0, 0]; // mov r10, 0
+        assert!(is_patchable(&load, false));
+        assert!(!is_patchable(&load, true));
+    }
+
+    #[test]
+    fn a_far_call_ends_after_its_second_instruction() {
+        let load = [0x49, 0xba, 0, 0, 0, 0, 0, 0, 0, 0];
+        assert_eq!(far_call(&[&load[..], &[0x41, 0xff, 0xd2]].concat()), Some(13));
+        assert_eq!(far_call(&[&load[..], &[0x90, 0xff, 0xd0]].concat()), None);
+        assert_eq!(far_call(&load), None);
+    }
+}

@@ -1,0 +1,184 @@
+//! The thread that keeps a session open, and opens another when one ends.
+
+mod codec;
+mod endpoint;
+mod session;
+
+use std::error::Error;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
+
+use codec::SessionCodec;
+use jitserver_proto::PROTOCOL_VERSION;
+use jitserver_proto::v1::{Hello, ServerMessage, shim_message};
+use parking_lot::{Condvar, Mutex};
+pub use session::{BYTES_RECEIVED, BYTES_SENT, Mailbox, Reply, Session};
+use tokio_stream::StreamExt;
+use tokio_stream::wrappers::UnboundedReceiverStream;
+use tonic::codegen::http::uri::PathAndQuery;
+use tonic::{Request, Status, Streaming};
+
+use crate::settings::Settings;
+
+const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(5);
+const FIRST_PAUSE: Duration = Duration::from_millis(100);
+const LONGEST_PAUSE: Duration = Duration::from_secs(5);
+/// A session that ends sooner than this counts as a failed attempt.
+const SHORTEST_SESSION: Duration = Duration::from_secs(1);
+/// How long the JVM's exit waits for the last messages to leave.
+const FAREWELL: Duration = Duration::from_millis(200);
+const MAX_MESSAGE_BYTES: usize = 64 << 20;
+
+#[derive(Clone, Default)]
+enum State {
+    /// Requests wait: this is the first attempt since the start or since a session ended.
+    #[default]
+    Connecting,
+    Open(Arc<Session>),
+    Down,
+    /// The JVM is exiting.
+    Closing,
+    Closed,
+}
+
+#[derive(Default)]
+pub struct Connection {
+    state: Mutex<State>,
+    changed: Condvar,
+}
+
+pub enum Event {
+    Connected,
+    /// The first failed attempt of an outage, and why.
+    Unreachable(String),
+}
+
+type Inbound = Streaming<(ServerMessage, usize)>;
+
+/// An error and its causes, without the repetitions that transport errors are full of.
+fn explain(error: &(dyn Error + 'static)) -> String {
+    let mut parts: Vec<String> = Vec::new();
+    for cause in std::iter::successors(Some(error), |&error| error.source()) {
+        let text = cause.downcast_ref::<Status>().map_or_else(|| cause.to_string(), |status| status.message().into());
+        if !text.is_empty() && text != "transport error" && !parts.iter().any(|part| part.contains(&text)) {
+            parts.push(text);
+        }
+    }
+    if parts.is_empty() { error.to_string() } else { parts.join(": ") }
+}
+
+impl Connection {
+    pub fn start(&'static self, settings: &'static Settings, hello: Hello, notify: fn(Event)) {
+        let hello = session::encode(shim_message::Message::Hello(hello));
+        let mut runtime = tokio::runtime::Builder::new_current_thread();
+        let started = runtime.enable_all().thread_name("jitserver-dns").build().and_then(|runtime| {
+            let thread = std::thread::Builder::new().name("jitserver-io".into());
+            thread.spawn(move || runtime.block_on(self.maintain(settings, &hello, notify)))
+        });
+        if let Err(error) = started {
+            self.set(State::Down);
+            notify(Event::Unreachable(format!("the shim cannot start its thread: {error}")));
+        }
+    }
+
+    /// None during an outage.
+    pub fn session(&self) -> Option<Arc<Session>> {
+        let mut state = self.state.lock();
+        self.changed.wait_while_for(&mut state, |state| matches!(state, State::Connecting), 2 * HANDSHAKE_TIMEOUT);
+        if let State::Open(session) = &*state { Some(session.clone()) } else { None }
+    }
+
+    pub fn close(&self) {
+        let mut state = self.state.lock();
+        if let State::Open(session) = std::mem::replace(&mut *state, State::Closing) {
+            session.hang_up();
+            self.changed.wait_while_for(&mut state, |state| matches!(state, State::Closing), FAREWELL);
+        }
+    }
+
+    /// False if the JVM is exiting.
+    fn set(&self, new: State) -> bool {
+        let mut state = self.state.lock();
+        let goes_on = !matches!(*state, State::Closing | State::Closed);
+        *state = if goes_on { new } else { State::Closed };
+        self.changed.notify_all();
+        goes_on
+    }
+
+    async fn maintain(&self, settings: &Settings, hello: &[u8], notify: fn(Event)) {
+        let (mut pause, mut in_outage) = (FIRST_PAUSE, false);
+        for serial in 1.. {
+            let attempt = tokio::time::timeout(HANDSHAKE_TIMEOUT, handshake(settings, hello, serial)).await;
+            let problem = match attempt.unwrap_or_else(|_| Err(format!("no answer within {HANDSHAKE_TIMEOUT:?}"))) {
+                Ok((session, inbound)) => {
+                    let start = Instant::now();
+                    if !self.set(State::Open(session.clone())) {
+                        return;
+                    }
+                    notify(Event::Connected);
+                    let problem = receive(&session, inbound).await;
+                    let lasted = start.elapsed() >= SHORTEST_SESSION;
+                    let goes_on = self.set(if lasted { State::Connecting } else { State::Down });
+                    session.end();
+                    tracing::debug!(target: "jitserver", "the session ended: {problem}");
+                    if goes_on && lasted {
+                        (pause, in_outage) = (FIRST_PAUSE, false);
+                        continue;
+                    }
+                    problem
+                }
+                Err(problem) => problem,
+            };
+            if !self.set(State::Down) {
+                return;
+            }
+            if !std::mem::replace(&mut in_outage, true) {
+                notify(Event::Unreachable(problem));
+            }
+            // With jitter, or a restarted server would meet all its clients at once.
+            tokio::time::sleep(pause.mul_f64(0.5 + fastrand::f64() / 2.0)).await;
+            pause = LONGEST_PAUSE.min(pause * 2);
+        }
+    }
+}
+
+async fn handshake(settings: &Settings, hello: &[u8], serial: u64) -> Result<(Arc<Session>, Inbound), String> {
+    let channel = endpoint::endpoint(settings)?.connect().await.map_err(|error| explain(&error))?;
+    let mut client = tonic::client::Grpc::new(channel).max_decoding_message_size(MAX_MESSAGE_BYTES);
+    client.ready().await.map_err(|error| explain(&error))?;
+
+    let (outbox, queue) = tokio::sync::mpsc::unbounded_channel();
+    let messages = tokio_stream::once(Some(hello.to_vec())).chain(UnboundedReceiverStream::new(queue));
+    let messages =
+        messages.map_while(|bytes| bytes.inspect(|bytes| _ = BYTES_SENT.fetch_add(bytes.len() as u64, Relaxed)));
+    let path = PathAndQuery::from_static("/jitserver.v1.Compiler/Session");
+    let response = client.streaming(Request::new(messages), path, SessionCodec).await;
+    let mut inbound = response.map_err(|status| explain(&status))?.into_inner();
+    match next(&mut inbound).await? {
+        Some(Reply::Welcome(welcome)) if welcome.protocol_version == PROTOCOL_VERSION => {
+            Ok((Arc::new(Session::new(serial, welcome, outbox)), inbound))
+        }
+        Some(Reply::Welcome(welcome)) => {
+            Err(format!("it speaks protocol {}, and this shim {PROTOCOL_VERSION}", welcome.protocol_version))
+        }
+        _ => Err("its first message was no welcome".into()),
+    }
+}
+
+/// None for a message of a later protocol.
+async fn next(inbound: &mut Inbound) -> Result<Option<Reply>, String> {
+    let (message, size) = inbound.message().await.map_err(|status| explain(&status))?.ok_or("it closed the stream")?;
+    BYTES_RECEIVED.fetch_add(size as u64, Relaxed);
+    Ok(message.message)
+}
+
+/// Returns why the session ended.
+async fn receive(session: &Session, mut inbound: Inbound) -> String {
+    loop {
+        match next(&mut inbound).await {
+            Ok(reply) => reply.into_iter().for_each(|reply| session.deliver(reply)),
+            Err(problem) => return problem,
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! One open stream, as the compiler threads see it.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::time::Instant;
+
+use jitserver_proto::v1::{ShimMessage, Welcome, server_message, shim_message};
+use parking_lot::Mutex;
+use prost::Message;
+use rustc_hash::FxHashMap;
+use tokio::sync::mpsc::UnboundedSender;
+
+pub type Reply = server_message::Message;
+
+pub static BYTES_SENT: AtomicU64 = AtomicU64::new(0);
+pub static BYTES_RECEIVED: AtomicU64 = AtomicU64::new(0);
+
+pub struct Session {
+    /// A later session has a greater one.
+    pub serial: u64,
+    pub welcome: Welcome,
+    /// `None` ends the stream.
+    outbox: UnboundedSender<Option<Vec<u8>>>,
+    /// By compilation. Absent once the session has ended.
+    waiting: Mutex<Option<FxHashMap<u64, Sender<Reply>>>>,
+}
+
+/// Where the replies about one compilation arrive.
+pub struct Mailbox<'a> {
+    pub compilation: u64,
+    session: &'a Session,
+    replies: Receiver<Reply>,
+}
+
+pub fn encode(message: shim_message::Message) -> Vec<u8> {
+    ShimMessage { message: Some(message) }.encode_to_vec()
+}
+
+impl Session {
+    pub(super) fn new(serial: u64, welcome: Welcome, outbox: UnboundedSender<Option<Vec<u8>>>) -> Self {
+        Self { serial, welcome, outbox, waiting: Mutex::new(Some(FxHashMap::default())) }
+    }
+
+    /// If the session has ended, the mailbox will say so.
+    pub fn send(&self, message: shim_message::Message) {
+        let _ = self.outbox.send(Some(encode(message)));
+    }
+
+    pub fn open_mailbox(&self) -> Mailbox<'_> {
+        static LAST: AtomicU64 = AtomicU64::new(0);
+        let (compilation, (sender, replies)) = (LAST.fetch_add(1, Relaxed) + 1, mpsc::channel());
+        if let Some(waiting) = &mut *self.waiting.lock() {
+            waiting.insert(compilation, sender);
+        }
+        Mailbox { compilation, session: self, replies }
+    }
+
+    /// A reply may come after its compilation has given up.
+    pub(super) fn deliver(&self, reply: Reply) {
+        let compilation = match &reply {
+            Reply::Callback(callback) => callback.compilation,
+            Reply::Result(result) => result.compilation,
+            Reply::Welcome(_) => return,
+        };
+        let sender = self.waiting.lock().as_ref().and_then(|waiting| waiting.get(&compilation).cloned());
+        if let Some(sender) = sender {
+            let _ = sender.send(reply);
+        }
+    }
+
+    /// Ends our half of the stream, after all that has been sent.
+    pub(super) fn hang_up(&self) {
+        let _ = self.outbox.send(None);
+    }
+
+    pub(super) fn end(&self) {
+        self.waiting.lock().take();
+    }
+}
+
+impl Mailbox<'_> {
+    pub fn receive(&self, deadline: Instant) -> Result<Reply, RecvTimeoutError> {
+        self.replies.recv_timeout(deadline.saturating_duration_since(Instant::now()))
+    }
+}
+
+impl Drop for Mailbox<'_> {
+    fn drop(&mut self) {
+        if let Some(waiting) = &mut *self.session.waiting.lock() {
+            waiting.remove(&self.compilation);
+        }
+    }
+}

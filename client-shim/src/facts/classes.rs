@@ -1,0 +1,85 @@
+//! Facts about classes.
+
+use jitserver_proto::v1::fact::Fact;
+use jitserver_proto::v1::{ClassInfo, Hierarchy, Initialized, Mirror};
+
+use super::told::Gist;
+use super::{Answer, Teller};
+use crate::access::Access;
+use crate::failure::Result;
+use crate::ids::Ids;
+use crate::vm::Klass;
+
+/// An abstract class with more subclasses than this is taken to have several concrete ones.
+const MAX_SUBCLASSES: usize = 64;
+
+/// Every proper supertype, once.
+pub(super) fn supertypes(ids: &mut Ids, class: Klass) -> Vec<u32> {
+    let all = class.ancestry().chain(class.secondary_supers()).filter(|&other| other != class);
+    let mut supertypes: Vec<_> = all.map(|other| ids.name_class(other)).collect();
+    supertypes.sort_unstable();
+    supertypes.dedup();
+    supertypes
+}
+
+impl Teller<'_, '_> {
+    pub(super) fn class_info(&mut self, id: u32) -> Result<Answer> {
+        let class = self.ids.class(self.scope, id)?;
+        let info = ClassInfo {
+            id,
+            name: class.name().text(),
+            access_flags: class.access().0.into(),
+            is_jdk: class.is_jdk()?,
+            is_hidden: class.is_hidden(),
+            superclass: self.mention_class(class.superclass())?,
+            supertypes: supertypes(self.ids, class),
+            secondary_super_count: class.secondary_supers().count() as u32,
+            element_kind: class.element_kind().into(),
+            element_class: self.mention_class(class.element_class())?,
+            instance_size: class.instance_size(),
+            slow_allocation: class.needs_slow_allocation(),
+            has_finalizer: class.has_finalizer(),
+            super_check_offset: class.super_check_offset(),
+            hash_slot: class.hash_slot(),
+        };
+        Ok(Answer::lasting(Fact::Class(info), Gist::Nothing))
+    }
+
+    pub(super) fn initialized(&mut self, id: u32) -> Result<Answer> {
+        let initialized = self.ids.class(self.scope, id)?.is_initialized();
+        let fact = Fact::Initialized(Initialized { class: id, initialized });
+        Ok(Answer { fact, gist: Gist::Nothing, lasts: initialized })
+    }
+
+    pub(super) fn mirror(&mut self, id: u32) -> Result<Answer> {
+        let mirror = self.ids.class(self.scope, id)?.mirror();
+        let object = self.mention_object(mirror)?;
+        Ok(Answer::lasting(Fact::Mirror(Mirror { class: id, object }), Gist::Object(object)))
+    }
+
+    pub(super) fn hierarchy(&mut self, id: u32) -> Result<Answer> {
+        let class = self.ids.class(self.scope, id)?;
+        let mut hierarchy = Hierarchy { class: id, ..Hierarchy::default() };
+        if class.is_interface() {
+            hierarchy.implementer = self.mention_class(class.implementer()?)?;
+            // The VM looks only at subclasses, and an interface has none.
+            hierarchy.has_finalizable_subclass = true;
+        } else if !class.is_array() {
+            hierarchy.is_leaf = !class.has_subclass();
+            hierarchy.has_finalizable_subclass = class.has_finalizable_subclass()?;
+            if class.access().has(Access::ABSTRACT) {
+                hierarchy.concrete_subtype = self.mention_class(only_concrete_subclass(class)?)?;
+            }
+        }
+        let gist = Gist::Class(hierarchy.implementer.max(hierarchy.concrete_subtype));
+        Ok(Answer::lasting(Fact::Hierarchy(hierarchy), gist))
+    }
+}
+
+fn only_concrete_subclass(class: Klass) -> Result<Option<Klass>> {
+    let (mut found, mut budget) = (None, 0..MAX_SUBCLASSES);
+    let complete = class.walk_subclasses(|subclass| {
+        budget.next().is_some() && (subclass.access().has(Access::ABSTRACT) || found.replace(subclass).is_none())
+    })?;
+    Ok(found.filter(|_| complete))
+}

@@ -1,0 +1,114 @@
+//! Field tables. A class's fields are read once, and then found without a scan.
+
+use std::sync::Arc;
+
+use jitserver_proto::v1::fact::Fact;
+use jitserver_proto::v1::{Field, FieldTable};
+use rustc_hash::FxHashMap;
+
+use super::told::Gist;
+use super::{Answer, Teller};
+use crate::access::Access;
+use crate::descriptor;
+use crate::failure::Result;
+use crate::ids::Ids;
+use crate::vm::{DeclaredField, Klass, Scope};
+
+/// The fields that one class declares.
+pub struct FieldIndex {
+    fields: Vec<DeclaredField>,
+    by_key: FxHashMap<(usize, usize), usize>,
+    /// Static fields lie in the mirror, so their offsets are apart.
+    by_offset: FxHashMap<(bool, u32), usize>,
+}
+
+/// A field and the class that declares it.
+pub struct FoundField<'s> {
+    pub holder: Klass<'s>,
+    fields: Arc<FieldIndex>,
+    position: usize,
+}
+
+impl std::ops::Deref for FoundField<'_> {
+    type Target = DeclaredField;
+
+    fn deref(&self) -> &DeclaredField {
+        &self.fields.fields[self.position]
+    }
+}
+
+impl FieldIndex {
+    pub fn new(fields: Vec<DeclaredField>) -> Self {
+        let by_key = fields.iter().map(|field| field.key).zip(0..).collect();
+        let by_offset = fields.iter().map(|field| (field.access.has(Access::STATIC), field.offset)).zip(0..).collect();
+        Self { fields, by_key, by_offset }
+    }
+}
+
+fn declared<'s>(
+    ids: &mut Ids,
+    holder: Klass<'s>,
+    find: impl FnOnce(&FieldIndex) -> Option<usize>,
+) -> Option<FoundField<'s>> {
+    let fields = ids.fields(holder);
+    find(&fields).map(|position| FoundField { holder, fields, position })
+}
+
+/// Field resolution: the class, then its interfaces, then its superclass.
+pub(super) fn resolve<'s>(ids: &mut Ids, class: Klass<'s>, key: (usize, usize)) -> Option<FoundField<'s>> {
+    class.ancestry().find_map(|class| {
+        declared(ids, class, |fields| fields.by_key.get(&key).copied())
+            .or_else(|| class.direct_interfaces().find_map(|interface| resolve(ids, interface, key)))
+    })
+}
+
+pub(super) fn static_at<'s>(ids: &mut Ids, class: Klass<'s>, offset: u32) -> Option<FoundField<'s>> {
+    declared(ids, class, |fields| fields.by_offset.get(&(true, offset)).copied())
+}
+
+pub(super) fn instance_at<'s>(ids: &mut Ids, class: Klass<'s>, offset: u32) -> Option<FoundField<'s>> {
+    class.ancestry().find_map(|class| declared(ids, class, |fields| fields.by_offset.get(&(false, offset)).copied()))
+}
+
+/// For the JDK's own small classes.
+pub(super) fn named<'s>(ids: &mut Ids, class: Klass<'s>, name: &str) -> Option<FoundField<'s>> {
+    let find = |index: &FieldIndex| index.fields.iter().position(|field| &*field.name == name);
+    class.ancestry().find_map(|class| declared(ids, class, find))
+}
+
+/// In the order in which a virtual object lists them.
+pub fn instance_fields<'s>(ids: &mut Ids, scope: &Scope, class: Klass<'s>) -> Vec<FoundField<'s>> {
+    let mut all = Vec::new();
+    for holder in Vec::from_iter(class.ancestry()).into_iter().rev() {
+        let fields = ids.fields(holder);
+        let own = (0..fields.fields.len()).map(|position| FoundField { holder, fields: fields.clone(), position });
+        all.extend(own.filter(|field| !field.access.has(Access::STATIC)));
+    }
+    if scope.orders_fields_by_offset() {
+        all.sort_by_key(|field| field.offset);
+    }
+    all
+}
+
+impl<'s> Teller<'_, 's> {
+    /// Without its declared class.
+    pub(super) fn field(&mut self, field: &FoundField<'s>) -> Result<Field> {
+        Ok(Field {
+            holder: self.mention_class(field.holder)?,
+            offset: field.offset,
+            kind: descriptor::kind(&field.descriptor).into(),
+            access_flags: field.access.0.into(),
+            stable: field.stable,
+            name: field.name.to_string(),
+            class: 0,
+            dimensions: descriptor::dimensions(&field.descriptor) as u32,
+        })
+    }
+
+    pub(super) fn field_table(&mut self, id: u32) -> Result<Answer> {
+        let class = self.ids.class(self.scope, id)?;
+        let fields = instance_fields(self.ids, self.scope, class);
+        let fields = fields.iter().map(|field| self.field(field)).collect::<Result<_>>()?;
+        Ok(Answer::lasting(Fact::Fields(FieldTable { class: id, fields }), Gist::Nothing))
+    }
+}

@@ -1,0 +1,116 @@
+//! What the operands of bytecodes refer to.
+
+use jitserver_proto::v1::fact::Fact;
+use jitserver_proto::v1::link::Target;
+use jitserver_proto::v1::{CallLink, Constant, Field, Kind, Link, LinkKey};
+
+use super::fields::{self, FoundField};
+use super::told::{FieldGist, Gist};
+use super::{Answer, Teller};
+use crate::access::Access;
+use crate::descriptor;
+use crate::failure::{Failure, Result};
+use crate::opcode::*;
+use crate::vm::{Klass, Member, Method, Pool};
+
+impl<'s> Teller<'_, 's> {
+    pub(super) fn link(&mut self, key: LinkKey) -> Result<Answer> {
+        let user = self.ids.pool_user(self.scope, key.pool)?;
+        let (pool, operand) = (user.pool(), key.operand);
+        let malformed = || Failure::Malformed(format!("no bytecode has the link {key:?}"));
+        let opcode = u8::try_from(key.opcode).map_err(|_| malformed())?;
+        let member = || pool.member(opcode, operand).ok_or_else(malformed);
+        let target = match opcode {
+            LDC => match pool.constant(operand)? {
+                Some((kind, value)) => Some(Target::Constant(self.constant(kind, value)?)),
+                None => None,
+            },
+            NEW | INSTANCEOF | CHECKCAST | MULTIANEWARRAY => self.class_target(pool.class(operand)?)?,
+            // Making the array class can run out of memory.
+            ANEWARRAY => self.class_target(pool.class(operand)?.and_then(|class| class.array_class().ok()?))?,
+            GETSTATIC..=PUTFIELD => self.field_link(pool, member()?, opcode)?.map(Target::Field),
+            _ => self.call_link(user, member()?, opcode)?.map(Target::Call),
+        };
+        let gist = match &target {
+            Some(Target::Class(class)) => Gist::Class(*class),
+            Some(Target::Call(call)) => Gist::Call(*call),
+            Some(Target::Constant(constant)) => constant_gist(constant),
+            Some(Target::Field(field)) => Gist::Field(FieldGist {
+                holder: field.holder,
+                offset: field.offset,
+                kind: field.kind(),
+                is_constant: field.stable || Access(field.access_flags as u16).has(Access::FINAL),
+            }),
+            None => Gist::Nothing,
+        };
+        Ok(Answer { lasts: target.is_some(), fact: Fact::Link(Link { key: Some(key), target }), gist })
+    }
+
+    fn class_target(&mut self, class: Option<Klass<'s>>) -> Result<Option<Target>> {
+        class.map(|class| self.mention_class(class).map(Target::Class)).transpose()
+    }
+
+    /// Loader constraints make the two loaders agree, so either may say.
+    fn declared_class(&mut self, descriptor: &[u8], holder: Klass<'s>, user: Klass<'s>) -> Result<u32> {
+        let other = Some(user).filter(|user| !user.shares_loader_with(holder));
+        self.mention_class(holder.find_loaded(descriptor).or_else(|| other?.find_loaded(descriptor)))
+    }
+
+    fn field_link(&mut self, pool: Pool<'s>, member: Member<'s>, opcode: u8) -> Result<Option<Field>> {
+        let key = (member.name.key(), member.descriptor.key());
+        let Some(field) = pool.class(member.class_index)?.and_then(|class| fields::resolve(self.ids, class, key))
+        else {
+            return Ok(None);
+        };
+        let (user, is_static) = (pool.holder(), matches!(opcode, GETSTATIC | PUTSTATIC));
+        let is_final = field.access.has(Access::FINAL);
+        let links = field.access.has(Access::STATIC) == is_static
+            && (!field.is_declared_final || field.holder == user || matches!(opcode, GETSTATIC | GETFIELD))
+            && (!is_final || field.holder.knows_its_finals())
+            && (is_plainly_accessible(&field, user) || pool.may_access_field(member, is_static)?);
+        if !links {
+            return Ok(None);
+        }
+        let class = self.declared_class(&field.descriptor, field.holder, user)?;
+        Ok(Some(Field { class, ..self.field(&field)? }))
+    }
+
+    fn call_link(&mut self, caller: Method<'s>, member: Member<'s>, opcode: u8) -> Result<Option<CallLink>> {
+        let pool = caller.pool();
+        let named_class = match opcode {
+            INVOKEDYNAMIC => None,
+            _ => match pool.class(member.class_index)? {
+                None => return Ok(None),
+                class => class,
+            },
+        };
+        let Some(method) = pool.method(member, caller).filter(|method| method.is_readable()) else { return Ok(None) };
+        let is_adapter = opcode != INVOKESTATIC && method.access().has(Access::STATIC);
+        let result = descriptor::result(method.descriptor().bytes());
+        Ok(Some(CallLink {
+            method: self.mention_method(method)?,
+            appendix: self.mention_object(if is_adapter { pool.appendix(member)? } else { None })?,
+            named_class: self.mention_class(named_class.filter(|_| !is_adapter))?,
+            return_class: self.declared_class(result, method.holder(), pool.holder())?,
+        }))
+    }
+}
+
+pub(super) fn constant_gist(constant: &Constant) -> Gist {
+    if constant.kind() == Kind::Object && constant.bits != 0 {
+        Gist::Object(constant.bits as u32)
+    } else {
+        Gist::Nothing
+    }
+}
+
+/// The cases that need neither the VM's access check nor a loader constraint. Asking the VM costs a scan.
+fn is_plainly_accessible(field: &FoundField, user: Klass) -> bool {
+    fn package<'s>(class: Klass<'s>) -> &'s [u8] {
+        let name = class.name().bytes();
+        &name[..name.iter().rposition(|&byte| byte == b'/').unwrap_or(0)]
+    }
+    let is_neighbour = || !field.access.has(Access::PRIVATE) && package(field.holder) == package(user);
+    field.holder == user
+        || field.holder.shares_loader_with(user) && (field.access.has(Access::PUBLIC) || is_neighbour())
+}

@@ -1,0 +1,102 @@
+//! Facts about methods.
+
+use std::sync::Arc;
+
+use jitserver_proto::v1::fact::Fact;
+use jitserver_proto::v1::query::Query;
+use jitserver_proto::v1::{Body, MethodChoice, MethodInfo, MethodKey};
+
+use super::outline::Outline;
+use super::told::{Gist, MethodTraits};
+use super::{Answer, Teller};
+use crate::access::Access;
+use crate::descriptor;
+use crate::failure::Result;
+use crate::ids::Ids;
+use crate::vm::{Klass, Method, ProfiledClasses};
+
+impl<'s> ProfiledClasses<'s> for Ids {
+    fn known(&mut self, address: usize) -> Option<u32> {
+        self.class_at(address)
+    }
+
+    fn name(&mut self, class: Klass<'s>) -> u32 {
+        self.name_class(class)
+    }
+}
+
+impl<'s> Teller<'_, 's> {
+    pub(super) fn method_info(&mut self, id: u32) -> Result<Answer> {
+        let method = self.ids.method(self.scope, id)?;
+        let info = MethodInfo {
+            id,
+            holder: self.mention_class(method.holder())?,
+            name: method.name().text(),
+            descriptor: method.descriptor().text(),
+            access_flags: method.access().0.into(),
+            code_size: method.code_size(),
+            vtable_index: method.vtable_index(),
+            force_inline: method.is_forced_inline()?,
+            dont_inline: method.is_never_inlined()?,
+            intrinsic_candidate: method.is_intrinsic_candidate(),
+            caller_sensitive: method.is_caller_sensitive(),
+            reserved_stack_access: method.has_reserved_stack_access(),
+            changes_current_thread: method.changes_current_thread(),
+            scoped: method.is_scoped(),
+        };
+        let traits = MethodTraits {
+            holder: info.holder,
+            access: method.access(),
+            code_size: info.code_size,
+            force_inline: info.force_inline,
+            dont_inline: info.dont_inline,
+            statically_bound: method.is_statically_bound(),
+        };
+        Ok(Answer::lasting(Fact::Method(info), Gist::MethodTraits(traits)))
+    }
+
+    pub(super) fn body(&mut self, id: u32) -> Result<Answer> {
+        let method = self.ids.method(self.scope, id)?;
+        let parameters = descriptor::parameters(method.descriptor().bytes());
+        let parameter_classes = parameters.map(|parameter| self.mention_class(method.holder().find_loaded(parameter)));
+        let body = Body {
+            method: id,
+            parameter_classes: parameter_classes.collect::<Result<_>>()?,
+            code: method.bytecode()?,
+            max_locals: method.max_locals(),
+            max_stack: method.max_stack(),
+            handlers: method.handlers()?,
+            pool: self.ids.name_pool(method),
+            class_file_version: method.pool().class_file_version(),
+        };
+        let gist = Gist::Body(Arc::new(Outline::of(&body)));
+        Ok(Answer::lasting(Fact::Body(body), gist))
+    }
+
+    pub(super) fn profile(&mut self, id: u32) -> Result<Answer> {
+        let mut profile = self.ids.method(self.scope, id)?.profile(self.ids)?;
+        profile.method = id;
+        for &class in profile.records.iter().flat_map(|record| &record.classes) {
+            self.offer(Query::Class(class))?;
+        }
+        Ok(Answer { fact: Fact::Profile(profile), gist: Gist::Nothing, lasts: false })
+    }
+
+    pub(super) fn dispatch(&mut self, key: MethodKey) -> Result<Answer> {
+        let (class, method) = (self.ids.class(self.scope, key.class)?, self.ids.method(self.scope, key.method)?);
+        let choice = self.choice(key, method.select_for(class)?)?;
+        Ok(Answer { fact: Fact::Dispatch(choice), gist: Gist::Method(choice.method), lasts: choice.method != 0 })
+    }
+
+    pub(super) fn unique_method(&mut self, key: MethodKey) -> Result<Answer> {
+        let (class, method) = (self.ids.class(self.scope, key.class)?, self.ids.method(self.scope, key.method)?);
+        let unique = method.unique_implementation(class)?;
+        let choice = self.choice(key, unique)?;
+        Ok(Answer::lasting(Fact::UniqueMethod(choice), Gist::Method(choice.method)))
+    }
+
+    fn choice(&mut self, key: MethodKey, method: Option<Method<'s>>) -> Result<MethodChoice> {
+        let method = method.filter(|method| method.is_readable() && !method.access().has(Access::ABSTRACT));
+        Ok(MethodChoice { key: Some(key), method: self.mention_method(method)? })
+    }
+}

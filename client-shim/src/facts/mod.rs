@@ -1,0 +1,122 @@
+//! Answers to the compiler's queries, and the record of what the server has been told.
+
+mod classes;
+mod fields;
+mod links;
+mod methods;
+mod outline;
+mod prefetch;
+mod told;
+mod values;
+
+pub use fields::{FieldIndex, instance_fields};
+use jitserver_proto::v1::query::Query;
+use jitserver_proto::v1::{self as pb, fact::Fact};
+use told::Gist;
+pub use told::{Passing, Told};
+
+use crate::failure::Result;
+use crate::ids::Ids;
+use crate::vm::{Klass, Method, Object, Scope};
+
+/// Collects the facts of one message.
+pub struct Teller<'a, 's> {
+    scope: &'s Scope,
+    ids: &'a mut Ids,
+    told: &'a mut Told,
+    passing: &'a mut Passing,
+    facts: Vec<pb::Fact>,
+}
+
+struct Answer {
+    fact: Fact,
+    gist: Gist,
+    /// The server keeps it for the session.
+    lasts: bool,
+}
+
+impl Answer {
+    fn lasting(fact: Fact, gist: Gist) -> Self {
+        Self { fact, gist, lasts: true }
+    }
+}
+
+/// The key under which reports count a query.
+pub fn kind_of(query: &Query) -> &'static str {
+    match query {
+        Query::Class(_) => "class",
+        Query::Method(_) => "method",
+        Query::Object(_) => "object",
+        Query::Body(_) => "body",
+        Query::Profile(_) => "profile",
+        Query::Fields(_) => "fields",
+        Query::Initialized(_) => "initialized",
+        Query::Hierarchy(_) => "hierarchy",
+        Query::Mirror(_) => "mirror",
+        Query::Link(_) => "link",
+        Query::Dispatch(_) => "dispatch",
+        Query::UniqueMethod(_) => "unique_method",
+        Query::Value(_) => "value",
+    }
+}
+
+impl<'a, 's> Teller<'a, 's> {
+    pub fn new(scope: &'s Scope, ids: &'a mut Ids, told: &'a mut Told, passing: &'a mut Passing) -> Self {
+        Self { scope, ids, told, passing, facts: Vec::new() }
+    }
+
+    pub fn finish(self) -> Vec<pb::Fact> {
+        self.facts
+    }
+
+    /// Adds the fact, unless the server should have it.
+    fn offer(&mut self, query: Query) -> Result<Gist> {
+        match self.told.get(&query, self.ids).or_else(|| self.passing.get(&query)) {
+            Some(gist) => Ok(gist),
+            None => self.tell(query),
+        }
+    }
+
+    fn tell(&mut self, query: Query) -> Result<Gist> {
+        let answer = match query {
+            Query::Class(id) => self.class_info(id),
+            Query::Method(id) => self.method_info(id),
+            Query::Object(id) => self.object_info(id),
+            Query::Body(id) => self.body(id),
+            Query::Profile(id) => self.profile(id),
+            Query::Fields(id) => self.field_table(id),
+            Query::Initialized(id) => self.initialized(id),
+            Query::Hierarchy(id) => self.hierarchy(id),
+            Query::Mirror(id) => self.mirror(id),
+            Query::Link(key) => self.link(key),
+            Query::Dispatch(key) => self.dispatch(key),
+            Query::UniqueMethod(key) => self.unique_method(key),
+            Query::Value(key) => self.value(key),
+        }?;
+        match answer.lasts {
+            true => self.told.insert(query, answer.gist.clone()),
+            false => self.passing.insert(query, answer.gist.clone()),
+        }
+        self.facts.push(pb::Fact { fact: Some(answer.fact) });
+        Ok(answer.gist)
+    }
+
+    /// These three give an id, and see to it that the server can tell what it stands for.
+    pub fn mention_class(&mut self, class: impl Into<Option<Klass<'s>>>) -> Result<u32> {
+        let Some(class) = class.into() else { return Ok(0) };
+        let id = self.ids.name_class(class);
+        self.offer(Query::Class(id)).map(|_| id)
+    }
+
+    pub fn mention_method(&mut self, method: impl Into<Option<Method<'s>>>) -> Result<u32> {
+        let Some(method) = method.into() else { return Ok(0) };
+        let id = self.ids.name_method(method);
+        self.offer(Query::Method(id)).map(|_| id)
+    }
+
+    fn mention_object(&mut self, object: impl Into<Option<Object<'s>>>) -> Result<u32> {
+        let Some(object) = object.into() else { return Ok(0) };
+        let id = self.ids.name_object(object)?;
+        self.offer(Query::Object(id)).map(|_| id)
+    }
+}

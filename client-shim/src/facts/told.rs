@@ -1,0 +1,115 @@
+//! What the server should know already. It is only a hint: the server may forget, and then it asks.
+
+use std::sync::Arc;
+
+use jitserver_proto::v1::query::Query;
+use jitserver_proto::v1::value_key::Base;
+use jitserver_proto::v1::{CallLink, Kind, Update};
+use rustc_hash::FxHashMap;
+
+use super::outline::Outline;
+use crate::access::Access;
+use crate::ids::Ids;
+
+/// Finding the hints about dead ids takes a pass over them all, so deaths are collected first.
+const DEATHS_PER_PURGE: usize = 4096;
+
+/// As much of a fact as the prefetch needs to go on from it.
+#[derive(Clone)]
+pub(super) enum Gist {
+    Nothing,
+    Class(u32),
+    Method(u32),
+    Object(u32),
+    Call(CallLink),
+    Field(FieldGist),
+    MethodTraits(MethodTraits),
+    ObjectTraits { class: u32, target_method: u32 },
+    Body(Arc<Outline>),
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct FieldGist {
+    pub holder: u32,
+    pub offset: u32,
+    pub kind: Kind,
+    pub is_constant: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct MethodTraits {
+    pub holder: u32,
+    pub access: Access,
+    pub code_size: u32,
+    pub force_inline: bool,
+    pub dont_inline: bool,
+    pub statically_bound: bool,
+}
+
+/// The facts that last for the session.
+#[derive(Default)]
+pub struct Told {
+    gists: FxHashMap<Query, Gist>,
+    deaths: usize,
+}
+
+/// The facts that last for one compilation.
+#[derive(Default)]
+pub struct Passing(FxHashMap<Query, Gist>);
+
+impl Passing {
+    pub(super) fn get(&self, query: &Query) -> Option<Gist> {
+        self.0.get(query).cloned()
+    }
+
+    pub(super) fn insert(&mut self, query: Query, gist: Gist) {
+        self.0.insert(query, gist);
+    }
+}
+
+impl Told {
+    /// The server drops a fact that mentions a dead id.
+    pub(super) fn get(&self, query: &Query, ids: &Ids) -> Option<Gist> {
+        self.gists.get(query).filter(|gist| gist.is_alive(ids)).cloned()
+    }
+
+    pub(super) fn insert(&mut self, query: Query, gist: Gist) {
+        self.gists.insert(query, gist);
+    }
+
+    pub fn note_deaths(&mut self, update: &Update, ids: &Ids) {
+        self.deaths += update.unloaded_classes.len() + update.retired_methods.len() + update.collected_objects.len();
+        if self.deaths >= DEATHS_PER_PURGE {
+            self.deaths = 0;
+            self.gists.retain(|query, _| is_about_the_living(query, ids));
+        }
+    }
+}
+
+impl Gist {
+    fn is_alive(&self, ids: &Ids) -> bool {
+        match *self {
+            Self::Method(method)
+            | Self::Call(CallLink { method, .. })
+            | Self::ObjectTraits { target_method: method, .. } => method == 0 || ids.has_method(method),
+            Self::Object(object) => ids.has_object(object),
+            _ => true,
+        }
+    }
+}
+
+fn is_about_the_living(query: &Query, ids: &Ids) -> bool {
+    match *query {
+        Query::Class(id) | Query::Fields(id) | Query::Initialized(id) | Query::Hierarchy(id) | Query::Mirror(id) => {
+            ids.has_class(id)
+        }
+        Query::Method(id) | Query::Body(id) | Query::Profile(id) => ids.has_method(id),
+        Query::Object(id) => ids.has_object(id),
+        Query::Link(key) => ids.has_pool(key.pool),
+        Query::Dispatch(key) | Query::UniqueMethod(key) => ids.has_class(key.class) && ids.has_method(key.method),
+        Query::Value(key) => key.base.is_some_and(|base| match base {
+            Base::Class(id) => ids.has_class(id),
+            Base::Object(id) => ids.has_object(id),
+        }),
+    }
+}

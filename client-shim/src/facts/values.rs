@@ -1,0 +1,123 @@
+//! Facts about objects, and the values of their fields.
+
+use jitserver_proto::v1::fact::Fact;
+use jitserver_proto::v1::value_key::Base;
+use jitserver_proto::v1::{Constant, Kind, ObjectInfo, ValueFact, ValueKey};
+
+use super::links::constant_gist;
+use super::told::Gist;
+use super::{Answer, Teller, fields};
+use crate::access::Access;
+use crate::descriptor;
+use crate::failure::{Failure, Result};
+use crate::vm::{Klass, Method, Object, Value};
+
+/// For how long a place keeps its value.
+enum Constancy {
+    Always,
+    OnceSet,
+    Never,
+}
+
+/// Whether a class is or extends one of the boot loader's.
+pub(super) fn extends(class: Klass, name: &str) -> bool {
+    class.ancestry().any(|class| class.is_named(name))
+}
+
+impl<'s> Teller<'_, 's> {
+    pub(super) fn constant(&mut self, kind: Kind, value: Value<'s>) -> Result<Constant> {
+        let bits = match value {
+            Value::Primitive(bits) => bits,
+            Value::Reference(object) => self.mention_object(object)?.into(),
+        };
+        Ok(Constant { kind: kind.into(), bits })
+    }
+
+    pub(super) fn object_info(&mut self, id: u32) -> Result<Answer> {
+        let object = self.ids.object(self.scope, id)?;
+        let class = object.class()?;
+        let mirrored_class = if class.is_named("java/lang/Class") { object.mirrored_class()? } else { None };
+        let target_method = self.target_method(object, class)?.filter(|method| method.is_readable());
+        let info = ObjectInfo {
+            id,
+            class: self.mention_class(class)?,
+            array_length: if class.is_array() { object.array_length()? } else { 0 },
+            mirrored_class: self.mention_class(mirrored_class)?,
+            target_method: self.mention_method(target_method)?,
+        };
+        let gist = Gist::ObjectTraits { class: info.class, target_method: info.target_method };
+        Ok(Answer::lasting(Fact::Object(info), gist))
+    }
+
+    fn target_method(&mut self, mut object: Object<'s>, class: Klass<'s>) -> Result<Option<Method<'s>>> {
+        let path: &[&str] = if class.is_named("java/lang/invoke/MemberName") {
+            &["method"]
+        } else if extends(class, "java/lang/invoke/MethodHandle") {
+            // From the class that declares it, since a subclass may have a field of the same name.
+            &["form", "vmentry", "method"]
+        } else {
+            return Ok(None);
+        };
+        let mut holder = class.ancestry().filter(|class| class.superclass().is_some()).last().unwrap_or(class);
+        for name in path {
+            let Some(field) = fields::named(self.ids, holder, name) else { return Ok(None) };
+            let Some(next) = object.read(field.offset, Kind::Object)?.object() else { return Ok(None) };
+            (object, holder) = (next, next.class()?);
+        }
+        Ok(fields::named(self.ids, holder, "vmtarget").and_then(|field| object.method_at(field.offset).ok()?))
+    }
+
+    pub(super) fn value(&mut self, key: ValueKey) -> Result<Answer> {
+        let place = match key.base {
+            Some(Base::Class(id)) => self.static_place(id, key)?,
+            Some(Base::Object(id)) => self.instance_place(id, key)?,
+            None => return Err(Failure::Malformed("a query for a value has no base".into())),
+        };
+        let mut fact = ValueFact { key: Some(key), value: None, settled: false };
+        if let Some((object, constancy)) = place {
+            let value = self.constant(key.kind(), object.read(key.offset, key.kind())?)?;
+            fact.value = Some(value);
+            fact.settled = match constancy {
+                Constancy::Always => true,
+                Constancy::OnceSet => value.bits != 0,
+                Constancy::Never => false,
+            };
+        }
+        let gist = fact.value.as_ref().map_or(Gist::Nothing, constant_gist);
+        Ok(Answer { fact: Fact::Value(fact), gist, lasts: fact.settled })
+    }
+
+    fn static_place(&mut self, id: u32, key: ValueKey) -> Result<Option<(Object<'s>, Constancy)>> {
+        let class = self.ids.class(self.scope, id)?;
+        let field = class.is_initialized().then(|| fields::static_at(self.ids, class, key.offset)).flatten();
+        Ok(field.filter(|field| descriptor::kind(&field.descriptor) == key.kind()).and_then(|field| {
+            let constancy = match (field.access.has(Access::FINAL), field.stable) {
+                // A stable field's null may yet be replaced, but not a final one's.
+                (true, _) => Constancy::Always,
+                (false, true) => Constancy::OnceSet,
+                (false, false) => return None,
+            };
+            Some((class.mirror(), constancy))
+        }))
+    }
+
+    fn instance_place(&mut self, id: u32, key: ValueKey) -> Result<Option<(Object<'s>, Constancy)>> {
+        let object = self.ids.object(self.scope, id)?;
+        let class = object.class()?;
+        if class.is_array() {
+            let (size, length) = (class.element_size(), object.array_length()?);
+            let is_element = |position: u32| position.is_multiple_of(size) && position / size < length;
+            let exists = class.element_kind() == key.kind()
+                && key.offset.checked_sub(class.array_base()).is_some_and(is_element);
+            return Ok(exists.then_some((object, Constancy::OnceSet)));
+        }
+        let field = fields::instance_at(self.ids, class, key.offset);
+        Ok(field.filter(|field| descriptor::kind(&field.descriptor) == key.kind()).and_then(|field| {
+            if field.holder.is_named("java/lang/invoke/CallSite") && &*field.name == "target" {
+                // Even a constant call site starts with a target that throws.
+                return Some((object, Constancy::Never));
+            }
+            (field.stable || field.access.has(Access::FINAL)).then_some((object, Constancy::OnceSet))
+        }))
+    }
+}

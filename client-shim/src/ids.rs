@@ -1,0 +1,258 @@
+//! The numbers by which the server knows classes, methods, pools and objects. They keep nothing alive.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use jitserver_proto::v1::Update;
+use rustc_hash::FxHashMap;
+
+use crate::facts::FieldIndex;
+use crate::failure::{Failure, Result};
+use crate::vm::{KeptMethod, Klass, Method, Object, Scope, WeakClass, WeakObject};
+
+/// Every use of an id tests it anyway. The sweep only frees memory, here and on the server.
+const SWEEP_INTERVAL: Duration = Duration::from_millis(250);
+
+/// Entries by id. No id is given twice.
+struct Table<T> {
+    entries: FxHashMap<u32, T>,
+    last: u32,
+}
+
+impl<T> Default for Table<T> {
+    fn default() -> Self {
+        Self { entries: FxHashMap::default(), last: 0 }
+    }
+}
+
+impl<T> Table<T> {
+    fn add(&mut self, entry: T) -> u32 {
+        self.last = self.last.checked_add(1).expect("the ids have run out");
+        self.entries.insert(self.last, entry);
+        self.last
+    }
+
+    fn get(&self, id: u32, kind: &str) -> Result<&T> {
+        self.entries.get(&id).ok_or_else(|| match (1..=self.last).contains(&id) {
+            true => gone(kind, id),
+            false => Failure::Malformed(format!("there never was a {kind} {id}")),
+        })
+    }
+}
+
+fn gone(kind: &str, id: u32) -> Failure {
+    Failure::Stale(format!("{kind} {id} is gone"))
+}
+
+struct ClassEntry {
+    class: WeakClass,
+    methods: Vec<u32>,
+    fields: Option<Arc<FieldIndex>>,
+}
+
+struct MethodEntry {
+    method: KeptMethod,
+    holder: u32,
+    /// Once its body has been read.
+    pool: Option<u32>,
+}
+
+struct PoolEntry {
+    address: usize,
+    /// A method of the pool. Redefinition retires them all at once.
+    user: u32,
+}
+
+#[derive(Default)]
+pub struct Ids {
+    classes: Table<ClassEntry>,
+    methods: Table<MethodEntry>,
+    pools: Table<PoolEntry>,
+    /// Each object's class.
+    objects: Table<u32>,
+    class_at: FxHashMap<usize, u32>,
+    method_at: FxHashMap<usize, u32>,
+    pool_at: FxHashMap<usize, u32>,
+    /// By class, and then by rising id.
+    instances: FxHashMap<u32, Vec<(WeakObject, u32)>>,
+    deaths: Update,
+    /// The time and the number of collections.
+    last_sweep: Option<(Instant, u32)>,
+    redefinitions: u64,
+}
+
+impl Ids {
+    /// The id of the class that is loaded at an address, if it has one.
+    pub fn class_at(&self, address: usize) -> Option<u32> {
+        self.class_at.get(&address).copied().filter(|id| !self.classes.entries[id].class.is_unloaded())
+    }
+
+    pub fn name_class(&mut self, class: Klass) -> u32 {
+        self.class_at(class.address()).unwrap_or_else(|| {
+            let id = self.classes.add(ClassEntry { class: class.downgrade(), methods: Vec::new(), fields: None });
+            self.class_at.insert(class.address(), id);
+            id
+        })
+    }
+
+    pub fn class<'s>(&mut self, scope: &'s Scope, id: u32) -> Result<Klass<'s>> {
+        self.classes.get(id, "class")?.class.upgrade(scope).ok_or_else(|| {
+            self.bury_class(scope, id);
+            gone("class", id)
+        })
+    }
+
+    pub fn fields(&mut self, class: Klass) -> Arc<FieldIndex> {
+        let id = self.name_class(class);
+        let kept = &mut self.classes.entries.get_mut(&id).expect("it was just named").fields;
+        if let Some(fields) = kept {
+            return fields.clone();
+        }
+        // Linking may show that a final field is not.
+        let is_linked = class.is_linked();
+        let fields = Arc::new(FieldIndex::new(class.declared_fields()));
+        *kept = is_linked.then(|| fields.clone());
+        fields
+    }
+
+    pub fn name_method(&mut self, method: Method) -> u32 {
+        let holder = self.name_class(method.holder());
+        // With another holder, the entry is of an unloaded class that had this address.
+        let known = self.method_at.get(&method.address()).filter(|id| self.methods.entries[id].holder == holder);
+        known.copied().unwrap_or_else(|| {
+            let id = self.methods.add(MethodEntry { method: method.keep(), holder, pool: None });
+            self.method_at.insert(method.address(), id);
+            self.classes.entries.get_mut(&holder).expect("it was just named").methods.push(id);
+            id
+        })
+    }
+
+    /// HotSpot catches a redefinition only during the compilation or later. This catches those before it.
+    pub fn method<'s>(&mut self, scope: &'s Scope, id: u32) -> Result<Method<'s>> {
+        let holder = self.class(scope, self.methods.get(id, "method")?.holder)?;
+        let method = self.methods.entries[&id].method.upgrade(holder);
+        if method.is_old() {
+            self.retire_method(id);
+            return Err(gone("method", id));
+        }
+        Ok(method)
+    }
+
+    pub fn name_pool(&mut self, method: Method) -> u32 {
+        let (address, user) = (method.pool().address(), self.name_method(method));
+        let holder = |method: u32| self.methods.entries[&method].holder;
+        let known = self.pool_at.get(&address).filter(|id| holder(self.pools.entries[id].user) == holder(user));
+        let id = known.copied().unwrap_or_else(|| self.pools.add(PoolEntry { address, user }));
+        self.pool_at.insert(address, id);
+        self.pools.entries.insert(id, PoolEntry { address, user });
+        self.methods.entries.get_mut(&user).expect("it was just named").pool = Some(id);
+        id
+    }
+
+    /// A method that has this pool.
+    pub fn pool_user<'s>(&mut self, scope: &'s Scope, id: u32) -> Result<Method<'s>> {
+        self.method(scope, self.pools.get(id, "pool")?.user)
+    }
+
+    pub fn name_object(&mut self, object: Object) -> Result<u32> {
+        let class = self.name_class(object.class()?);
+        let instances = self.instances.entry(class).or_default();
+        Ok(object.find_in(instances.iter().map(|(weak, id)| (weak, *id))).unwrap_or_else(|| {
+            let weak = object.downgrade();
+            let id = self.objects.add(class);
+            instances.push((weak, id));
+            id
+        }))
+    }
+
+    pub fn object<'s>(&mut self, scope: &'s Scope, id: u32) -> Result<Object<'s>> {
+        let instances = self.instances.get_mut(self.objects.get(id, "object")?).expect("its class has instances");
+        let index = instances.binary_search_by_key(&id, |instance| instance.1).expect("it is one of them");
+        instances[index].0.upgrade(scope).ok_or_else(|| {
+            instances.remove(index).0.release(scope);
+            self.objects.entries.remove(&id);
+            self.deaths.collected_objects.push(id);
+            gone("object", id)
+        })
+    }
+
+    fn retire_method(&mut self, id: u32) {
+        let Some(entry) = self.methods.entries.remove(&id) else { return };
+        remove_if(&mut self.method_at, entry.method.address(), id);
+        self.deaths.retired_methods.push(id);
+        if let Some((id, pool)) = entry.pool.and_then(|id| self.pools.entries.remove_entry(&id)) {
+            remove_if(&mut self.pool_at, pool.address, id);
+            self.deaths.retired_pools.push(id);
+        }
+        if let Some(holder) = self.classes.entries.get_mut(&entry.holder) {
+            holder.methods.retain(|&method| method != id);
+        }
+    }
+
+    fn bury_class(&mut self, scope: &Scope, id: u32) {
+        let Some(entry) = self.classes.entries.remove(&id) else { return };
+        remove_if(&mut self.class_at, entry.class.address(), id);
+        entry.class.release(scope);
+        entry.methods.into_iter().for_each(|method| self.retire_method(method));
+        self.deaths.unloaded_classes.push(id);
+    }
+
+    /// Retires what has been unloaded, collected or redefined.
+    pub fn catch_up(&mut self, scope: &Scope, redefinitions: u64) {
+        let collections = scope.collections();
+        if self.last_sweep.is_none_or(|(time, count)| count != collections && time.elapsed() >= SWEEP_INTERVAL) {
+            self.last_sweep = Some((Instant::now(), collections));
+            self.sweep(scope);
+        }
+        if redefinitions > self.redefinitions {
+            self.redefinitions = redefinitions;
+            for id in Vec::from_iter(self.methods.entries.keys().copied()) {
+                // Looking a method up retires it if it is old.
+                let _ = self.method(scope, id);
+            }
+        }
+    }
+
+    fn sweep(&mut self, scope: &Scope) {
+        let unloaded = self.classes.entries.iter().filter(|(_, entry)| entry.class.is_unloaded());
+        for id in Vec::from_iter(unloaded.map(|(&id, _)| id)) {
+            self.bury_class(scope, id);
+        }
+        self.instances.retain(|_, instances| {
+            for (weak, id) in instances.extract_if(.., |(weak, _)| weak.is_collected()) {
+                weak.release(scope);
+                self.objects.entries.remove(&id);
+                self.deaths.collected_objects.push(id);
+            }
+            !instances.is_empty()
+        });
+    }
+
+    /// The ids that have died since the last call.
+    pub fn take_deaths(&mut self) -> Update {
+        std::mem::take(&mut self.deaths)
+    }
+
+    pub fn has_class(&self, id: u32) -> bool {
+        self.classes.entries.contains_key(&id)
+    }
+
+    pub fn has_method(&self, id: u32) -> bool {
+        self.methods.entries.contains_key(&id)
+    }
+
+    pub fn has_pool(&self, id: u32) -> bool {
+        self.pools.entries.contains_key(&id)
+    }
+
+    pub fn has_object(&self, id: u32) -> bool {
+        self.objects.entries.contains_key(&id)
+    }
+}
+
+/// The address may have a new owner already.
+fn remove_if(ids: &mut FxHashMap<usize, u32>, address: usize, id: u32) {
+    if ids.get(&address) == Some(&id) {
+        ids.remove(&address);
+    }
+}

@@ -1,0 +1,153 @@
+//! Methods that we could not compile for now.
+//!
+//! HotSpot offers two answers: "ask again", which leaves a method in the slow profiling tier and repeats the
+//! request at once, and "never", which gives it C1's plain code. So a method that has to wait is refused for
+//! good, and later made eligible again from a thread of ours.
+
+use std::time::{Duration, Instant};
+
+use parking_lot::{Condvar, Mutex};
+use rustc_hash::FxHashMap;
+
+use crate::shim::Shim;
+use crate::vm::{Scope, Vm};
+
+/// How often in a row a method is tried again at once.
+const QUICK_RETRIES: u32 = 8;
+const FIRST_WAIT: Duration = Duration::from_secs(1);
+const LONGEST_WAIT: Duration = Duration::from_secs(16);
+
+/// C1's code may still be in the queue the first time, so each method is re-armed again after these.
+const REPEATS: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(4)];
+
+#[derive(Default)]
+pub struct Parking {
+    state: Mutex<State>,
+    changed: Condvar,
+}
+
+#[derive(Default)]
+struct State {
+    /// By method id.
+    parked: FxHashMap<u32, Parked>,
+    setbacks: FxHashMap<u32, u32>,
+    has_thread: bool,
+}
+
+struct Parked {
+    /// Absent while it waits for a session.
+    due: Option<Instant>,
+    repeats: usize,
+}
+
+impl State {
+    /// Counts a setback, and says how long the method should wait, if at all.
+    fn set_back(&mut self, method: u32) -> Option<Duration> {
+        let count = self.setbacks.entry(method).or_default();
+        *count += 1;
+        let doublings = count.checked_sub(QUICK_RETRIES + 1)?;
+        Some(LONGEST_WAIT.min(FIRST_WAIT * 2u32.pow(doublings.min(16))))
+    }
+
+    fn take_due(&mut self, now: Instant) -> Vec<u32> {
+        let mut due = Vec::new();
+        self.parked.retain(|&method, parked| {
+            if parked.due.is_none_or(|time| time > now) {
+                return true;
+            }
+            due.push(method);
+            parked.due = REPEATS.get(parked.repeats).map(|&wait| now + wait);
+            parked.repeats += 1;
+            parked.due.is_some()
+        });
+        due
+    }
+}
+
+impl Parking {
+    /// HotSpot has asked for the method, so it is armed.
+    pub fn requested(&self, method: u32) {
+        self.state.lock().parked.remove(&method);
+    }
+
+    /// The method has its code, or never will.
+    pub fn settled(&self, method: u32) {
+        self.state.lock().setbacks.remove(&method);
+    }
+
+    /// True if the method has failed so often that it is parked.
+    pub fn set_back(&self, shim: &'static Shim, vm: &'static Vm, method: u32) -> bool {
+        let wait = self.state.lock().set_back(method);
+        wait.inspect(|&wait| self.park(shim, vm, method, Some(wait))).is_some()
+    }
+
+    /// Without a time to wait, it waits for `resume`.
+    pub fn park(&self, shim: &'static Shim, vm: &'static Vm, method: u32, wait: Option<Duration>) {
+        let mut state = self.state.lock();
+        state.parked.insert(method, Parked { due: wait.map(|wait| Instant::now() + wait), repeats: 0 });
+        if !state.has_thread {
+            let thread = std::thread::Builder::new().name("jitserver-rearm".into());
+            state.has_thread = thread.spawn(move || shim.parking.rearm_when_due(shim, vm)).is_ok();
+        }
+        self.changed.notify_one();
+    }
+
+    /// There is a session again.
+    pub fn resume(&self) {
+        let now = Instant::now();
+        self.state.lock().parked.values_mut().for_each(|parked| _ = parked.due.get_or_insert(now));
+        self.changed.notify_one();
+    }
+
+    fn rearm_when_due(&self, shim: &Shim, vm: &'static Vm) {
+        loop {
+            let due = self.await_due();
+            tracing::debug!(target: "jitserver", "making {} methods eligible for tier 4 again", due.len());
+            let rearmed = Scope::attach(vm, "jitserver-rearm", |scope| {
+                // One that has been unloaded or redefined needs nothing.
+                let mut methods = due.iter().filter_map(|&id| shim.books.lock().ids.method(scope, id).ok());
+                methods.try_for_each(|method| method.rearm())
+            });
+            if let Err(thrown) | Ok(Err(thrown)) = rearmed {
+                crate::log::warn_once("rearm", &format!("some methods will stay on C1 code: {}", thrown.0));
+            }
+        }
+    }
+
+    fn await_due(&self) -> Vec<u32> {
+        // Methods that fall due within this of each other are taken together.
+        const BATCH: Duration = Duration::from_millis(100);
+        let mut state = self.state.lock();
+        loop {
+            match state.parked.values().filter_map(|parked| parked.due).min() {
+                Some(time) if time <= Instant::now() => return state.take_due(Instant::now() + BATCH),
+                Some(time) => _ = self.changed.wait_until(&mut state, time),
+                None => self.changed.wait(&mut state),
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_method_that_keeps_failing_waits_longer_and_longer() {
+        let mut state = State::default();
+        let waits: Vec<_> = (0..60).map(|_| state.set_back(1).map_or(0, |wait| wait.as_secs())).collect();
+        assert_eq!(waits[..14], [0, 0, 0, 0, 0, 0, 0, 0, 1, 2, 4, 8, 16, 16]);
+        assert_eq!(waits[59], 16);
+    }
+
+    #[test]
+    fn a_method_is_rearmed_three_times_unless_it_waits_for_a_session() {
+        let (mut state, start) = (State::default(), Instant::now());
+        state.parked.insert(1, Parked { due: Some(start), repeats: 0 });
+        state.parked.insert(2, Parked { due: None, repeats: 0 });
+        let rounds: Vec<_> =
+            (0..10).filter(|&second| state.take_due(start + Duration::from_secs(second)) == [1]).collect();
+        assert_eq!(rounds, [0, 1, 5]);
+        assert_eq!(Vec::from_iter(state.parked.keys()), [&2]);
+    }
+}

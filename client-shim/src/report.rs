@@ -1,0 +1,72 @@
+//! What `JITSERVER_REPORT` writes at exit.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::{fs, io};
+
+use serde::Serialize;
+
+/// A request counts when it ends, so `requests` is the sum of the rest.
+#[derive(Default, Serialize)]
+struct Outcomes {
+    requests: u64,
+    installed: u64,
+    stale: u64,
+    refused: BTreeMap<String, u64>,
+}
+
+#[derive(Default, Serialize)]
+pub struct Report {
+    #[serde(flatten)]
+    all: Outcomes,
+    /// The share of the above that was for on-stack replacement.
+    osr: Outcomes,
+    pub round_trips: u64,
+    /// Queries, by kind.
+    pub callbacks: BTreeMap<&'static str, u64>,
+    pub bytes_sent: u64,
+    pub bytes_received: u64,
+}
+
+pub enum Outcome<'a> {
+    Installed,
+    Stale,
+    Refused(&'a str),
+}
+
+impl Report {
+    pub fn count(&mut self, outcome: Outcome, is_osr: bool) {
+        for outcomes in [Some(&mut self.all), is_osr.then_some(&mut self.osr)].into_iter().flatten() {
+            outcomes.requests += 1;
+            *match outcome {
+                Outcome::Installed => &mut outcomes.installed,
+                Outcome::Stale => &mut outcomes.stale,
+                Outcome::Refused(reason) => outcomes.refused.entry(reason.into()).or_default(),
+            } += 1;
+        }
+    }
+
+    pub fn write(&self, path: &Path) -> io::Result<()> {
+        fs::write(path, serde_json::to_string_pretty(self)? + "\n")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn osr_requests_count_in_the_totals_and_apart() {
+        let mut report = Report::default();
+        report.count(Outcome::Installed, false);
+        report.count(Outcome::Refused("too_large"), true);
+        let expected = json!({
+            "requests": 2, "installed": 1, "stale": 0, "refused": {"too_large": 1},
+            "osr": {"requests": 1, "installed": 0, "stale": 0, "refused": {"too_large": 1}},
+            "round_trips": 0, "callbacks": {}, "bytes_sent": 0, "bytes_received": 0,
+        });
+        assert_eq!(serde_json::to_value(&report).unwrap(), expected);
+    }
+}

@@ -1,0 +1,326 @@
+//! Classes.
+
+use std::cell::Cell;
+
+use jitserver_proto::v1::Kind;
+
+use super::memory::Ptr;
+use super::natives::{self, Argument};
+use super::peer::{Class, Field, Ref};
+use super::{Object, Scope, Thrown, WeakObject};
+use crate::access::Access;
+
+/// A class that stays loaded while the scope lasts: it is pinned, or a pinned one depends on it.
+#[derive(Clone, Copy)]
+pub struct Klass<'s> {
+    pub(super) ptr: Ptr,
+    pub(super) scope: &'s Scope,
+}
+
+impl PartialEq for Klass<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.ptr == other.ptr
+    }
+}
+
+/// A name or descriptor. The VM has one symbol for each text.
+#[derive(Clone, Copy)]
+pub struct Symbol<'s> {
+    pub(super) ptr: Ptr,
+    pub(super) scope: &'s Scope,
+}
+
+impl<'s> Symbol<'s> {
+    pub fn bytes(self) -> &'s [u8] {
+        let offsets = &self.scope.vm.layout.class;
+        self.ptr.at(offsets.symbol_body).bytes(self.ptr.read::<u16>(offsets.symbol_length).into())
+    }
+
+    pub fn text(self) -> String {
+        String::from_utf8_lossy(self.bytes()).into_owned()
+    }
+
+    /// Equal for equal texts, while a loaded class uses the symbol.
+    pub fn key(self) -> usize {
+        self.ptr.0
+    }
+}
+
+/// A class at rest. It keeps nothing alive.
+pub struct WeakClass {
+    ptr: Ptr,
+    /// Absent for a class that is never unloaded.
+    mirror: Option<WeakObject>,
+    pinned_in: Cell<u64>,
+}
+
+impl WeakClass {
+    pub fn upgrade<'s>(&self, scope: &'s Scope) -> Option<Klass<'s>> {
+        if let Some(mirror) = &self.mirror
+            && self.pinned_in.get() != scope.serial
+        {
+            mirror.upgrade(scope)?;
+            self.pinned_in.set(scope.serial);
+        }
+        Some(scope.class(self.ptr))
+    }
+
+    /// True before its address can be reused.
+    pub fn is_unloaded(&self) -> bool {
+        self.mirror.as_ref().is_some_and(WeakObject::is_collected)
+    }
+
+    pub fn address(&self) -> usize {
+        self.ptr.0
+    }
+
+    pub fn release(self, scope: &Scope) {
+        if let Some(mirror) = self.mirror {
+            mirror.release(scope);
+        }
+    }
+}
+
+impl Scope {
+    pub(super) fn class(&self, ptr: Ptr) -> Klass<'_> {
+        Klass { ptr, scope: self }
+    }
+
+    /// The class that a native returned, if it returned one.
+    pub(super) fn returned_class(&self, wrapper: Ref) -> Option<Klass<'_>> {
+        (wrapper.class() == Class::Type).then(|| self.class(Ptr(wrapper.get(Field::MetadataPointer) as usize)))
+    }
+
+    pub fn object_class(&self) -> Klass<'_> {
+        self.class(self.vm.layout.object_class)
+    }
+}
+
+impl<'s> Klass<'s> {
+    fn offsets(self) -> &'static super::layout::ClassOffsets {
+        &self.scope.vm.layout.class
+    }
+
+    pub(super) fn argument(self) -> Argument {
+        Argument::Metadata(Class::Type, self.ptr)
+    }
+
+    pub(super) fn mirror_handle(self) -> Ptr {
+        self.ptr.follow(self.offsets().mirror)
+    }
+
+    pub(super) fn pin(self) {
+        if !self.is_permanent() {
+            self.mirror();
+        }
+    }
+
+    fn loader_data(self) -> Ptr {
+        self.ptr.follow(self.offsets().loader_data)
+    }
+
+    fn is_permanent(self) -> bool {
+        self.loader_data() == self.scope.object_class().loader_data()
+    }
+
+    /// False for a hidden class and its host, since each has its own loader data.
+    pub fn shares_loader_with(self, other: Self) -> bool {
+        self.loader_data() == other.loader_data()
+    }
+
+    pub fn downgrade(self) -> WeakClass {
+        let mirror = (!self.is_permanent()).then(|| self.mirror().downgrade());
+        WeakClass { ptr: self.ptr, mirror, pinned_in: Cell::new(self.scope.serial) }
+    }
+
+    /// It names this class only while that is loaded.
+    pub fn address(self) -> usize {
+        self.ptr.0
+    }
+
+    pub fn mirror(self) -> Object<'s> {
+        Object { local: self.scope.adopt(self.mirror_handle()), scope: self.scope }
+    }
+
+    pub fn name(self) -> Symbol<'s> {
+        Symbol { ptr: self.ptr.follow(self.offsets().name), scope: self.scope }
+    }
+
+    fn layout_helper(self) -> i32 {
+        self.ptr.read(self.offsets().layout_helper)
+    }
+
+    pub fn is_array(self) -> bool {
+        self.layout_helper() < 0
+    }
+
+    /// `Void` unless it is an array.
+    pub fn element_kind(self) -> Kind {
+        if self.is_array() { crate::descriptor::kind(&self.name().bytes()[1..]) } else { Kind::Void }
+    }
+
+    pub fn element_class(self) -> Option<Self> {
+        (self.element_kind() == Kind::Object).then(|| self.scope.class(self.ptr.follow(self.offsets().element)))
+    }
+
+    /// The class itself unless it is an array, and none for arrays of primitives.
+    fn innermost_element(self) -> Option<Self> {
+        match self.element_kind() {
+            Kind::Void => Some(self),
+            Kind::Object => self.scope.class(self.ptr.follow(self.offsets().innermost_element)).innermost_element(),
+            _ => None,
+        }
+    }
+
+    /// Where an array's elements start.
+    pub fn array_base(self) -> u32 {
+        (self.layout_helper() >> 16 & 0xff) as u32
+    }
+
+    pub fn element_size(self) -> u32 {
+        1 << (self.layout_helper() & 0x3f)
+    }
+
+    pub fn instance_size(self) -> u32 {
+        if self.is_array() || self.is_interface() { 0 } else { self.layout_helper() as u32 & !1 }
+    }
+
+    pub fn needs_slow_allocation(self) -> bool {
+        !self.is_array() && self.layout_helper() & 1 != 0
+    }
+
+    pub fn access(self) -> Access {
+        match self.innermost_element() {
+            Some(class) if class == self => Access(self.ptr.read::<u16>(self.offsets().access_flags) & 0x7fff),
+            Some(element) => Access(element.access().0 & (Access::PUBLIC | Access::FINAL)),
+            None => Access(Access::PUBLIC | Access::FINAL),
+        }
+    }
+
+    pub fn is_interface(self) -> bool {
+        self.access().has(Access::INTERFACE)
+    }
+
+    pub fn is_hidden(self) -> bool {
+        !self.is_array() && self.scope.vm.jdk.class_is_hidden.is_set(self.ptr)
+    }
+
+    pub fn has_finalizer(self) -> bool {
+        !self.is_array() && self.scope.vm.jdk.class_has_finalizer.is_set(self.ptr)
+    }
+
+    pub fn is_boot(self) -> bool {
+        self.loader_data().try_follow(self.offsets().loader).is_none()
+    }
+
+    /// Defined by the boot or the platform loader.
+    pub fn is_jdk(self) -> Result<bool, Thrown> {
+        match self.innermost_element() {
+            Some(class) if !class.is_boot() => self.scope.vm.jdk.natives.is_trusted.boolean(&[class.argument()]),
+            _ => Ok(true),
+        }
+    }
+
+    pub fn is_named(self, boot_class: &str) -> bool {
+        self.name().bytes() == boot_class.as_bytes() && self.is_boot()
+    }
+
+    fn init_state(self) -> usize {
+        if self.is_array() { self.offsets().initialized } else { self.ptr.read::<u8>(self.offsets().init_state).into() }
+    }
+
+    pub fn is_linked(self) -> bool {
+        self.init_state() >= self.offsets().linked
+    }
+
+    pub fn is_initialized(self) -> bool {
+        self.init_state() == self.offsets().initialized
+    }
+
+    pub fn super_check_offset(self) -> u32 {
+        self.ptr.read(self.offsets().super_check_offset)
+    }
+
+    pub fn hash_slot(self) -> u32 {
+        self.scope.vm.layout.hash_slot.map_or(0, |offset| self.ptr.read::<u8>(offset).into())
+    }
+
+    pub fn superclass(self) -> Option<Self> {
+        self.ptr.try_follow(self.offsets().superclass).map(|ptr| self.scope.class(ptr))
+    }
+
+    /// Itself first.
+    pub fn ancestry(self) -> impl Iterator<Item = Self> {
+        std::iter::successors(Some(self), |class| class.superclass())
+    }
+
+    fn classes_at(self, offset: usize) -> impl Iterator<Item = Self> {
+        self.ptr.try_follow(offset).into_iter().flat_map(Ptr::pointers).map(move |ptr| self.scope.class(ptr))
+    }
+
+    /// All interfaces, and those superclasses that are too deep for the primary table.
+    pub fn secondary_supers(self) -> impl Iterator<Item = Self> {
+        self.classes_at(self.offsets().secondary_supers)
+    }
+
+    pub fn direct_interfaces(self) -> impl Iterator<Item = Self> {
+        (!self.is_array()).then(|| self.classes_at(self.offsets().interfaces)).into_iter().flatten()
+    }
+
+    pub fn is_subtype_of(self, other: Self) -> bool {
+        self.ancestry().chain(self.secondary_supers()).any(|class| class == other)
+    }
+
+    pub fn has_subclass(self) -> bool {
+        self.ptr.try_follow(self.offsets().subclass).is_some()
+    }
+
+    /// The links to subclasses are weak, so only the VM may follow them.
+    fn weak_link(self, offset: usize) -> Result<Option<Self>, Thrown> {
+        if self.ptr.try_follow(offset).is_none() {
+            return Ok(None);
+        }
+        let base = Argument::Object(natives::wrap(Class::Type, self.ptr));
+        let wrapper = self.scope.vm.jdk.natives.type_at.object(&[base, Argument::Number(offset as i64)])?;
+        Ok(self.scope.returned_class(wrapper))
+    }
+
+    /// Pins the subclasses, at any depth, and shows them to `go_on`. False if that stopped the walk.
+    pub fn walk_subclasses(self, mut go_on: impl FnMut(Self) -> bool) -> Result<bool, Thrown> {
+        let mut pending = Vec::from_iter(self.weak_link(self.offsets().subclass)?);
+        while let Some(class) = pending.pop() {
+            if !go_on(class) {
+                return Ok(false);
+            }
+            pending.extend(class.weak_link(self.offsets().next_sibling)?);
+            pending.extend(class.weak_link(self.offsets().subclass)?);
+        }
+        Ok(true)
+    }
+
+    /// Of an interface: the class that all its implementers are or extend.
+    pub fn implementer(self) -> Result<Option<Self>, Thrown> {
+        let wrapper = self.scope.vm.jdk.natives.implementor.object(&[self.argument()])?;
+        Ok(self.scope.returned_class(wrapper).filter(|&class| class != self))
+    }
+
+    pub fn has_finalizable_subclass(self) -> Result<bool, Thrown> {
+        self.scope.vm.jdk.natives.has_finalizable_subclass.boolean(&[self.argument()])
+    }
+
+    pub fn array_class(self) -> Result<Option<Self>, Thrown> {
+        let natives = &self.scope.vm.jdk.natives;
+        let arguments = [Argument::Number(0), self.argument()];
+        let wrapper = natives.array_type.object(&arguments[usize::from(natives.kinds_are_objects)..])?;
+        Ok(self.scope.returned_class(wrapper))
+    }
+
+    /// The class that this one's loader has already given for a field descriptor.
+    pub fn find_loaded(self, descriptor: &[u8]) -> Option<Self> {
+        if crate::descriptor::kind(descriptor) != Kind::Object {
+            return None;
+        }
+        let name = Argument::Object(Ref::string(descriptor));
+        self.scope.returned_class(self.scope.vm.jdk.natives.type_by_name.object(&[name, self.argument()]).ok()?)
+    }
+}

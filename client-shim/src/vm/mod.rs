@@ -1,0 +1,99 @@
+//! The layer that touches the JVM. All `unsafe` code is here, behind handles that borrow a [`Scope`].
+
+mod class;
+mod config;
+mod describe;
+mod fields;
+mod install;
+mod jdk;
+mod layout;
+mod memory;
+mod method;
+mod natives;
+mod object;
+mod peer;
+mod pool;
+mod profile;
+mod rearm;
+mod scope;
+mod task;
+
+use std::sync::OnceLock;
+
+pub use class::{Klass, Symbol, WeakClass};
+use config::{Config, Found};
+pub use fields::DeclaredField;
+pub use install::{Installation, Referents};
+use jdk::Jdk;
+use jitserver_proto::v1::VmDescription;
+use layout::Layout;
+pub use method::{KeptMethod, Method};
+pub use object::{Object, Value, WeakObject};
+pub use pool::{Member, Pool};
+pub use profile::ProfiledClasses;
+use rustc_hash::FxHashSet;
+pub use scope::Scope;
+pub use task::{Task, Verdict};
+
+/// Why this JVM cannot be served.
+#[derive(Clone, Debug)]
+pub struct Unsupported(pub String);
+
+/// The message of an exception that a call into the VM threw.
+#[derive(Debug)]
+pub struct Thrown(pub String);
+
+/// What is fixed for the life of the JVM.
+pub struct Vm {
+    jdk: Jdk,
+    layout: Layout,
+    marks: install::Marks,
+    /// All but `known_classes` and what depends on their layout, which `Scope::describe` adds.
+    description: VmDescription,
+    /// The addresses in `description.routines`.
+    routines: FxHashSet<u64>,
+    application: String,
+}
+
+impl Vm {
+    /// The first call reads the configuration, which is complete only once the compiler threads have started.
+    fn get() -> Result<&'static Self, Unsupported> {
+        static VM: OnceLock<Found<Vm>> = OnceLock::new();
+        VM.get_or_init(Self::read).as_ref().map_err(Clone::clone)
+    }
+
+    fn read() -> Found<Self> {
+        let config = Config::read(jdk::check_version)?;
+        let description = describe::describe(&config)?;
+        let command = config.address("Arguments::_java_command").ok().and_then(|cell| cell.try_follow(0));
+        let command = command.map(|text| text.c_string()).unwrap_or_default();
+        Ok(Self {
+            jdk: Jdk::read(&config)?,
+            layout: Layout::read(&config)?,
+            marks: install::Marks::read(&config)?,
+            routines: description.routines.values().copied().collect(),
+            description,
+            // The program's arguments may be secret.
+            application: command.split(' ').next().unwrap_or_default().into(),
+        })
+    }
+
+    pub fn description(&self) -> &VmDescription {
+        &self.description
+    }
+
+    pub fn is_routine(&self, address: u64) -> bool {
+        self.routines.contains(&address)
+    }
+
+    /// The main class or jar.
+    pub fn application(&self) -> &str {
+        &self.application
+    }
+}
+
+/// Ends the process without running the JVM's exit hooks, which a compiler thread could deadlock.
+pub fn exit_at_once(status: i32) -> ! {
+    // SAFETY: `_exit` has no preconditions.
+    unsafe { libc::_exit(status) }
+}

@@ -1,0 +1,202 @@
+//! Constant pools. Nothing here loads a class or runs a bootstrap method.
+
+use jitserver_proto::v1::Kind;
+
+use super::jdk::OperandTable;
+use super::layout::PoolOffsets;
+use super::memory::Ptr;
+use super::natives::Argument;
+use super::peer::{Class, Ref};
+use super::scope::Jni;
+use super::{Klass, Method, Object, Scope, Symbol, Thrown, Value};
+use crate::opcode::*;
+
+mod tag {
+    pub const INTEGER: u8 = 3;
+    pub const FLOAT: u8 = 4;
+    pub const LONG: u8 = 5;
+    pub const DOUBLE: u8 = 6;
+    pub const CLASS: u8 = 7;
+    pub const STRING: u8 = 8;
+    pub const FIELD: u8 = 9;
+    pub const METHOD: u8 = 10;
+    pub const INTERFACE_METHOD: u8 = 11;
+    pub const METHOD_HANDLE: u8 = 15;
+    pub const METHOD_TYPE: u8 = 16;
+    pub const DYNAMIC: u8 = 17;
+    pub const INVOKE_DYNAMIC: u8 = 18;
+}
+
+/// The pool of a method that the scope keeps.
+#[derive(Clone, Copy)]
+pub struct Pool<'s> {
+    pub(super) ptr: Ptr,
+    pub(super) scope: &'s Scope,
+}
+
+/// What a field access or call names.
+#[derive(Clone, Copy)]
+pub struct Member<'s> {
+    opcode: u8,
+    operand: u32,
+    /// Meaningless for `invokedynamic`.
+    pub class_index: u32,
+    pub name: Symbol<'s>,
+    pub descriptor: Symbol<'s>,
+}
+
+impl<'s> Pool<'s> {
+    fn offsets(self) -> &'static PoolOffsets {
+        &self.scope.vm.layout.pool
+    }
+
+    fn argument(self) -> Argument {
+        Argument::Metadata(Class::Pool, self.ptr)
+    }
+
+    pub fn address(self) -> usize {
+        self.ptr.0
+    }
+
+    pub fn holder(self) -> Klass<'s> {
+        self.scope.class(self.ptr.follow(self.offsets().holder))
+    }
+
+    pub fn class_file_version(self) -> u32 {
+        self.ptr.read::<u16>(self.offsets().major_version).into()
+    }
+
+    /// 0 beyond the pool.
+    fn tag(self, index: u32) -> u8 {
+        self.ptr.follow(self.offsets().tags).element(index as usize, 1).map_or(0, |tag| tag.read(0))
+    }
+
+    fn slot<T: Copy>(self, index: u32) -> T {
+        self.ptr.read(self.offsets().slots + index as usize * 8)
+    }
+
+    /// The two indices that a slot holds.
+    fn pair(self, index: u32) -> (u32, u32) {
+        let slot: u32 = self.slot(index);
+        (slot & 0xffff, slot >> 16)
+    }
+
+    /// For an index that the VM gave.
+    pub(super) fn symbol(self, index: u32) -> Symbol<'s> {
+        Symbol { ptr: Ptr(self.slot(index)), scope: self.scope }
+    }
+
+    fn name_and_type(self, index: u32) -> (Symbol<'s>, Symbol<'s>) {
+        let (name, descriptor) = self.pair(self.pair(index).1);
+        (self.symbol(name), self.symbol(descriptor))
+    }
+
+    /// None unless the class is loaded and this pool may access it.
+    pub fn class(self, index: u32) -> Result<Option<Klass<'s>>, Thrown> {
+        match self.tag(index) {
+            tag::CLASS => {
+                let entry = self.ptr.follow(self.offsets().resolved_classes).element(self.pair(index).0 as usize, 8);
+                Ok(entry.and_then(|entry| entry.try_follow(0)).map(|ptr| self.scope.class(ptr)))
+            }
+            // C1's code uses loaded classes without resolving their entries.
+            tag if usize::from(tag) == self.offsets().unresolved_class_tag => {
+                let arguments = [self.argument(), Argument::Number(index.into())];
+                let found = self.scope.vm.jdk.natives.class_in_pool.object(&arguments);
+                Ok(found.ok().and_then(|wrapper| self.scope.returned_class(wrapper)))
+            }
+            _ => Ok(None),
+        }
+    }
+
+    /// None if the operand is not one that this bytecode can have.
+    pub fn member(self, opcode: u8, operand: u32) -> Option<Member<'s>> {
+        let operands = &self.scope.vm.jdk.operands;
+        let (table, entry, tags): (OperandTable, u32, &[u8]) = match opcode {
+            GETSTATIC..=PUTFIELD => (operands.fields, operand, &[tag::FIELD]),
+            INVOKEVIRTUAL..=INVOKEINTERFACE => (operands.methods, operand, &[tag::METHOD, tag::INTERFACE_METHOD]),
+            INVOKEDYNAMIC if operands.dynamic_complemented => {
+                (operands.dynamic_calls, !operand, &[tag::INVOKE_DYNAMIC])
+            }
+            INVOKEDYNAMIC => (operands.dynamic_calls, operand, &[tag::INVOKE_DYNAMIC]),
+            _ => return None,
+        };
+        let cache = self.ptr.try_follow(self.offsets().cache)?;
+        let entries = table.pointer.map_or(Some(cache), |pointer| cache.try_follow(pointer))?;
+        let entry = Some(entry as usize).filter(|&entry| entry < entries.length())?;
+        let index = entries.read::<u16>(table.first + entry * table.stride + table.pool_index).into();
+        tags.contains(&self.tag(index)).then(|| {
+            let (name, descriptor) = self.name_and_type(index);
+            Member { opcode, operand, class_index: self.pair(index).0, name, descriptor }
+        })
+    }
+
+    /// The resolved method, or for a linked method handle or dynamic call its adapter.
+    pub fn method(self, member: Member, caller: Method<'s>) -> Option<Method<'s>> {
+        let (operand, opcode) = member.arguments();
+        let found =
+            self.scope.vm.jdk.natives.method_in_pool.object(&[self.argument(), operand, opcode, caller.argument()]);
+        self.scope.method(found.ok()?)
+    }
+
+    pub fn appendix(self, member: Member) -> Result<Option<Object<'s>>, Thrown> {
+        let (operand, opcode) = member.arguments();
+        let found = self.scope.vm.jdk.natives.appendix_in_pool.object(&[self.argument(), operand, opcode])?;
+        Ok(self.scope.returned_value(found)?.object())
+    }
+
+    /// Has the VM check access and loader constraints, as for reading the field. The named class must be loaded.
+    pub fn may_access_field(self, member: Member, is_static: bool) -> Result<bool, Thrown> {
+        let natives = &self.scope.vm.jdk.natives;
+        // No Java code runs, since the loader is known to have the class. But the VM will not look unless it may.
+        let switch = natives.can_call_java.filter(|_| self.tag(member.class_index) != tag::CLASS);
+        let allow_java = |allow: bool| switch.map(|switch| switch.call(&[Argument::Number(allow.into())])).transpose();
+        let opcode = Argument::Number(if is_static { GETSTATIC } else { GETFIELD } as i64);
+        let info = Argument::Object(Ref::array(&[0u32; 4][..natives.field_info_length]));
+        let no_method = Argument::Metadata(Class::Method, Ptr(0));
+        allow_java(true)?;
+        let holder = natives.field_in_pool.object(&[self.argument(), member.arguments().0, no_method, opcode, info]);
+        allow_java(false)?;
+        Ok(holder.is_ok_and(|holder| holder != Ref::NULL))
+    }
+
+    /// What `ldc` pushes, unless finding that out would run Java code.
+    pub fn constant(self, index: u32) -> Result<Option<(Kind, Value<'s>)>, Thrown> {
+        let kind = match self.tag(index) {
+            tag::INTEGER => return Ok(Some((Kind::Int, Value::Primitive(self.slot::<i32>(index).into())))),
+            tag::FLOAT => return Ok(Some((Kind::Float, Value::Primitive(self.slot::<u32>(index).into())))),
+            tag::LONG => return Ok(Some((Kind::Long, Value::Primitive(self.slot(index))))),
+            tag::DOUBLE => return Ok(Some((Kind::Double, Value::Primitive(self.slot(index))))),
+            tag::STRING => Kind::Object,
+            tag::METHOD_HANDLE | tag::METHOD_TYPE if self.is_cached(index) => Kind::Object,
+            tag::DYNAMIC if self.is_cached(index) => crate::descriptor::kind(self.name_and_type(index).1.bytes()),
+            _ => return Ok(self.class(index)?.map(|class| (Kind::Object, Value::Reference(Some(class.mirror()))))),
+        };
+        let arguments = [self.argument(), Argument::Number(index.into()), Argument::Number(1)];
+        // Interning a string can run out of memory.
+        let Ok(constant) = self.scope.vm.jdk.natives.constant_in_pool.object(&arguments) else { return Ok(None) };
+        Ok(Some(match (kind, self.scope.returned_value(constant)?) {
+            (Kind::Float, Value::Primitive(bits)) => (kind, Value::Primitive((bits as u32).into())),
+            (Kind::Boolean | Kind::Byte | Kind::Char | Kind::Short, value) => (Kind::Int, value),
+            other => other,
+        }))
+    }
+
+    fn is_cached(self, index: u32) -> bool {
+        let cached = || {
+            let cache = self.ptr.try_follow(self.offsets().cache)?;
+            let map = cache.try_follow(self.offsets().reference_map)?;
+            let pool_index = |position| map.element(position, 2).map(|entry| u32::from(entry.read::<u16>(0)));
+            let position = (0..map.length()).find(|&position| pool_index(position) == Some(index))?;
+            let references =
+                self.scope.object(self.scope.adopt(cache.try_follow(self.offsets().resolved_references)?))?;
+            self.scope.object(self.scope.jni(Jni::GetObjectArrayElement, references.local, position))
+        };
+        cached().is_some()
+    }
+}
+
+impl Member<'_> {
+    fn arguments(self) -> (Argument, Argument) {
+        (Argument::Number((self.operand as i32).into()), Argument::Number(self.opcode.into()))
+    }
+}

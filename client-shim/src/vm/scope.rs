@@ -1,0 +1,154 @@
+//! One thread's stay in the VM, and what it keeps alive.
+//!
+//! Beside JVMCI the shim uses the JVM's real JNI, for its references: local ones pin classes and objects until
+//! the scope ends, and weak ones watch them in between.
+
+use std::cell::{Cell, RefCell};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use super::jdk::Release;
+use super::memory::Ptr;
+use super::method::MetadataHandle;
+use super::natives::Argument;
+use super::peer::{Frame, Ref};
+use super::{Thrown, Vm};
+
+/// The real JNI's functions, by their place in its table.
+#[derive(Clone, Copy)]
+pub(super) enum Jni {
+    ExceptionClear = 17,
+    PushLocalFrame = 19,
+    PopLocalFrame = 20,
+    IsSameObject = 24,
+    NewLocalRef = 25,
+    GetObjectArrayElement = 173,
+    NewWeakGlobalRef = 226,
+    DeleteWeakGlobalRef = 227,
+}
+
+/// HotSpot allocates nothing for it, but `-Xcheck:jni` warns of every reference beyond.
+const LOCAL_CAPACITY: usize = 60_000;
+
+thread_local! {
+    static CURRENT: Cell<*const Scope> = const { Cell::new(std::ptr::null()) };
+}
+
+pub struct Scope {
+    pub(super) vm: &'static Vm,
+    env: Ptr,
+    /// No two scopes have the same.
+    pub(super) serial: u64,
+    pub(super) metadata: RefCell<Vec<Arc<MetadataHandle>>>,
+    cleared_handles: Cell<bool>,
+}
+
+/// HotSpot is handing over a class, and keeps it loaded only until we return.
+pub(super) fn pin_arriving_class(class: usize) {
+    // SAFETY: `Scope::run` sets the pointer for just as long as its scope lives.
+    if let Some(scope) = unsafe { CURRENT.get().as_ref() } {
+        scope.class(Ptr(class)).pin();
+    }
+}
+
+impl Scope {
+    /// For a thread that HotSpot knows.
+    pub(super) fn run<T>(vm: &'static Vm, work: impl FnOnce(&Self) -> T) -> Result<T, Thrown> {
+        static SERIAL: AtomicU64 = AtomicU64::new(1);
+        let _frame = Frame::enter();
+        let thread = Ptr(vm.jdk.natives.current_thread.call(&[])? as usize);
+        let scope = Self {
+            vm,
+            env: thread.at(vm.layout.state.jni),
+            serial: SERIAL.fetch_add(1, Ordering::Relaxed),
+            metadata: RefCell::default(),
+            cleared_handles: Cell::new(false),
+        };
+        scope.jni(Jni::PushLocalFrame, LOCAL_CAPACITY, 0);
+        CURRENT.set(&scope);
+        Ok(work(&scope))
+    }
+
+    /// Makes this thread, one of the shim's own, a daemon thread of the JVM while `work` runs.
+    pub fn attach<T>(vm: &'static Vm, name: &str, work: impl FnOnce(&Self) -> T) -> Result<T, Thrown> {
+        struct Attached(&'static Vm);
+        impl Drop for Attached {
+            fn drop(&mut self) {
+                // It fails only for a thread that is not attached.
+                let _ = self.0.jdk.natives.detach.call(&[]);
+            }
+        }
+        let _frame = Frame::enter();
+        vm.jdk.natives.attach.call(&[Argument::Object(Ref::array(name.as_bytes())), Argument::Number(1)])?;
+        let _attached = Attached(vm);
+        Self::run(vm, work)
+    }
+
+    pub fn vm(&self) -> &'static Vm {
+        self.vm
+    }
+
+    /// Changes whenever objects may have moved or died.
+    pub fn collections(&self) -> u32 {
+        self.vm.layout.collections.read(0)
+    }
+
+    /// Returns once no collection is under way: every JNI call waits for that.
+    pub(super) fn await_collection(&self) {
+        self.jni(Jni::IsSameObject, 0, 0);
+    }
+
+    pub(super) fn jni(&self, function: Jni, first: usize, second: usize) -> usize {
+        self.call(self.env.follow(0).read(function as usize * 8), [first, second, 0])
+    }
+
+    fn call(&self, function: usize, [first, second, third]: [usize; 3]) -> usize {
+        // SAFETY: the functions that come here take this thread's `JNIEnv` and at most three integers or references.
+        let function =
+            unsafe { std::mem::transmute::<usize, extern "C" fn(usize, usize, usize, usize) -> usize>(function) };
+        function(self.env.0, first, second, third)
+    }
+
+    /// A local reference to the object in one of the VM's own handles, which have the form of local references.
+    pub(super) fn adopt(&self, handle: Ptr) -> usize {
+        let Some([new_array, set, get]) = self.vm.layout.unchecked_jni else {
+            return self.jni(Jni::NewLocalRef, handle.0, 0);
+        };
+        // Checked JNI would reject the handle. These functions do not check.
+        let array = self.call(new_array, [self.object_class().mirror_handle().0, 1, 0]);
+        if array == 0 {
+            self.jni(Jni::ExceptionClear, 0, 0);
+            panic!("the Java heap is full");
+        }
+        self.call(set, [array, 0, handle.0]);
+        self.call(get, [array, 0, 0])
+    }
+
+    /// Trades a JVMCI object handle, which is a global root, for a local reference.
+    pub(super) fn take_over(&self, handle: Ptr) -> Result<usize, Thrown> {
+        let local = self.adopt(handle);
+        match &self.vm.jdk.natives.release {
+            Release::Delete(native) | Release::Clear { clear: Some(native), .. } => {
+                native.call(&[Argument::Number(handle.0 as i64)])?;
+            }
+            // SAFETY: the handle is a word that is ours, and this is how JVMCI's own Java code gives one back.
+            Release::Clear { clear: None, .. } => unsafe { (handle.0 as *mut usize).write_volatile(0) },
+        }
+        self.cleared_handles.set(true);
+        Ok(local)
+    }
+}
+
+impl Drop for Scope {
+    fn drop(&mut self) {
+        CURRENT.set(std::ptr::null());
+        if let Release::Clear { sweep, .. } = &self.vm.jdk.natives.release
+            && self.cleared_handles.get()
+        {
+            // What one sweep leaves, the next one takes.
+            let _ = sweep.call(&[]);
+        }
+        self.metadata.take();
+        self.jni(Jni::PopLocalFrame, 0, 0);
+    }
+}
