@@ -62,7 +62,7 @@ pub enum Mark {
     PollReturnFar,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ForeignTarget {
     Address(u64),
     Stub(u32),

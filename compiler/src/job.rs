@@ -14,7 +14,8 @@ pub struct Request {
 }
 
 /// The optimisations that [`Options::disabled`] can name.
-pub const OPTIONAL_PASSES: &[&str] = &["inline"];
+pub const OPTIONAL_PASSES: &[&str] =
+    &["inline", "intrinsics", "speculate", "escape", "rebuild", "hoist", "selects", "initialize", "implicit-nulls"];
 
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -26,6 +27,13 @@ pub struct Options {
     pub node_budget: u32,
     /// Go on without the facts that only make code better, and report only those that it cannot do without.
     pub do_without_optional_facts: bool,
+}
+
+impl Options {
+    pub(crate) fn enables(&self, pass: &str) -> bool {
+        debug_assert!(OPTIONAL_PASSES.contains(&pass));
+        !self.disabled.iter().any(|name| name == pass)
+    }
 }
 
 impl Default for Options {

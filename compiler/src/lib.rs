@@ -4,24 +4,35 @@
 
 #![forbid(unsafe_code)]
 
+mod build;
+mod bytecode;
 pub mod code;
 pub mod facts;
+mod ir;
 mod job;
+mod opt;
+mod parse;
+mod regalloc;
+mod x86;
 
 use code::{Code, Stub};
-use facts::{Frontend, VmDescription};
+use facts::{Frontend, Oracle, VmDescription};
+use ir::{Graph, LostBets};
 pub use job::*;
 
 /// The compiler for one VM.
 pub struct Compiler {
-    _vm: VmDescription,
+    vm: VmDescription,
     stubs: Vec<Stub>,
 }
 
 impl Compiler {
     /// Fails if the description lacks something that every method needs.
     pub fn new(vm: VmDescription) -> Result<Self, Refusal> {
-        Ok(Self { _vm: vm, stubs: Vec::new() })
+        if let Some(name) = vm.first_lack() {
+            return Err(Refusal::new("unsupported_vm", format!("the VM's description lacks {name}")));
+        }
+        Ok(Self { stubs: x86::all_stubs(&vm), vm })
     }
 
     /// The stubs that this compiler's code calls, by index.
@@ -32,11 +43,34 @@ impl Compiler {
     /// Facts that contradict each other or the JVM specification may make it panic, but not hang.
     pub fn compile(
         &self,
-        _request: &Request,
-        _frontend: &dyn Frontend,
-        _options: &Options,
-        _trace: Option<Trace<'_>>,
+        request: &Request,
+        frontend: &dyn Frontend,
+        options: &Options,
+        mut trace: Option<Trace<'_>>,
     ) -> Result<Code, Failure> {
-        Err(Failure::Refused(Refusal::new("unbuilt", "the compiler has no code generator yet")))
+        let oracle = Oracle::new(&self.vm, frontend, !options.do_without_optional_facts);
+        let has_all_facts = || match oracle.take_missing() {
+            missing if missing.is_empty() => Ok(()),
+            missing => Err(Failure::Missing(missing)),
+        };
+        let bets = LostBets::new(&request.failed_speculations);
+        let parsed = parse::parse(&oracle, request, options, &bets).map_err(Failure::Refused)?;
+        has_all_facts()?;
+        let (graph, contents) = parsed.expect("only a missing fact keeps a method from being parsed");
+        let mut inspect = |pass: &str, graph: &Graph| {
+            trace.iter_mut().for_each(|trace| trace(pass, &graph.to_string()));
+            if options.verify
+                && let Err(fault) = ir::verify(graph)
+            {
+                panic!("bad IR after {pass}: {fault}");
+            }
+        };
+        inspect("parse", &graph);
+        let graph = opt::Optimizer { oracle: &oracle, request, options, bets: &bets, inspect: &mut inspect }.run(graph);
+        has_all_facts()?;
+        let code = x86::generate(graph, contents, &oracle, request, options).map_err(Failure::Refused)?;
+        has_all_facts()?;
+        trace.iter_mut().for_each(|trace| trace("code", &x86::disassemble(&code)));
+        Ok(code)
     }
 }

@@ -1,11 +1,14 @@
 //! The questions that the compiler asks about a VM, and their answers. `facts.proto` explains each field.
 
+mod descriptor;
+mod oracle;
 mod records;
 mod vm;
 
 use std::num::NonZeroU32;
 use std::sync::Arc;
 
+pub(crate) use oracle::{Oracle, Urgency};
 pub use records::*;
 pub use vm::*;
 

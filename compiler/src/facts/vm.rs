@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::ClassId;
+use super::{ClassId, Kind};
+use crate::code::ForeignTarget;
 
 #[derive(Clone, Debug, Default)]
 pub struct VmDescription {
@@ -16,6 +17,38 @@ pub struct VmDescription {
     /// Addresses of the VM's code, by the names that the protocol lists.
     pub routines: BTreeMap<String, u64>,
     pub known_classes: BTreeMap<String, ClassId>,
+}
+
+impl VmDescription {
+    pub(crate) fn optional_routine(&self, name: &str) -> Option<ForeignTarget> {
+        self.routines.get(name).filter(|&&address| address != 0).map(|&address| ForeignTarget::Address(address))
+    }
+
+    pub(crate) fn routine(&self, name: &str) -> ForeignTarget {
+        self.optional_routine(name).unwrap_or_else(|| panic!("the description was not checked for {name}"))
+    }
+
+    /// The first routine or class that the compiler cannot do without, and that is not there.
+    pub(crate) fn first_lack(&self) -> Option<&'static str> {
+        const ROUTINES: &str = "ic_miss_stub handle_wrong_method_stub deopt_blob_unpack deopt_blob_uncommon_trap \
+            exception_handler_for_pc exception_handler_for_return_address OSR_migration_end new_instance_or_null \
+            new_array_or_null new_multi_array_or_null monitorenter monitorexit throw_and_post_jvmti_exception \
+            throw_class_cast_exception throw_klass_external_name_exception enable_stack_reserved_zone \
+            throw_delayed_StackOverflowError javaTimeMillis javaTimeNanos snprintf fmod fmodf";
+        let is_g1 = self.heap.collector == Collector::G1;
+        let conditional = [
+            ("write_barrier_pre", is_g1),
+            ("write_barrier_post", is_g1),
+            ("nmethod_entry_barrier", self.thread.entry_guard != 0),
+            ("polling_page_return_handler", self.conventions.return_poll_by_watermark),
+        ];
+        let mut routines =
+            ROUTINES.split(' ').chain(conditional.into_iter().filter_map(|(name, needed)| needed.then_some(name)));
+        let mut arrays = b"ZBCSIJFDL".iter().map(|&letter| Kind::from_letter(letter).array_name());
+        routines
+            .find(|name| self.optional_routine(name).is_none())
+            .or(arrays.find(|&name| !self.known_classes.contains_key(name)))
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -59,6 +92,33 @@ pub struct ObjectLayout {
     pub mirror_class: i32,
     pub mirror_array_class: i32,
     pub referent: i32,
+}
+
+impl ObjectLayout {
+    /// The base-2 logarithm of the bytes that a field or element takes.
+    pub(crate) fn scale(&self, kind: Kind) -> u8 {
+        match kind {
+            Kind::Void | Kind::Boolean | Kind::Byte => 0,
+            Kind::Char | Kind::Short => 1,
+            Kind::Int | Kind::Float => 2,
+            Kind::Object if self.compressed_oops => 2,
+            Kind::Long | Kind::Double | Kind::Object => 3,
+        }
+    }
+
+    /// Where the elements of an array start.
+    pub(crate) fn elements(&self, kind: Kind) -> i32 {
+        if self.scale(kind) == 3 { self.wide_array_base } else { self.array_base }
+    }
+
+    /// Where the fields of an instance may start.
+    pub(crate) fn header_size(&self) -> i32 {
+        match (self.compact_headers, self.compressed_classes) {
+            (true, _) => 8,
+            (false, true) => 12,
+            (false, false) => 16,
+        }
+    }
 }
 
 /// Offsets in a class (HotSpot's Klass), unless a comment says otherwise.

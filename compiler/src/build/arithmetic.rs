@@ -1,0 +1,168 @@
+//! Arithmetic, with its identities.
+
+use super::{Builder, evaluate};
+use crate::facts::Kind;
+use crate::ir::*;
+
+impl Builder<'_> {
+    pub fn binary(&mut self, operation: Binary, a: Value, b: Value) -> Value {
+        let ty = self.ty(a);
+        let (mut a, mut b) = (self.as_known_here(a), self.as_known_here(b));
+        // Of two NaNs the processor keeps the first, so floats stay in order.
+        if operation.is_commutative() && !ty.is_float() && self.belongs_on_the_right(a, b) {
+            (a, b) = (b, a);
+        }
+        if let (Some(x), Some(y)) = (self.graph.bits(a), self.graph.bits(b))
+            && let Some(result) = evaluate::binary(operation, ty, x, y)
+        {
+            return self.graph.constant(ty, result);
+        }
+        let range = self.binary_range(operation, a, b).unwrap_or(Stamp::any(ty));
+        let simpler = match self.graph.bits(b) {
+            _ if ty.is_float() || self.is_dead() => None,
+            Some(constant) => self.with_constant(operation, a, constant),
+            None => self.with_variable(operation, a, b),
+        };
+        if let Some(simpler) = simpler {
+            self.refine(simpler, range);
+            return simpler;
+        }
+        self.pure(Op::Binary(operation), ty, &[a, b], range)
+    }
+
+    /// `a` with a constant, of the type that the operation takes.
+    pub fn binary_by(&mut self, operation: Binary, a: Value, constant: i64) -> Value {
+        let b = self.graph.constant(if operation.is_shift() { Ty::Int } else { self.ty(a) }, constant);
+        self.binary(operation, a, b)
+    }
+
+    fn with_constant(&mut self, operation: Binary, a: Value, constant: i64) -> Option<Value> {
+        use Binary::*;
+        let (ty, stamp) = (self.ty(a), self.stamp(a));
+        let width = i64::from(ty.bits());
+        Some(match (operation, constant) {
+            (Add | Or | Xor | Shl | Shr | UnsignedShr | RotateLeft, 0) | (Mul, 1) | (And, -1) => a,
+            (Mul | And, 0) | (Or, -1) => self.graph.constant(ty, constant),
+            (Sub, _) => self.binary_by(Add, a, constant.wrapping_neg()),
+            (Mul, -1) => self.unary(Unary::Negate, ty, a),
+            (Mul, 2..) if constant.count_ones() == 1 => self.binary_by(Shl, a, constant.trailing_zeros().into()),
+            (Div, _) => self.divide_by(a, constant)?,
+            (Rem, _) => self.remainder_by(a, constant)?,
+            (And, 1..) if constant & constant.wrapping_add(1) == 0 && stamp.is_within(Stamp::range(0, constant)) => a,
+            _ if operation.is_shift() && !(0..width).contains(&constant) => {
+                self.binary_by(operation, a, constant & (width - 1))
+            }
+            _ => return self.with_second_constant(operation, a, constant),
+        })
+    }
+
+    /// Looks into `a` for an operation that combines with this one.
+    fn with_second_constant(&mut self, operation: Binary, a: Value, outer: i64) -> Option<Value> {
+        use Binary::*;
+        let (ty, node) = (self.ty(a), self.graph[a].clone());
+        match (operation, node.op, outer) {
+            (Xor, Op::Holds(predicate), 1) => return Some(self.holds(!predicate.on(&node.args))),
+            (And, Op::Unary(Unary::Convert), 0xffff_ffff) if self.ty(node.args[0]) == Ty::Int => {
+                return Some(self.unary(Unary::ZeroExtend, ty, node.args[0]));
+            }
+            _ => {}
+        }
+        let (x, inner) = self.as_binary_by(operation, a)?;
+        match operation {
+            Add | Mul | And | Or | Xor => {
+                Some(self.binary_by(operation, x, evaluate::binary(operation, ty, inner, outer)?))
+            }
+            Shl | Shr | UnsignedShr if inner + outer < ty.bits().into() => {
+                Some(self.binary_by(operation, x, inner + outer))
+            }
+            _ => None,
+        }
+    }
+
+    /// The operands of a value that is this operation with a constant.
+    pub fn as_binary_by(&self, operation: Binary, value: Value) -> Option<(Value, i64)> {
+        let node = &self.graph[value];
+        (node.op == Op::Binary(operation)).then(|| Some((node.args[0], self.graph.bits(node.args[1])?)))?
+    }
+
+    fn with_variable(&mut self, operation: Binary, a: Value, b: Value) -> Option<Value> {
+        use Binary::*;
+        let (ty, left) = (self.ty(a), self.graph[a].clone());
+        match operation {
+            Sub | Xor if a == b => Some(self.zero(ty)),
+            And | Or if a == b => Some(a),
+            Sub if self.graph.bits(a) == Some(0) => Some(self.unary(Unary::Negate, ty, b)),
+            Sub if left.op == Op::Binary(Add) && left.args.contains(&b) => {
+                Some(left.args[usize::from(left.args[0] == b)])
+            }
+            Or => self.as_rotation(a, b).or_else(|| self.as_rotation(b, a)),
+            _ if operation.is_shift() => {
+                let (count, mask) = self.as_binary_by(And, b)?;
+                (!mask & i64::from(ty.bits() - 1) == 0).then(|| self.binary(operation, a, count))
+            }
+            _ => None,
+        }
+    }
+
+    fn as_rotation(&mut self, left: Value, right: Value) -> Option<Value> {
+        let ((x, up), (y, down)) =
+            (self.as_binary_by(Binary::Shl, left)?, self.as_binary_by(Binary::UnsignedShr, right)?);
+        (x == y && up + down == self.ty(x).bits().into()).then(|| self.binary_by(Binary::RotateLeft, x, up))
+    }
+
+    pub fn unary(&mut self, operation: Unary, to: Ty, a: Value) -> Value {
+        let (from, a) = (self.ty(a), self.as_known_here(a));
+        if let Some(result) = self.graph.bits(a).and_then(|bits| evaluate::unary(operation, from, to, bits)) {
+            return self.graph.constant(to, result);
+        }
+        let range = self.unary_range(operation, to, a).unwrap_or(Stamp::any(to));
+        let (stamp, inner) = (self.stamp(a), &self.graph[a]);
+        match (operation, inner.op) {
+            (Unary::ToByte | Unary::ToChar | Unary::ToShort, _) if stamp.is_within(range) => a,
+            (Unary::Abs, _) if !to.is_float() && stamp.low >= 0 => a,
+            (Unary::Negate | Unary::Reinterpret, Op::Unary(first)) if first == operation => inner.args[0],
+            (Unary::Convert, Op::Unary(Unary::Convert | Unary::ZeroExtend))
+                if (self.ty(inner.args[0]), from, to) == (Ty::Int, Ty::Long, Ty::Int) =>
+            {
+                inner.args[0]
+            }
+            _ => self.pure(Op::Unary(operation), to, &[a], range),
+        }
+    }
+
+    pub fn widen(&mut self, int: Value) -> Value {
+        self.unary(Unary::Convert, Ty::Long, int)
+    }
+
+    /// What is left of a value in a field or element of this kind.
+    pub fn narrow(&mut self, kind: Kind, value: Value) -> Value {
+        match kind {
+            Kind::Boolean => self.binary_by(Binary::And, value, 1),
+            Kind::Byte => self.unary(Unary::ToByte, Ty::Int, value),
+            Kind::Char => self.unary(Unary::ToChar, Ty::Int, value),
+            Kind::Short => self.unary(Unary::ToShort, Ty::Int, value),
+            _ => value,
+        }
+    }
+
+    pub fn compare(&mut self, comparison: Comparison, a: Value, b: Value) -> Value {
+        match (self.graph.bits(a), self.graph.bits(b)) {
+            (Some(x), Some(y)) => self.graph.constant(Ty::Int, evaluate::compare(comparison, self.ty(a), x, y)),
+            _ => self.pure(Op::Compare(comparison), Ty::Int, &[a, b], Stamp::range(-1, 1)),
+        }
+    }
+
+    pub fn minimum(&mut self, a: Value, b: Value) -> Value {
+        let (x, y) = (self.stamp(a), self.stamp(b));
+        let minimum = self.select_within(Test::Less.of(a, b), a, b, Stamp::range(x.low.min(y.low), x.high.min(y.high)));
+        [a, b].into_iter().for_each(|bound| self.assume(!Test::Less.of(bound, minimum)));
+        minimum
+    }
+
+    pub fn maximum(&mut self, a: Value, b: Value) -> Value {
+        let (x, y) = (self.stamp(a), self.stamp(b));
+        let maximum = self.select_within(Test::Less.of(a, b), b, a, Stamp::range(x.low.max(y.low), x.high.max(y.high)));
+        [a, b].into_iter().for_each(|bound| self.assume(!Test::Less.of(maximum, bound)));
+        maximum
+    }
+}

@@ -1,0 +1,98 @@
+//! The basic blocks of a method's bytecode.
+
+use std::ops::Range;
+
+use smallvec::SmallVec;
+
+use super::{Instruction, Located, handlers_at, malformed};
+use crate::Refusal;
+use crate::facts::Handler;
+
+#[derive(Clone)]
+pub struct BytecodeBlock {
+    pub bci: u32,
+    /// Indices of its instructions.
+    pub instructions: Range<usize>,
+    /// By rising bci. Handlers are among them if the block can throw.
+    pub successors: SmallVec<[usize; 4]>,
+    /// The handlers that cover it, whether it can throw or not.
+    pub handlers: SmallVec<[usize; 2]>,
+    /// For a loop's header, the loop's part of [`BlockMap::order`].
+    pub loop_body: Option<Range<usize>>,
+}
+
+pub struct BlockMap {
+    /// By rising bci, and after those the copies that give each loop a single entry.
+    pub blocks: Vec<BytecodeBlock>,
+    /// The reachable blocks. Every edge leads forwards, or to the header of a loop around it.
+    pub order: Vec<usize>,
+    originals: usize,
+}
+
+impl BlockMap {
+    pub(super) fn new(instructions: &[Located], handlers: &[Handler]) -> Result<Self, Refusal> {
+        let starts = block_starts(instructions, handlers)?;
+        let ends = starts.iter().skip(1).copied().chain([instructions.len()]);
+        let blocks = starts.iter().zip(ends).map(|(&start, end)| BytecodeBlock {
+            bci: instructions[start].bci,
+            instructions: start..end,
+            successors: SmallVec::new(),
+            handlers: SmallVec::new(),
+            loop_body: None,
+        });
+        let mut map = Self { blocks: blocks.collect(), order: Vec::new(), originals: starts.len() };
+        for index in 0..map.originals {
+            let body = &instructions[map.blocks[index].instructions.clone()];
+            let last = &body[body.len() - 1].instruction;
+            let covering = handlers_at(handlers, body[0].bci).map(|handler| map.starting_at(handler.handler.into()));
+            let covering = covering.collect::<Result<SmallVec<_>, _>>()?;
+            let mut successors = last.targets().map(|bci| map.starting_at(bci)).collect::<Result<SmallVec<_>, _>>()?;
+            successors.extend(last.falls_through().then_some(index + 1));
+            if body.iter().any(|located| located.instruction.can_throw()) {
+                successors.extend_from_slice(&covering);
+            }
+            successors.sort_unstable();
+            successors.dedup();
+            (map.blocks[index].successors, map.blocks[index].handlers) = (successors, covering);
+        }
+        Ok(map)
+    }
+
+    /// The original block, not a copy.
+    pub fn starting_at(&self, bci: u32) -> Result<usize, Refusal> {
+        self.blocks[..self.originals]
+            .binary_search_by_key(&bci, |block| block.bci)
+            .map_err(|_| malformed(format!("no block starts at {bci}")))
+    }
+
+    pub fn successor(&self, block: usize, bci: u32) -> usize {
+        let successors = &self.blocks[block].successors;
+        let found = successors.binary_search_by_key(&bci, |&successor| self.blocks[successor].bci);
+        successors[found.expect("the parser follows only edges of the block map")]
+    }
+}
+
+fn block_starts(instructions: &[Located], handlers: &[Handler]) -> Result<Vec<usize>, Refusal> {
+    let index_of = |bci: u32| instructions.binary_search_by_key(&bci, |located| located.bci);
+    let start_at = |bci: u32| index_of(bci).map_err(|_| malformed(format!("no instruction starts at {bci}")));
+    let mut starts = vec![0];
+    for handler in handlers {
+        starts.extend([start_at(handler.start.into())?, start_at(handler.handler.into())?]);
+        starts.extend(index_of(handler.end.into()));
+    }
+    for (index, Located { instruction, .. }) in instructions.iter().enumerate() {
+        for target in instruction.targets() {
+            starts.push(start_at(target)?);
+        }
+        let Some(next) = instructions.get(index + 1) else { break };
+        // A block of its own lets the parser test or return each result of an inlined call apart.
+        let consumes_result = matches!(instruction, Instruction::Invoke(_))
+            && matches!(next.instruction, Instruction::If { with_zero: true, .. } | Instruction::Return(_));
+        if consumes_result || !instruction.falls_through() || matches!(instruction, Instruction::If { .. }) {
+            starts.push(index + 1);
+        }
+    }
+    starts.sort_unstable();
+    starts.dedup();
+    Ok(starts)
+}

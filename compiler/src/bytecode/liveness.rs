@@ -1,0 +1,86 @@
+//! Which locals may still be read, before each instruction.
+
+use super::{Analysis, BlockMap, Instruction, Located};
+use crate::Refusal;
+use crate::facts::Bytecode;
+use crate::ir::Ty;
+
+const MAX_WORDS: usize = 1 << 22;
+
+pub struct Liveness {
+    words: usize,
+    bits: Vec<u64>,
+}
+
+impl Liveness {
+    pub(super) fn new(instructions: &[Located], map: &BlockMap, bytecode: &Bytecode) -> Result<Self, Refusal> {
+        let words = usize::from(bytecode.max_locals).div_ceil(64);
+        if words * instructions.len() > MAX_WORDS {
+            return Err(Refusal::new("too_large", "it has too many locals for its length"));
+        }
+        let mut liveness = Self { words, bits: vec![0; words * instructions.len()] };
+        let (mut live, mut caught) = (vec![0; words], vec![0; words]);
+        let mut changed = true;
+        while std::mem::take(&mut changed) {
+            for block in map.blocks.iter().rev() {
+                liveness.union_at_starts(&mut live, map, &block.successors);
+                liveness.union_at_starts(&mut caught, map, &block.handlers);
+                for index in block.instructions.clone().rev() {
+                    match instructions[index].instruction {
+                        Instruction::Store(_, local) => live[usize::from(local / 64)] &= !(1 << (local % 64)),
+                        Instruction::Load(_, local) | Instruction::Increment(local, _) => {
+                            live[usize::from(local / 64)] |= 1 << (local % 64);
+                        }
+                        _ => {}
+                    }
+                    for (word, stored) in liveness.bits[index * words..][..words].iter_mut().enumerate() {
+                        live[word] |= caught[word];
+                        changed |= std::mem::replace(stored, live[word]) != live[word];
+                    }
+                }
+            }
+        }
+        Ok(liveness)
+    }
+
+    fn union_at_starts(&self, union: &mut [u64], map: &BlockMap, blocks: &[usize]) {
+        union.fill(0);
+        for &block in blocks {
+            let start = map.blocks[block].instructions.start * self.words;
+            union.iter_mut().zip(&self.bits[start..]).for_each(|(word, more)| *word |= more);
+        }
+    }
+
+    pub fn is_live(&self, instruction: usize, local: usize) -> bool {
+        self.bits[instruction * self.words + local / 64] >> (local % 64) & 1 != 0
+    }
+}
+
+impl Analysis {
+    pub fn assigns_local(&self, local: u16) -> bool {
+        self.instructions.iter().any(|located| matches!(located.instruction, Instruction::Store(_, to) if to == local))
+    }
+
+    /// The type of a local that is live at the start of `block`. In verified code all its next readers agree on it.
+    pub fn type_of_local(&self, block: usize, local: usize) -> Option<Ty> {
+        let mut seen = vec![false; self.blocks.blocks.len()];
+        let mut work = vec![block];
+        'blocks: while let Some(index) = work.pop() {
+            let block = &self.blocks.blocks[index];
+            if std::mem::replace(&mut seen[index], true) || !self.liveness.is_live(block.instructions.start, local) {
+                continue;
+            }
+            work.extend(&block.handlers);
+            for located in &self.instructions[block.instructions.clone()] {
+                match located.instruction {
+                    Instruction::Load(ty, read) if usize::from(read) == local => return Some(ty),
+                    Instruction::Increment(read, _) if usize::from(read) == local => return Some(Ty::Int),
+                    Instruction::Store(_, written) if usize::from(written) == local => continue 'blocks,
+                    _ => {}
+                }
+            }
+            work.extend(&block.successors);
+        }
+        None
+    }
+}

@@ -1,0 +1,184 @@
+//! The shape of a finished graph: order, dominators, loops and frequencies.
+
+use super::{Block, Graph};
+
+/// No loop is taken to turn more often than this, each time that it is entered.
+const MAX_TRIP_COUNT: f32 = 10_000.0;
+const UNREACHABLE: u32 = u32::MAX;
+
+pub struct Loop {
+    pub header: Block,
+    pub parent: Option<usize>,
+    /// In the graph's order, those of inner loops too.
+    pub blocks: Vec<Block>,
+    pub is_innermost: bool,
+}
+
+pub struct Cfg {
+    /// The reachable blocks in reverse postorder, the likelier successor first.
+    pub order: Vec<Block>,
+    /// An inner loop comes before the loop around it.
+    pub loops: Vec<Loop>,
+    position: Vec<u32>,
+    dominator: Vec<Block>,
+    innermost_loop: Vec<Option<usize>>,
+    frequency: Vec<f32>,
+}
+
+impl Cfg {
+    pub fn new(graph: &Graph) -> Self {
+        let count = graph.blocks.len();
+        let mut cfg = Self {
+            order: reverse_postorder(graph),
+            loops: Vec::new(),
+            position: vec![UNREACHABLE; count],
+            dominator: vec![Block::ENTRY; count],
+            innermost_loop: vec![None; count],
+            frequency: vec![0.0; count],
+        };
+        for (position, block) in cfg.order.iter().enumerate() {
+            cfg.position[block.index()] = position as u32;
+        }
+        cfg.find_dominators(graph);
+        cfg.find_loops(graph);
+        cfg.estimate_frequencies(graph);
+        cfg
+    }
+
+    pub fn position(&self, block: Block) -> u32 {
+        self.position[block.index()]
+    }
+
+    pub fn is_reachable(&self, block: Block) -> bool {
+        self.position(block) != UNREACHABLE
+    }
+
+    /// Executions for each call of the method.
+    pub fn frequency(&self, block: Block) -> f32 {
+        self.frequency[block.index()]
+    }
+
+    pub fn is_back_edge(&self, from: Block, to: Block) -> bool {
+        self.position(to) <= self.position(from)
+    }
+
+    pub fn dominator(&self, block: Block) -> Block {
+        self.dominator[block.index()]
+    }
+
+    pub fn dominates(&self, dominator: Block, mut block: Block) -> bool {
+        while self.position(block) > self.position(dominator) {
+            block = self.dominator(block);
+        }
+        block == dominator
+    }
+
+    pub fn common_dominator(&self, mut a: Block, mut b: Block) -> Block {
+        while a != b {
+            if self.position(a) > self.position(b) { a = self.dominator(a) } else { b = self.dominator(b) }
+        }
+        a
+    }
+
+    pub fn loop_of(&self, block: Block) -> Option<usize> {
+        self.innermost_loop[block.index()]
+    }
+
+    /// From the inside out.
+    pub fn loops_around(&self, block: Block) -> impl Iterator<Item = usize> + '_ {
+        std::iter::successors(self.loop_of(block), |&index| self.loops[index].parent)
+    }
+
+    pub fn is_in_loop(&self, block: Block, index: usize) -> bool {
+        self.loops_around(block).any(|around| around == index)
+    }
+
+    pub fn loop_headed_by(&self, block: Block) -> Option<usize> {
+        self.loop_of(block).filter(|&index| self.loops[index].header == block)
+    }
+
+    /// One pass is enough, because the graph is reducible.
+    fn find_dominators(&mut self, graph: &Graph) {
+        for &block in &self.order[1..] {
+            let forward = graph[block].predecessors.iter().copied().filter(|&from| !self.is_back_edge(from, block));
+            let dominator = forward.reduce(|a, b| self.common_dominator(a, b));
+            self.dominator[block.index()] = dominator.expect("a reachable block has a predecessor before it");
+        }
+    }
+
+    fn find_loops(&mut self, graph: &Graph) {
+        let mut visited_for = vec![usize::MAX; graph.blocks.len()];
+        for &header in self.order.iter().rev() {
+            let latches = graph[header].predecessors.iter().copied().filter(|&from| self.is_back_edge(from, header));
+            let mut work: Vec<Block> = latches.collect();
+            if work.is_empty() {
+                continue;
+            }
+            let index = self.loops.len();
+            let mut found = Loop { header, parent: None, blocks: vec![header], is_innermost: true };
+            visited_for[header.index()] = index;
+            self.innermost_loop[header.index()] = Some(index);
+            while let Some(block) = work.pop() {
+                if std::mem::replace(&mut visited_for[block.index()], index) == index {
+                    continue;
+                }
+                found.blocks.push(block);
+                work.extend(&graph[block].predecessors);
+                let inner = *self.innermost_loop[block.index()].get_or_insert(index);
+                if inner != index {
+                    self.loops[inner].parent.get_or_insert(index);
+                    found.is_innermost = false;
+                }
+            }
+            found.blocks.sort_unstable_by_key(|&block| self.position(block));
+            self.loops.push(found);
+        }
+    }
+
+    /// Finds how often each loop turns, inner ones first, and then spreads the entry's frequency over the method.
+    fn estimate_frequencies(&mut self, graph: &Graph) {
+        let mut trips = vec![1.0; graph.blocks.len()];
+        let mut frequency = std::mem::take(&mut self.frequency);
+        for region in self.loops.iter().map(|found| &found.blocks).chain([&self.order]) {
+            region.iter().for_each(|block| frequency[block.index()] = 0.0);
+            frequency[region[0].index()] = 1.0;
+            let mut returning = 0.0;
+            for &block in region {
+                let here = (frequency[block.index()] * trips[block.index()]).clamp(1e-12, 1e12);
+                frequency[block.index()] = here;
+                for &(successor, probability) in &graph[block].successors {
+                    if successor == region[0] {
+                        returning += here * probability;
+                    } else if !self.is_back_edge(block, successor) {
+                        frequency[successor.index()] += here * probability;
+                    }
+                }
+            }
+            trips[region[0].index()] = 1.0 / f32::max(1.0 - returning, 1.0 / MAX_TRIP_COUNT);
+        }
+        self.frequency = frequency;
+    }
+}
+
+fn reverse_postorder(graph: &Graph) -> Vec<Block> {
+    let likeliest_first = |block: Block| {
+        let mut successors = graph[block].successors.clone();
+        successors.sort_by(|a, b| b.1.total_cmp(&a.1));
+        (block, successors)
+    };
+    let mut seen = vec![false; graph.blocks.len()];
+    let mut order = Vec::with_capacity(graph.blocks.len());
+    let mut stack = vec![likeliest_first(Block::ENTRY)];
+    while let Some((block, successors)) = stack.last_mut() {
+        match successors.pop() {
+            Some((next, _)) if std::mem::replace(&mut seen[next.index()], true) => {}
+            Some((next, _)) => stack.push(likeliest_first(next)),
+            None => {
+                order.push(*block);
+                stack.pop();
+            }
+        }
+    }
+    order.reverse();
+    order
+}

@@ -1,0 +1,229 @@
+//! The intermediate representation: SSA on a reducible control-flow graph, with nodes in the order that they run.
+//!
+//! Constants and virtual objects belong to no block. A block with several successors is the only predecessor of each,
+//! and a loop header's first predecessor is its only one from outside. `verify` lists the other rules.
+
+mod cfg;
+mod condition;
+mod op;
+mod print;
+mod stamp;
+mod state;
+mod trap;
+mod verify;
+
+use std::ops::{Index, IndexMut};
+
+pub use cfg::Cfg;
+pub use condition::*;
+pub use op::*;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+pub use stamp::Stamp;
+pub use state::*;
+pub use trap::*;
+pub use verify::verify;
+
+use crate::facts::{Kind, ObjectId};
+
+macro_rules! entities {
+    ($($name:ident indexes $field:ident of $data:ty;)*) => {$(
+        #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub struct $name(u32);
+
+        impl $name {
+            pub fn new(index: usize) -> Self {
+                Self(index as u32)
+            }
+
+            pub fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+
+        impl Index<$name> for Graph {
+            type Output = $data;
+
+            fn index(&self, id: $name) -> &$data {
+                &self.$field[id.index()]
+            }
+        }
+
+        impl IndexMut<$name> for Graph {
+            fn index_mut(&mut self, id: $name) -> &mut $data {
+                &mut self.$field[id.index()]
+            }
+        }
+    )*};
+}
+entities! {
+    Value indexes nodes of Node;
+    Block indexes blocks of BlockData;
+    StateId indexes states of FrameState;
+}
+
+impl Block {
+    pub const ENTRY: Block = Block(0);
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Ty {
+    Void,
+    Int,
+    /// Also a raw address, such as a class's.
+    Long,
+    Float,
+    Double,
+    /// A full-width reference.
+    Ref,
+}
+
+impl Ty {
+    pub fn of(kind: Kind) -> Ty {
+        match kind {
+            Kind::Void => Ty::Void,
+            Kind::Boolean | Kind::Byte | Kind::Char | Kind::Short | Kind::Int => Ty::Int,
+            Kind::Long => Ty::Long,
+            Kind::Float => Ty::Float,
+            Kind::Double => Ty::Double,
+            Kind::Object => Ty::Ref,
+        }
+    }
+
+    pub fn kind(self) -> Kind {
+        match self {
+            Ty::Void => Kind::Void,
+            Ty::Int => Kind::Int,
+            Ty::Long => Kind::Long,
+            Ty::Float => Kind::Float,
+            Ty::Double => Kind::Double,
+            Ty::Ref => Kind::Object,
+        }
+    }
+
+    pub fn is_float(self) -> bool {
+        matches!(self, Ty::Float | Ty::Double)
+    }
+
+    pub fn bits(self) -> u32 {
+        if matches!(self, Ty::Int | Ty::Float) { 32 } else { 64 }
+    }
+}
+
+pub type Args = SmallVec<[Value; 4]>;
+
+#[derive(Clone)]
+pub struct Node {
+    pub op: Op,
+    pub ty: Ty,
+    pub args: Args,
+    /// Where the interpreter would take over.
+    pub state: Option<StateId>,
+    pub block: Block,
+    /// What holds of the result wherever it is used.
+    pub stamp: Stamp,
+}
+
+#[derive(Clone, Default)]
+pub struct BlockData {
+    pub phis: Vec<Value>,
+    /// The last one is the terminator.
+    pub body: Vec<Value>,
+    pub predecessors: SmallVec<[Block; 2]>,
+    /// Each with the probability of going there.
+    pub successors: SmallVec<[(Block, f32); 2]>,
+}
+
+#[derive(Default)]
+pub struct Graph {
+    pub nodes: Vec<Node>,
+    pub blocks: Vec<BlockData>,
+    pub states: Vec<FrameState>,
+    /// For each [`Op::Table`], the successor to take for each index.
+    pub tables: Vec<Vec<u32>>,
+    constants: FxHashMap<(Op, Ty), Value>,
+}
+
+impl Graph {
+    pub fn add_block(&mut self) -> Block {
+        self.blocks.push(BlockData::default());
+        Block::new(self.blocks.len() - 1)
+    }
+
+    pub fn add_edge(&mut self, from: Block, to: Block, probability: f32) {
+        self[from].successors.push((to, probability));
+        self[to].predecessors.push(from);
+    }
+
+    /// The caller puts it into the block.
+    pub fn add_node(&mut self, block: Block, op: Op, ty: Ty, args: &[Value]) -> Value {
+        self.nodes.push(Node { op, ty, args: Args::from_slice(args), state: None, block, stamp: Stamp::any(ty) });
+        Value::new(self.nodes.len() - 1)
+    }
+
+    pub fn add_state(&mut self, state: FrameState) -> StateId {
+        self.states.push(state);
+        StateId::new(self.states.len() - 1)
+    }
+
+    /// Equal constants are one value.
+    pub fn intern(&mut self, op: Op, ty: Ty) -> Value {
+        if let Some(&value) = self.constants.get(&(op, ty)) {
+            return value;
+        }
+        let value = self.add_node(Block::ENTRY, op, ty, &[]);
+        self[value].stamp = match (op, ty) {
+            (Op::Constant(bits), Ty::Int | Ty::Long) => Stamp::range(bits, bits),
+            (Op::Constant(0), Ty::Ref) => Stamp::NULL,
+            (_, Ty::Ref) => Stamp::NON_NULL,
+            _ => Stamp::any(ty),
+        };
+        self.constants.insert((op, ty), value);
+        value
+    }
+
+    pub fn constant(&mut self, ty: Ty, bits: i64) -> Value {
+        let bits = match ty {
+            Ty::Int => i64::from(bits as i32),
+            Ty::Float => i64::from(bits as u32),
+            _ => bits,
+        };
+        self.intern(Op::Constant(bits), ty)
+    }
+
+    /// The bits of a constant number, or the id of a constant object.
+    pub fn bits(&self, value: Value) -> Option<i64> {
+        match self[value].op {
+            Op::Constant(bits) => Some(bits),
+            _ => None,
+        }
+    }
+
+    pub fn object(&self, value: Value) -> Option<ObjectId> {
+        self.bits(value).filter(|_| self[value].ty == Ty::Ref).and_then(|id| ObjectId::new(id as u32))
+    }
+
+    pub fn is_constant(&self, value: Value) -> bool {
+        matches!(self[value].op, Op::Constant(_) | Op::Class(_))
+    }
+
+    pub fn successors(&self, block: Block) -> impl DoubleEndedIterator<Item = Block> + '_ {
+        self[block].successors.iter().map(|edge| edge.0)
+    }
+
+    pub fn terminator(&self, block: Block) -> Value {
+        *self[block].body.last().expect("a finished block has a terminator")
+    }
+
+    /// Which argument of `to`'s phis comes from `from`.
+    pub fn predecessor_index(&self, from: Block, to: Block) -> usize {
+        self[to].predecessors.iter().position(|&block| block == from).expect("an edge is listed at both ends")
+    }
+
+    /// Makes every user of a value use `replacement(value)`.
+    pub fn substitute(&mut self, replacement: impl Fn(Value) -> Value) {
+        let arguments = self.nodes.iter_mut().flat_map(|node| &mut node.args);
+        let slots = self.states.iter_mut().flat_map(|state| state.slots.iter_mut().flatten());
+        arguments.chain(slots).for_each(|value| *value = replacement(*value));
+    }
+}

@@ -1,0 +1,345 @@
+//! The operations. Allocation, locking, barriers and type checks stay single nodes until code is emitted.
+
+use super::{Predicate, Site, Trap};
+use crate::code::ForeignTarget;
+use crate::facts::{ClassId, Kind, MethodId};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    /// An integer, the bits of a float or double, or an object's id with 0 for null.
+    Constant(i64),
+    /// The address of a class.
+    Class(ClassId),
+    /// An object that exists only in frame states, with its fields or elements at that point as arguments.
+    Virtual {
+        class: ClassId,
+        identity: u32,
+        is_box: bool,
+    },
+    Parameter(u16),
+    Phi,
+
+    Unary(Unary),
+    Binary(Binary),
+    /// -1, 0 or 1.
+    Compare(Comparison),
+    FusedMultiplyAdd,
+    /// 1 if the predicate holds, else 0.
+    Holds(Predicate),
+    /// The third argument if the predicate holds, else the fourth.
+    Select(Predicate),
+
+    /// The class of an object.
+    ClassOf,
+    /// The `java.lang.Class` of a class.
+    MirrorOf,
+    /// Arguments: base, and index if the access has one.
+    Load(Access),
+    /// The value follows the address.
+    Store(Access, Barriers),
+    /// The new value follows the address, and then for a comparison the expected one.
+    Atomic(Atomic, Access),
+    /// A raw pointer into an object. Only the [`Op::Leaf`] that follows may use it, before any safepoint.
+    Address(Access),
+    /// No access moves across it. Only a full fence needs an instruction.
+    Fence {
+        full: bool,
+    },
+    /// The address of the running thread's `JavaThread`.
+    Thread,
+
+    /// Arguments: the class, and its size in bytes.
+    New {
+        zeroed: Zeroed,
+    },
+    /// Arguments: the class, and a length that is not negative.
+    NewArray {
+        element: Kind,
+        zeroed: bool,
+    },
+    /// The operand is the index of the lock's box in the frame.
+    Lock(u16),
+    Unlock(u16),
+    /// Stores the content of a box that the interpreter handed over.
+    AdoptLock(u16),
+
+    Call(Call),
+    /// A C function, or a stub called like one, that cannot reach a safepoint.
+    Leaf {
+        target: ForeignTarget,
+        effect: Effect,
+    },
+    /// A call into the VM that keeps all registers.
+    Runtime(Runtime),
+    /// First in the block that an [`Op::Catch`] leads to.
+    CaughtException,
+    Poll,
+
+    /// Traps unless the predicate holds.
+    Guard(Predicate, Trap),
+    /// Holds the state before a loop, for the guards that move there.
+    LoopEntry(Site),
+
+    Goto,
+    /// To the first successor if the predicate holds.
+    If(Predicate),
+    /// Jumps by one of the graph's tables.
+    Table(u32),
+    /// Follows a call: to the first successor if that returns, to the second if it throws.
+    Catch,
+    Return,
+    /// Leaves the method with an exception.
+    Unwind,
+    Trap(Trap),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Unary {
+    Negate,
+    Abs,
+    /// Java's conversion to the node's type.
+    Convert,
+    /// An int as an unsigned long.
+    ZeroExtend,
+    /// The same bits as another type.
+    Reinterpret,
+    ToByte,
+    ToChar,
+    ToShort,
+    Sqrt,
+    Floor,
+    Ceil,
+    Rint,
+    LeadingZeros,
+    TrailingZeros,
+    BitCount,
+    ReverseBytes,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Binary {
+    Add,
+    Sub,
+    Mul,
+    /// An integer divisor is not zero.
+    Div,
+    Rem,
+    And,
+    Or,
+    Xor,
+    Shl,
+    Shr,
+    UnsignedShr,
+    RotateLeft,
+    MulHigh,
+    UnsignedMulHigh,
+}
+
+impl Binary {
+    pub fn is_commutative(self) -> bool {
+        matches!(self, Self::Add | Self::Mul | Self::And | Self::Or | Self::Xor | Self::MulHigh | Self::UnsignedMulHigh)
+    }
+
+    /// Its second operand is an int, whatever the first.
+    pub fn is_shift(self) -> bool {
+        matches!(self, Self::Shl | Self::Shr | Self::UnsignedShr | Self::RotateLeft)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Comparison {
+    Signed,
+    UnorderedIsLess,
+    UnorderedIsGreater,
+}
+
+/// Memory at `base + (index << scale) + offset`. An int index is not negative.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Access {
+    pub kind: Kind,
+    pub alias: Alias,
+    pub offset: i32,
+    /// Absent without an index.
+    pub scale: Option<u8>,
+}
+
+impl Access {
+    pub fn at(kind: Kind, alias: Alias, offset: i32) -> Self {
+        Self { kind, alias, offset, scale: None }
+    }
+
+    /// It covers exactly one field or element, and has no order to keep with other threads.
+    pub fn is_plain(self) -> bool {
+        matches!(self.alias, Alias::Field { .. }) || self.alias == Alias::Element(self.kind)
+    }
+
+    /// How many of a node's arguments make the address.
+    pub fn operands(self) -> usize {
+        1 + usize::from(self.scale.is_some())
+    }
+}
+
+/// Accesses of different classes never touch the same memory, except for [`Alias::Unknown`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Alias {
+    /// A `trusted` one is final, and out of reflection's reach.
+    Field {
+        holder: ClassId,
+        offset: u32,
+        trusted: bool,
+    },
+    Element(Kind),
+    ArrayLength,
+    /// Data of the VM that never changes. A reference in it is full-width.
+    Metadata,
+    /// Data of the VM that may change at any time. A reference in it is full-width.
+    Runtime,
+    /// What `Reference.get` reads: the collector clears it, and must hear of each read.
+    Referent {
+        keeps_alive: bool,
+    },
+    /// What `Unsafe` touches, and volatile fields.
+    Unknown,
+}
+
+impl Alias {
+    pub fn survives_calls(self) -> bool {
+        matches!(self, Alias::Field { trusted: true, .. })
+    }
+}
+
+/// The collector's barriers that a store of a reference needs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Barriers {
+    pub before: bool,
+    pub after: bool,
+}
+
+impl Barriers {
+    pub const ALL: Barriers = Barriers { before: true, after: true };
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Atomic {
+    /// Gives 1 if it stored.
+    CompareAndSet,
+    /// These give the old value.
+    CompareAndExchange,
+    Exchange,
+    Add,
+}
+
+/// Bit `n` is set if the four bytes at `4 * n` need zeroing. Whatever lies past the mask always does.
+pub type Zeroed = u64;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Call {
+    pub method: MethodId,
+    pub dispatch: Dispatch,
+    pub on_exception: OnException,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Dispatch {
+    Static,
+    Direct,
+    VirtualCache,
+    InterfaceCache,
+    Vtable(u32),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum OnException {
+    /// Nothing in this compilation catches it or holds a lock.
+    Unwind,
+    /// An [`Op::Catch`] follows the call.
+    Catch,
+    /// It never happened, so the VM may discard the code.
+    Deoptimize,
+}
+
+/// What a node may change of the memory that Java code sees.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Effect {
+    /// The result depends on the arguments alone.
+    Pure,
+    /// Nothing, but the result may differ from one time to the next.
+    Reads,
+    Writes(Alias),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Runtime {
+    /// Arguments: the class, then each length.
+    NewMultiArray,
+    /// These make the exception, and do not throw it.
+    NullPointer,
+    DivisionByZero,
+    /// Arguments: index and length.
+    IndexOutOfBounds,
+    /// Arguments: the object's class, and the class that it should have.
+    ClassCast,
+    /// The argument is the class of the value.
+    ArrayStore,
+}
+
+impl Op {
+    /// It belongs to no block.
+    pub fn is_floating(self) -> bool {
+        matches!(self, Op::Constant(_) | Op::Class(_) | Op::Virtual { .. })
+    }
+
+    pub fn is_terminator(self) -> bool {
+        matches!(self, Op::Goto | Op::If(_) | Op::Table(_) | Op::Catch | Op::Return | Op::Unwind | Op::Trap(_))
+    }
+
+    /// Equal arguments give an equal result, and nothing else happens.
+    pub fn is_pure(self) -> bool {
+        match self {
+            Op::Unary(_) | Op::Binary(_) | Op::Compare(_) | Op::FusedMultiplyAdd => true,
+            Op::Holds(_) | Op::Select(_) | Op::ClassOf | Op::MirrorOf => true,
+            Op::Leaf { effect: Effect::Pure, .. } => true,
+            Op::Load(access) => matches!(access.alias, Alias::ArrayLength | Alias::Metadata),
+            _ => false,
+        }
+    }
+
+    /// It can go if nothing uses its result.
+    pub fn is_removable(self) -> bool {
+        match self {
+            // A program may count on the fault of a raw read.
+            Op::Load(access) => access.alias != Alias::Unknown,
+            Op::Parameter(_) | Op::Phi | Op::Address(_) | Op::Thread | Op::New { .. } | Op::NewArray { .. } => true,
+            Op::Leaf { effect: Effect::Reads, .. } => true,
+            other => other.is_pure() || other.is_floating(),
+        }
+    }
+
+    /// What it may write, or make visible of other threads' writes.
+    pub fn writes(self) -> Option<Alias> {
+        match self {
+            Op::Store(access, _) => Some(access.alias),
+            Op::Leaf { effect: Effect::Writes(alias), .. } => Some(alias),
+            Op::Atomic(..) | Op::Fence { .. } | Op::Lock(_) | Op::Unlock(_) | Op::Call(_) => Some(Alias::Unknown),
+            _ => None,
+        }
+    }
+
+    /// The collector may run here, and execution then go on in this code.
+    pub fn is_safepoint(self) -> bool {
+        matches!(self, Op::New { .. } | Op::NewArray { .. } | Op::Lock(_) | Op::Call(_) | Op::Runtime(_) | Op::Poll)
+    }
+
+    pub fn needs_state(self) -> bool {
+        self.is_safepoint() || matches!(self, Op::Guard(..) | Op::Trap(_) | Op::LoopEntry(_))
+    }
+
+    pub fn predicate(self) -> Option<Predicate> {
+        match self {
+            Op::Holds(predicate) | Op::Select(predicate) | Op::Guard(predicate, _) | Op::If(predicate) => {
+                Some(predicate)
+            }
+            _ => None,
+        }
+    }
+}

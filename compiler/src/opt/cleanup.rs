@@ -1,0 +1,89 @@
+//! Removes phis that choose nothing and nodes that nothing uses, and joins blocks that always follow each other.
+
+use crate::ir::*;
+
+pub fn clean_up(graph: &mut Graph) {
+    remove_trivial_phis(graph);
+    remove_dead_nodes(graph);
+    join_blocks(graph);
+}
+
+/// Values that stand for others, perhaps by several steps.
+pub struct Replacements(Vec<Value>);
+
+impl Replacements {
+    pub fn new(graph: &Graph) -> Self {
+        Self((0..graph.nodes.len()).map(Value::new).collect())
+    }
+
+    pub fn set(&mut self, old: Value, new: Value) {
+        self.0[old.index()] = new;
+    }
+
+    pub fn resolve(&self, mut value: Value) -> Value {
+        while let Some(&next) = self.0.get(value.index()).filter(|&&next| next != value) {
+            value = next;
+        }
+        value
+    }
+}
+
+fn remove_trivial_phis(graph: &mut Graph) {
+    let mut replacements = Replacements::new(graph);
+    let (mut changed, mut any) = (true, false);
+    while std::mem::take(&mut changed) {
+        for block in &mut graph.blocks {
+            block.phis.retain(|&phi| {
+                let args = graph.nodes[phi.index()].args.iter();
+                let mut others = args.map(|&value| replacements.resolve(value)).filter(|&value| value != phi);
+                let only = others.next().filter(|&first| others.all(|value| value == first));
+                only.inspect(|&only| replacements.set(phi, only));
+                changed |= only.is_some();
+                only.is_none()
+            });
+        }
+        any |= changed;
+    }
+    if any {
+        graph.substitute(|value| replacements.resolve(value));
+    }
+}
+
+fn remove_dead_nodes(graph: &mut Graph) {
+    let (mut live, mut live_states) = (vec![false; graph.nodes.len()], vec![false; graph.states.len()]);
+    let placed = graph.blocks.iter().flat_map(|block| &block.body).copied();
+    let mut work: Vec<Value> = placed.filter(|&value| !graph[value].op.is_removable()).collect();
+    while let Some(value) = work.pop() {
+        if std::mem::replace(&mut live[value.index()], true) {
+            continue;
+        }
+        work.extend(&graph[value].args);
+        let mut next = graph[value].state;
+        while let Some(state) = next.filter(|state| !std::mem::replace(&mut live_states[state.index()], true)) {
+            work.extend(graph[state].slots.iter().flatten());
+            next = graph[state].caller;
+        }
+    }
+    for block in &mut graph.blocks {
+        block.phis.retain(|value| live[value.index()]);
+        block.body.retain(|value| live[value.index()]);
+    }
+}
+
+fn join_blocks(graph: &mut Graph) {
+    for block in (0..graph.blocks.len()).map(Block::new) {
+        while let [(next, _)] = graph[block].successors[..]
+            && graph[next].predecessors.len() == 1
+            && graph[graph.terminator(block)].op == Op::Goto
+        {
+            let taken = std::mem::take(&mut graph[next]);
+            taken.body.iter().for_each(|&value| graph[value].block = block);
+            for &(successor, _) in &taken.successors {
+                graph[successor].predecessors.iter_mut().filter(|from| **from == next).for_each(|from| *from = block);
+            }
+            graph[block].body.pop();
+            graph[block].body.extend(taken.body);
+            graph[block].successors = taken.successors;
+        }
+    }
+}

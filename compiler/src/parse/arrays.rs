@@ -1,0 +1,135 @@
+//! Making arrays, and reading and writing their elements.
+
+use smallvec::smallvec;
+
+use super::Parser;
+use crate::bytecode::Symbol;
+use crate::facts::{ClassId, Kind, Urgency, ValueBase, ValueKey};
+use crate::ir::*;
+
+impl Parser<'_> {
+    pub fn new_array(&mut self, class: ClassId) -> Option<Value> {
+        let info = self.require(self.oracle.class(class, Urgency::Required))?;
+        let length = self.pop();
+        let is_negative = self.build.is_negative(length);
+        self.interpret_unless(!is_negative, Reason::Constraint);
+        let class = self.build.class(class);
+        Some(self.allocate_array(class, info.element_kind, length))
+    }
+
+    /// The current instruction must have had no effect so far, and the length is not negative.
+    pub fn allocate_array(&mut self, class: Value, element: Kind, length: Value) -> Value {
+        let stamp = match self.build.graph[class].op {
+            Op::Class(class) => Stamp::exactly(class),
+            _ => Stamp { class: Some(self.oracle.array_class(element)), ..Stamp::NON_NULL },
+        };
+        let state = self.state_before();
+        let op = Op::NewArray { element, zeroed: true };
+        let array = self.build.append_with(op, Ty::Ref, &[class, length], Some(state), stamp);
+        self.build.refine(length, Stamp::LENGTH);
+        array
+    }
+
+    pub fn new_multi_array(&mut self, symbol: Symbol, dimensions: u8) -> Option<Value> {
+        let class = self.link_class(symbol)?;
+        let mut args = self.pop_many(dimensions.into());
+        args.insert(0, self.build.class(class));
+        let state = self.state_before();
+        Some(self.build.append_with(
+            Op::Runtime(Runtime::NewMultiArray),
+            Ty::Ref,
+            &args,
+            Some(state),
+            Stamp::exactly(class),
+        ))
+    }
+
+    fn check_index(&mut self, array: Value, index: Value) {
+        self.check_not_null(array);
+        let length = self.build.array_length(array);
+        self.check(Test::Below.of(index, length), Reason::RangeCheck, |_| {
+            (Runtime::IndexOutOfBounds, smallvec![index, length])
+        });
+    }
+
+    /// The element class of an array of references, as far as the stamp proves it.
+    fn element_class(&self, array: Value) -> Option<ClassId> {
+        self.oracle.class(self.build.stamp(array).class?, Urgency::Wanted)?.element_class
+    }
+
+    pub fn load_element(&mut self, kind: Kind) -> Value {
+        let [array, index] = self.pop_array();
+        self.check_index(array, index);
+        if let Some(constant) = self.stable_element(array, index, kind) {
+            return constant;
+        }
+        let stamp = self.build.declared(kind, self.element_class(array));
+        self.build.load(self.build.element(kind), &[array, index], stamp)
+    }
+
+    fn stable_element(&mut self, array: Value, index: Value, kind: Kind) -> Option<Value> {
+        let dimensions = *self.stable_dimensions.get(&array).filter(|_| !self.build.is_dead())?;
+        let (object, index) = (self.build.graph.object(array)?, self.build.graph.bits(index)?);
+        let info = self.oracle.object(object, Urgency::Wanted)?;
+        let stored = self.oracle.class(info.class, Urgency::Wanted)?.element_kind;
+        let layout = &self.oracle.vm.objects;
+        let offset = u32::try_from(i64::from(layout.elements(kind)) + (index << layout.scale(kind))).ok()?;
+        let key = ValueKey { base: ValueBase::Object(object), offset, kind: stored };
+        let value =
+            self.build.constant(self.oracle.value(key, Urgency::Wanted)?.filter(|constant| constant.bits != 0)?);
+        if dimensions > 1 {
+            self.stable_dimensions.insert(value, dimensions - 1);
+        }
+        Some(value)
+    }
+
+    pub fn store_element(&mut self, kind: Kind) {
+        let [array, index, mut value] = self.pop_array();
+        self.check_index(array, index);
+        match kind {
+            Kind::Object => self.check_store(array, value),
+            Kind::Byte if !self.build.stamp(value).is_within(Stamp::of_kind(Kind::Boolean)) => {
+                let is_boolean =
+                    self.build.is_instance(array, self.oracle.array_class(Kind::Boolean), true, Null::Impossible);
+                if self.build.decide(is_boolean) != Some(false) {
+                    let bit = self.build.narrow(Kind::Boolean, value);
+                    value = self.build.select(is_boolean, bit, value);
+                }
+            }
+            _ => {}
+        }
+        self.build.store(self.build.element(kind), &[array, index], value);
+    }
+
+    fn check_store(&mut self, array: Value, value: Value) {
+        if self.build.stamp(value).is_null() || self.build.is_dead() || self.came_from(array, value) {
+            return;
+        }
+        // Most arrays are of just their declared type, and then the element's class is a constant.
+        let stamp = self.build.stamp(array);
+        let objects = self.oracle.array_class(Kind::Object);
+        let likely = stamp.class.filter(|&class| class != objects && self.oracle.is_subtype(class, objects));
+        let likely = likely.or(self.declared_arrays.get(&array).copied()).unwrap_or(objects);
+        if let Some(trap) = self.bet(Bet::ExactArray, Reason::ArrayStoreCheck).filter(|_| !stamp.exact) {
+            let is_likely = self.build.is_instance(array, likely, true, Null::Impossible);
+            self.guard(is_likely, trap);
+        }
+        let exception = |parser: &mut Self| (Runtime::ArrayStore, smallvec![parser.build.class_of(value)]);
+        if let Some(element) = self.element_class(array).filter(|_| self.build.stamp(array).exact) {
+            let fits = self.instance_test(value, element, Null::Passes);
+            return self.check(fits, Reason::ArrayStoreCheck, exception);
+        }
+        let is_null = self.build.is_null(value);
+        let null = self.build.continue_if(!is_null, 0.9);
+        let (class, array_class) = (self.build.class_of(value), self.build.class_of(array));
+        let element = self.build.metadata(Kind::Long, array_class, self.oracle.vm.classes.element_class);
+        self.check(Test::Subclass.of(class, element), Reason::ArrayStoreCheck, exception);
+        let paths = self.build.leave().into_iter().chain(null).collect();
+        self.build.merge(paths);
+    }
+
+    fn came_from(&self, array: Value, value: Value) -> bool {
+        let node = &self.build.graph[value];
+        matches!(node.op, Op::Load(access) if access.alias == Alias::Element(Kind::Object)) && node.args[0] == array
+    }
+}

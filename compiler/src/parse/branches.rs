@@ -1,0 +1,47 @@
+//! Conditional branches.
+
+use super::Parser;
+use crate::bytecode::Relation;
+use crate::ir::*;
+
+/// Fewer executions than this say too little for a bet.
+pub const MIN_SAMPLES: u64 = 40;
+
+impl Relation {
+    pub fn between(self, a: Value, b: Value) -> Condition {
+        match self {
+            Relation::Eq => Test::Equal.of(a, b),
+            Relation::Ne => !Test::Equal.of(a, b),
+            Relation::Lt => Test::Less.of(a, b),
+            Relation::Ge => !Test::Less.of(a, b),
+            Relation::Gt => Test::Less.of(b, a),
+            Relation::Le => !Test::Less.of(b, a),
+        }
+    }
+}
+
+/// Never quite 0 or 1, and near a half for few samples.
+pub fn probability(count: u64, total: u64) -> f32 {
+    ((count as f64 + 0.2) / (total as f64 + 0.4)).clamp(1e-6, 1.0 - 1e-6) as f32
+}
+
+impl Parser<'_> {
+    pub fn branch(&mut self, condition: Condition, target: u32) {
+        let next = self.scope.method.bci_after(self.scope.block);
+        let (taken, not_taken) = match self.record().map(|record| &record.counts[..]) {
+            Some(&[taken, not_taken]) => (u64::from(taken), u64::from(not_taken)),
+            _ => (0, 0),
+        };
+        if taken.min(not_taken) == 0
+            && taken + not_taken >= MIN_SAMPLES
+            && let Some(trap) = self.bet(Bet::OneWay, Reason::Unreached)
+        {
+            self.guard(condition.negated_if(taken == 0), trap);
+            return self.jump(if taken == 0 { next } else { target });
+        }
+        let fails = self.build.continue_if(condition, probability(taken, taken + not_taken));
+        self.jump(target);
+        self.build.resume_if_any(fails);
+        self.jump(next);
+    }
+}

@@ -1,0 +1,84 @@
+//! Bets, and the checks that Java demands.
+
+use super::Parser;
+use crate::bytecode::Instruction;
+use crate::facts::ProfileRecord;
+use crate::ir::*;
+
+/// Code that was thrown away this often makes no more bets.
+const MAX_DECOMPILATIONS: u32 = 40;
+const PASSING_PROBABILITY: f32 = 0.99;
+
+impl Parser<'_> {
+    pub fn site(&self) -> Site {
+        self.scope.method.site.at(self.scope.bci())
+    }
+
+    pub fn record(&self) -> Option<&ProfileRecord> {
+        self.scope.method.profile.at(self.scope.bci())
+    }
+
+    pub fn has_thrown(&self) -> bool {
+        self.record().is_some_and(|record| record.exception_seen)
+    }
+
+    pub fn speculates(&self) -> bool {
+        self.decompilations < MAX_DECOMPILATIONS && self.options.enables("speculate")
+    }
+
+    /// The trap for a bet at the current bytecode, if it may be made.
+    pub fn bet(&self, bet: Bet, reason: Reason) -> Option<Trap> {
+        self.bets.bet(self.site(), bet, reason).filter(|_| self.speculates())
+    }
+
+    pub fn guard(&mut self, condition: Condition, trap: Trap) {
+        if self.build.decide(condition) != Some(true) {
+            let state = self.restart_state();
+            self.build.guard(condition, trap, state);
+        }
+    }
+
+    pub fn trap(&mut self, trap: Trap) {
+        let state = self.restart_state();
+        self.build.trap(trap, state);
+    }
+
+    /// Leaves the bytecode to the interpreter whenever the condition fails.
+    pub fn interpret_unless(&mut self, condition: Condition, reason: Reason) {
+        self.guard(condition, Trap::every_time(reason));
+    }
+
+    /// Throws unless the condition holds: by a trap at first, and in compiled code once that has happened.
+    pub fn check(
+        &mut self,
+        condition: Condition,
+        reason: Reason,
+        exception: impl FnOnce(&mut Self) -> (Runtime, Args),
+    ) {
+        if self.build.decide(condition) == Some(true) {
+            return;
+        }
+        // What a call has thrown most likely came from the callee.
+        let instruction = &self.scope.method.analysis.instructions[self.scope.instruction].instruction;
+        let has_failed = self.has_thrown() && !matches!(instruction, Instruction::Invoke(_) | Instruction::Throw);
+        if let Some(trap) = self.bet(Bet::Passes(reason), reason).filter(|_| !has_failed) {
+            return self.guard(condition, trap);
+        }
+        if self.request.exceptions_watched {
+            return self.interpret_unless(condition, reason);
+        }
+        let (passes, fails) = self.build.branch(condition, PASSING_PROBABILITY);
+        if self.build.resume_if_any(fails) {
+            let (runtime, args) = exception(self);
+            let (state, stamp) = (self.state_before(), self.throwable());
+            let exception = self.build.append_with(Op::Runtime(runtime), Ty::Ref, &args, Some(state), stamp);
+            self.throw(exception);
+        }
+        self.build.resume_if_any(passes);
+    }
+
+    pub fn check_not_null(&mut self, object: Value) {
+        let is_null = self.build.is_null(object);
+        self.check(!is_null, Reason::NullCheck, |_| (Runtime::NullPointer, Args::new()));
+    }
+}

@@ -1,0 +1,70 @@
+//! Takes an exception to its handler, or out of the method.
+
+use super::Parser;
+use crate::bytecode::{Symbol, handlers_at, opcode};
+use crate::code::Resume;
+use crate::facts::{Handler, Link, Urgency};
+use crate::ir::*;
+
+const CATCH_PROBABILITY: f32 = 0.8;
+
+impl Parser<'_> {
+    pub fn throwable(&self) -> Stamp {
+        Stamp { class: self.oracle.named_class("java/lang/Throwable"), ..Stamp::NON_NULL }
+    }
+
+    /// Whether this compilation has to act on an exception from the current bytecode.
+    pub fn is_protected(&self) -> bool {
+        let scope = &self.scope;
+        let mut handlers = handlers_at(&scope.method.body.bytecode.handlers, scope.bci());
+        scope.is_protected || !scope.frame.locks.is_empty() || handlers.next().is_some()
+    }
+
+    pub fn throw_top(&mut self) {
+        let exception = self.pop();
+        self.check_not_null(exception);
+        if self.request.exceptions_watched {
+            return self.trap(Trap::every_time(Reason::Constraint));
+        }
+        self.throw(exception);
+    }
+
+    /// Ends the path, and leaves the frame as it is for the instruction's other paths.
+    pub fn throw(&mut self, exception: Value) {
+        let method = self.scope.method.clone();
+        let stack = std::mem::replace(&mut self.scope.frame.stack, vec![Some(exception)]);
+        for handler in handlers_at(&method.body.bytecode.handlers, self.scope.bci()) {
+            if !self.build.is_dead() {
+                self.try_handler(exception, handler);
+            }
+        }
+        if self.scope.frame.locks.len() > usize::from(method.info.flags.is_synchronized()) {
+            self.rethrow_in_interpreter(exception, Trap::every_time(Reason::Constraint));
+        }
+        self.scope.throws.extend(self.build.leave().map(|edge| (edge, Some(exception))));
+        self.scope.frame.stack = stack;
+    }
+
+    /// Goes on with the exceptions that the handler does not catch.
+    fn try_handler(&mut self, exception: Value, handler: &Handler) {
+        if handler.catch_type == 0 {
+            return self.jump(handler.handler.into());
+        }
+        let symbol = Symbol { opcode: opcode::INSTANCEOF, operand: handler.catch_type.into() };
+        match self.oracle.link(self.scope.method.key(symbol), Urgency::Required) {
+            Some(Link::Class(class)) => {
+                let matches = self.build.is_instance(exception, class, false, Null::Impossible);
+                let others = self.build.continue_if(matches, CATCH_PROBABILITY);
+                self.jump(handler.handler.into());
+                self.build.resume_if_any(others);
+            }
+            Some(_) => self.rethrow_in_interpreter(exception, self.unlinked_trap(symbol)),
+            None => self.build.abandon(),
+        }
+    }
+
+    fn rethrow_in_interpreter(&mut self, exception: Value, trap: Trap) {
+        let state = self.state(self.scope.instruction, Resume::Rethrow, &[Some(exception)]);
+        self.build.trap(trap, state);
+    }
+}

@@ -1,0 +1,154 @@
+//! Field accesses, and the fields that are constants.
+
+use super::Parser;
+use crate::bytecode::{Symbol, opcode};
+use crate::code::Assumption;
+use crate::facts::*;
+use crate::ir::*;
+
+const VALUE_CLASSES: [&str; 9] =
+    ["String", "Boolean", "Byte", "Character", "Short", "Integer", "Long", "Float", "Double"];
+/// The JDK's packages whose final fields the VM itself takes for constants.
+const TRUSTED_PREFIXES: [&str; 7] = [
+    "java/lang/invoke/",
+    "sun/invoke/",
+    "jdk/internal/foreign/",
+    "java/lang/foreign/",
+    "java/util/concurrent/atomic/AtomicIntegerFieldUpdater$",
+    "java/util/concurrent/atomic/AtomicLongFieldUpdater$",
+    "java/util/concurrent/atomic/AtomicReferenceFieldUpdater$",
+];
+/// From this version on, only an initialiser may write a final field.
+const STRICT_FINALS_VERSION: u16 = 53;
+
+impl ClassInfo {
+    pub(super) fn is(&self, name: &str) -> bool {
+        self.is_jdk && *self.name == *name
+    }
+}
+
+impl Parser<'_> {
+    pub fn access_field(&mut self, symbol: Symbol) -> Option<Value> {
+        let Link::Field(field) = self.link(symbol)? else { panic!("a field access linked to something else") };
+        let holder = self.require(self.oracle.class(field.holder, Urgency::Required))?;
+        let value = matches!(symbol.opcode, opcode::PUTFIELD | opcode::PUTSTATIC).then(|| self.pop());
+        if value.is_some() && field.flags.is_final() && !self.may_write_final(&field) {
+            self.trap(Trap::every_time(Reason::Unresolved));
+            return None;
+        }
+        let base = if field.flags.is_static() {
+            let is_initialized = self.ensure_initialized(field.holder);
+            // The VM sets System.in, out and err anew.
+            if value.is_none()
+                && is_initialized
+                && !(holder.is("java/lang/System") && ["in", "out", "err"].contains(&&*field.name))
+                && let Some(constant) = self.constant_field(ValueBase::Static(field.holder), &field, true)
+            {
+                return Some(constant);
+            }
+            let mirror = self.require(self.oracle.mirror(field.holder, Urgency::Required))?;
+            self.build.object(mirror)
+        } else {
+            let object = self.pop();
+            self.check_not_null(object);
+            object
+        };
+        match value {
+            Some(value) => self.store_field(&holder, &field, base, value),
+            None => return Some(self.load_field(&holder, &field, base)),
+        }
+        None
+    }
+
+    fn may_write_final(&self, field: &Field) -> bool {
+        let method = &self.scope.method;
+        let initializer = if field.flags.is_static() { "<clinit>" } else { "<init>" };
+        method.holder.id == field.holder
+            && (*method.info.name == *initializer || method.body.bytecode.class_file_version < STRICT_FINALS_VERSION)
+    }
+
+    /// Reflection cannot write the final fields of these classes.
+    fn has_immutable_finals(&self, holder: &ClassInfo) -> bool {
+        let is_value = |name: &str| holder.is_jdk && VALUE_CLASSES.contains(&name);
+        let superclass = || self.oracle.class(holder.superclass.filter(|_| holder.flags.is_final())?, Urgency::Wanted);
+        holder.is_hidden
+            || holder.name.strip_prefix("java/lang/").is_some_and(is_value)
+            || superclass().is_some_and(|superclass| superclass.is("java/lang/Record"))
+    }
+
+    pub fn field_access(&self, holder: &ClassInfo, field: &Field) -> Access {
+        let alias = if field.flags.is_volatile() {
+            Alias::Unknown
+        } else {
+            let trusted = field.flags.is_final() && !field.flags.is_static() && self.has_immutable_finals(holder);
+            Alias::Field { holder: field.holder, offset: field.offset, trusted }
+        };
+        Access::at(field.kind, alias, field.offset as i32)
+    }
+
+    fn load_field(&mut self, holder: &ClassInfo, field: &Field, base: Value) -> Value {
+        let mut access = self.field_access(holder, field);
+        if let Some(object) = self.build.graph.object(base).filter(|_| !field.flags.is_static()) {
+            let is_trusted = access.alias.survives_calls()
+                || holder.is_jdk && TRUSTED_PREFIXES.iter().any(|prefix| holder.name.starts_with(prefix));
+            let constant = if holder.is("java/lang/invoke/CallSite") && *field.name == *"target" {
+                self.call_site_target(object, field)
+            } else {
+                self.constant_field(ValueBase::Object(object), field, is_trusted)
+            };
+            if let Some(constant) = constant {
+                return constant;
+            }
+        }
+        if holder.is("java/lang/ref/Reference") && *field.name == *"referent" {
+            access.alias = Alias::Referent { keeps_alive: true };
+        }
+        let value = self.build.load(access, &[base], self.build.declared(field.kind, field.class));
+        if field.flags.is_volatile() {
+            self.acquire();
+        }
+        if let Some(class) = field.class.filter(|_| field.dimensions > 0) {
+            self.declared_arrays.insert(value, class);
+        }
+        value
+    }
+
+    /// Keeps later reads after a volatile one. Reading twice does no harm, so the restart state stays.
+    pub fn acquire(&mut self) {
+        let restart = self.build.flow.restart;
+        self.build.fence(false);
+        self.build.flow.restart = restart;
+    }
+
+    fn store_field(&mut self, holder: &ClassInfo, field: &Field, base: Value, value: Value) {
+        let value = self.build.narrow(field.kind, value);
+        self.build.store(self.field_access(holder, field), &[base], value);
+        if field.flags.is_volatile() {
+            self.build.fence(true);
+        }
+    }
+
+    fn constant_field(&mut self, base: ValueBase, field: &Field, trusts_final: bool) -> Option<Value> {
+        if !(field.stable || field.flags.is_final() && trusts_final) {
+            return None;
+        }
+        let constant =
+            self.oracle.value(ValueKey { base, offset: field.offset, kind: field.kind }, Urgency::Wanted)??;
+        // A zero may yet be overwritten, unless it is in a static final.
+        if constant.bits == 0 && !(field.flags.is_static() && field.flags.is_final()) {
+            return None;
+        }
+        let value = self.build.constant(constant);
+        if field.stable && field.dimensions > 0 {
+            self.stable_dimensions.insert(value, field.dimensions);
+        }
+        Some(value)
+    }
+
+    fn call_site_target(&mut self, call_site: ObjectId, field: &Field) -> Option<Value> {
+        let key = ValueKey { base: ValueBase::Object(call_site), offset: field.offset, kind: Kind::Object };
+        let target = ObjectId::new(self.oracle.value(key, Urgency::Wanted)??.bits as u32)?;
+        self.oracle.assume(Assumption::CallSiteTarget { call_site, target });
+        Some(self.build.object(target))
+    }
+}

@@ -1,0 +1,124 @@
+//! The interpreter's frame as the parser tracks it, and frame states as snapshots of it.
+
+use super::Parser;
+use crate::code::Resume;
+use crate::ir::{Args, FrameState, StateId, Value};
+
+/// A long or double is followed by an empty slot.
+#[derive(Clone, Default)]
+pub struct Frame {
+    pub locals: Vec<Option<Value>>,
+    pub stack: Vec<Option<Value>>,
+    pub locks: Vec<Value>,
+}
+
+impl Frame {
+    pub fn new(max_locals: u16) -> Self {
+        Self { locals: vec![None; max_locals.into()], ..Self::default() }
+    }
+}
+
+impl Parser<'_> {
+    pub fn is_wide(&self, value: Value) -> bool {
+        self.build.ty(value).kind().slots() == 2
+    }
+
+    pub fn push(&mut self, value: Value) {
+        self.scope.frame.stack.push(Some(value));
+        if self.is_wide(value) {
+            self.scope.frame.stack.push(None);
+        }
+    }
+
+    pub fn pop(&mut self) -> Value {
+        loop {
+            let slot = self.scope.frame.stack.pop().expect("verified code does not empty the stack");
+            self.scope.popped.push(slot);
+            if let Some(value) = slot {
+                return value;
+            }
+        }
+    }
+
+    /// In the order in which they were pushed.
+    pub fn pop_array<const N: usize>(&mut self) -> [Value; N] {
+        let mut values = std::array::from_fn(|_| self.pop());
+        values.reverse();
+        values
+    }
+
+    pub fn pop_many(&mut self, count: usize) -> Args {
+        let mut values: Args = (0..count).map(|_| self.pop()).collect();
+        values.reverse();
+        values
+    }
+
+    pub fn local(&self, local: u16) -> Value {
+        self.scope.frame.locals[usize::from(local)].expect("verified code reads only locals that it has set")
+    }
+
+    pub fn set_local(&mut self, local: usize, value: Value) {
+        if local > 0 && self.scope.frame.locals[local - 1].is_some_and(|before| self.is_wide(before)) {
+            self.scope.frame.locals[local - 1] = None;
+        }
+        self.scope.frame.locals[local] = Some(value);
+        if self.is_wide(value) {
+            self.scope.frame.locals[local + 1] = None;
+        }
+    }
+
+    pub fn set_arguments(&mut self, arguments: &[Value]) {
+        let mut local = 0;
+        for &argument in arguments {
+            self.set_local(local, argument);
+            local += 1 + usize::from(self.is_wide(argument));
+        }
+    }
+
+    pub fn keeps_local(&self, instruction: usize, local: usize) -> bool {
+        self.request.keep_locals || self.scope.method.analysis.liveness.is_live(instruction, local)
+    }
+
+    pub fn state(&mut self, instruction: usize, resume: Resume, stack: &[Option<Value>]) -> StateId {
+        let (frame, method) = (&self.scope.frame, &self.scope.method);
+        let mut slots = Vec::with_capacity(frame.locals.len() + stack.len() + frame.locks.len());
+        let locals = frame.locals.iter().enumerate();
+        slots.extend(locals.map(|(local, value)| value.filter(|_| self.keeps_local(instruction, local))));
+        slots.extend(stack);
+        slots.extend(frame.locks.iter().copied().map(Some));
+        self.build.graph.add_state(FrameState {
+            caller: self.scope.caller_state,
+            method: method.info.id,
+            bci: method.analysis.instructions[instruction].bci,
+            resume,
+            slots,
+            locals: frame.locals.len() as u16,
+            locks: frame.locks.len() as u16,
+            max_stack: method.body.bytecode.max_stack,
+        })
+    }
+
+    /// The state in which the interpreter would run this instruction, with the frame as it is now.
+    pub fn state_at(&mut self, instruction: usize) -> StateId {
+        let stack = self.scope.frame.stack.clone();
+        self.state(instruction, Resume::Reexecute, &stack)
+    }
+
+    /// The state before the current instruction, which has had no effect and pushed nothing so far.
+    pub fn state_before(&mut self) -> StateId {
+        let stack: Vec<_> = self.scope.frame.stack.iter().chain(self.scope.popped.iter().rev()).copied().collect();
+        let state = self.state(self.scope.instruction, Resume::Reexecute, &stack);
+        self.build.flow.restart = Some(state);
+        state
+    }
+
+    /// A state for a guard. Guards that have the same one share their way out.
+    pub fn restart_state(&mut self) -> StateId {
+        self.build.flow.restart.unwrap_or_else(|| self.state_before())
+    }
+
+    pub fn state_in_call(&mut self) -> StateId {
+        let stack = self.scope.frame.stack.clone();
+        self.state(self.scope.instruction, Resume::InCall, &stack)
+    }
+}

@@ -1,0 +1,121 @@
+//! Decides which calls to inline, and parses the callee in the place of the call.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use super::calls::CallSite;
+use super::{Method, Parser, Scope};
+use crate::facts::{Kind, MethodId, MethodInfo, Urgency};
+use crate::ir::Value;
+
+/// In bytes of bytecode. A trivial method takes no more code than a call of it.
+const TRIVIAL_SIZE: u32 = 10;
+const ORDINARY_SIZE: u32 = 35;
+const WARM_SIZE: u32 = 100;
+const HOT_SIZE: u32 = 325;
+/// In executions for each call of the root.
+const COLD_FREQUENCY: f32 = 0.005;
+const WARM_FREQUENCY: f32 = 0.05;
+const HOT_FREQUENCY: f32 = 0.2;
+/// In bytes of machine code: a callee whose own compilation is larger is called.
+const HOT_COMPILED_SIZE: u32 = 2500;
+const COMPILED_SIZE: u32 = 1000;
+const MAX_DEPTH: usize = 15;
+const MAX_FORCED_DEPTH: usize = 100;
+const MAX_INLINED_BYTES: u32 = 8000;
+/// Parsing in order would let early calls use up the budget, so the rest of it is for hot ones.
+const MAX_LUKEWARM_BYTES: u32 = 4000;
+const MAX_NODES: usize = 30_000;
+
+impl Parser<'_> {
+    pub fn would_expand(&mut self, target: MethodId, frequency: f32) -> bool {
+        let Some(target) = self.oracle.method(target, Urgency::Wanted) else { return false };
+        target.intrinsic_candidate || self.worth_inlining(&target, frequency).is_some()
+    }
+
+    fn scopes(&self) -> impl Iterator<Item = &Scope> {
+        self.callers.iter().chain([&self.scope])
+    }
+
+    fn may_inline(&self, target: &MethodInfo) -> bool {
+        let node_limit = MAX_NODES.min(self.options.node_budget as usize / 2);
+        target.code_size > 0
+            && !target.dont_inline
+            && (!target.changes_current_thread || self.scopes().all(|scope| scope.method.info.changes_current_thread))
+            && self.callers.len() < MAX_FORCED_DEPTH
+            && self.build.graph.nodes.len() < node_limit
+            && self.options.enables("inline")
+    }
+
+    fn fits_budget(&self, target: &MethodInfo, frequency: f32) -> bool {
+        let is_constructor = *target.name == *"<init>";
+        let size_limit = match frequency {
+            HOT_FREQUENCY.. => HOT_SIZE,
+            WARM_FREQUENCY.. => WARM_SIZE,
+            COLD_FREQUENCY.. if is_constructor => WARM_SIZE,
+            COLD_FREQUENCY.. => ORDINARY_SIZE,
+            _ => TRIVIAL_SIZE,
+        };
+        let bytes_limit = if frequency >= HOT_FREQUENCY { MAX_INLINED_BYTES } else { MAX_LUKEWARM_BYTES };
+        let depth = self.scopes().filter(|scope| !scope.method.info.force_inline).count();
+        let recursion = self.scopes().filter(|scope| scope.method.info.id == target.id).count();
+        target.code_size <= size_limit
+            && (target.code_size <= TRIVIAL_SIZE || self.inlined_bytes + target.code_size <= bytes_limit)
+            && depth <= MAX_DEPTH
+            && recursion <= 1
+    }
+
+    fn worth_inlining(&mut self, target: &Arc<MethodInfo>, frequency: f32) -> Option<Rc<Method>> {
+        if !(self.may_inline(target) && (target.force_inline || self.fits_budget(target, frequency))) {
+            return None;
+        }
+        if !target.force_inline && target.code_size > TRIVIAL_SIZE {
+            let limit = if frequency >= HOT_FREQUENCY { HOT_COMPILED_SIZE } else { COMPILED_SIZE };
+            if self.oracle.profile(target.id, Urgency::Wanted).is_some_and(|profile| profile.compiled_size > limit) {
+                return None;
+            }
+        }
+        let callee =
+            self.callees.entry(target.id).or_insert_with(|| Method::callee(self.oracle, target.clone()).map(Rc::new));
+        callee.clone().filter(|callee| !callee.profile.not_inlinable)
+    }
+
+    pub fn inline(&mut self, site: &mut CallSite, target: &Arc<MethodInfo>, args: &[Value]) -> bool {
+        let Some(callee) = self.worth_inlining(target, site.frequency) else { return false };
+        if target.flags.is_static() {
+            self.ensure_initialized(target.holder);
+        }
+        if self.build.is_dead() {
+            return true;
+        }
+        self.inlined_bytes += if target.force_inline { 0 } else { target.code_size };
+        self.learn_declared_types(&callee, args);
+        let scope = Scope {
+            caller_state: Some(self.state_in_call()),
+            outer_locks: self.scope.outer_locks + self.scope.frame.locks.len(),
+            is_protected: self.is_protected(),
+            frequency: site.frequency,
+            ..Scope::new(callee)
+        };
+        self.callers.push(std::mem::replace(&mut self.scope, scope));
+        self.set_arguments(args);
+        self.walk_from_start();
+        let caller = self.callers.pop().expect("it was pushed above");
+        let finished = std::mem::replace(&mut self.scope, caller);
+        site.results.extend(finished.returns);
+        if let Some(exception) = self.build.join(finished.throws) {
+            self.throw(exception);
+        }
+        true
+    }
+
+    /// Dispatch has shown the receiver's class, and a method handle passes arguments whose types were erased.
+    fn learn_declared_types(&mut self, callee: &Method, args: &[Value]) {
+        let receiver = (!callee.info.flags.is_static()).then_some(Some(callee.holder.id));
+        for (&argument, class) in args.iter().zip(receiver.iter().chain(&callee.body.parameter_classes)) {
+            if class.is_some() && !self.build.stamp(argument).exact {
+                self.build.refine(argument, self.build.declared(Kind::Object, *class));
+            }
+        }
+    }
+}

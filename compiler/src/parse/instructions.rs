@@ -1,0 +1,130 @@
+//! Parses one instruction: the simple ones here, the others where their subject is.
+
+use super::Parser;
+use crate::bytecode::{Instruction, Symbol};
+use crate::facts::{Link, Urgency};
+use crate::ir::*;
+
+/// A bytecode that stays unlinked after this many traps fails to link, and throws each time.
+const LINK_ATTEMPTS: u32 = 3;
+
+impl Parser<'_> {
+    pub fn parse_instruction(&mut self, instruction: &Instruction) {
+        if let Some(result) = self.result_of(instruction) {
+            self.push(result);
+        }
+    }
+
+    fn result_of(&mut self, instruction: &Instruction) -> Option<Value> {
+        use Instruction as I;
+        match *instruction {
+            I::Constant(ty, bits) => return Some(self.build.graph.constant(ty, bits)),
+            I::LoadConstant(symbol) => return self.load_constant(symbol),
+            I::Load(_, local) => return Some(self.local(local)),
+            I::ArrayLoad(kind) => return Some(self.load_element(kind)),
+            I::Binary(ty, operation) => return Some(self.arithmetic(ty, operation)),
+            I::Unary { operation, to } => {
+                let value = self.pop();
+                return Some(self.build.unary(operation, to, value));
+            }
+            I::Compare(comparison) => {
+                let [a, b] = self.pop_array();
+                return Some(self.build.compare(comparison, a, b));
+            }
+            I::Field(symbol) => return self.access_field(symbol),
+            I::Invoke(symbol) => return self.invoke(symbol),
+            I::New(symbol) => return self.new_instance(symbol),
+            I::NewPrimitiveArray(kind) => return self.new_array(self.oracle.array_class(kind)),
+            I::NewObjectArray(symbol) => return self.link_class(symbol).and_then(|class| self.new_array(class)),
+            I::NewMultiArray(symbol, dimensions) => return self.new_multi_array(symbol, dimensions),
+            I::ArrayLength => {
+                let array = self.pop();
+                self.check_not_null(array);
+                return Some(self.build.array_length(array));
+            }
+            I::CheckCast(symbol) => return self.check_cast(symbol),
+            I::InstanceOf(symbol) => return self.instance_of(symbol),
+
+            I::Nop => {}
+            I::Store(_, local) => {
+                let value = self.pop();
+                self.set_local(local.into(), value);
+            }
+            I::Increment(local, by) => {
+                let sum = self.build.binary_by(Binary::Add, self.local(local), by.into());
+                self.set_local(local.into(), sum);
+            }
+            I::ArrayStore(kind) => self.store_element(kind),
+            I::Pop(slots) => {
+                let stack = &mut self.scope.frame.stack;
+                stack.truncate(stack.len() - usize::from(slots));
+            }
+            I::Duplicate { slots, under } => {
+                let (stack, slots) = (&mut self.scope.frame.stack, usize::from(slots));
+                let top = stack.len() - slots;
+                stack.extend_from_within(top..);
+                stack[top - usize::from(under)..].rotate_right(slots);
+            }
+            I::Swap => {
+                let stack = &mut self.scope.frame.stack;
+                let top = stack.len() - 1;
+                stack.swap(top, top - 1);
+            }
+            I::If { ty, relation, with_zero, target } => {
+                let b = if with_zero { self.build.zero(ty) } else { self.pop() };
+                let a = self.pop();
+                self.branch(relation.between(a, b), target);
+            }
+            I::Goto(target) => self.jump(target),
+            I::Switch(ref switch) => self.switch(switch),
+            I::Return(ty) => {
+                let result = (ty != Ty::Void).then(|| self.pop());
+                let result = result.map(|value| self.build.narrow(self.scope.method.info.return_kind(), value));
+                self.scope.returns.extend(self.build.leave().map(|edge| (edge, result)));
+            }
+            I::Throw => self.throw_top(),
+            I::MonitorEnter => self.monitor_enter(),
+            I::MonitorExit => self.monitor_exit(),
+        }
+        None
+    }
+
+    fn arithmetic(&mut self, ty: Ty, operation: Binary) -> Value {
+        let [a, b] = self.pop_array();
+        match (operation, ty) {
+            (Binary::Div | Binary::Rem, Ty::Int | Ty::Long) => {
+                let is_zero = self.build.is_zero(b);
+                self.check(!is_zero, Reason::DivisionByZero, |_| (Runtime::DivisionByZero, Args::new()));
+            }
+            (Binary::Rem, _) => {
+                let target = self.oracle.vm.routine(if ty == Ty::Float { "fmodf" } else { "fmod" });
+                return self.build.pure(Op::Leaf { target, effect: Effect::Pure }, ty, &[a, b], Stamp::any(ty));
+            }
+            _ => {}
+        }
+        self.build.binary(operation, a, b)
+    }
+
+    fn load_constant(&mut self, symbol: Symbol) -> Option<Value> {
+        let Link::Constant(constant) = self.link(symbol)? else { panic!("ldc linked to something else") };
+        Some(self.build.constant(constant))
+    }
+
+    /// Ends the path unless the operand is linked.
+    pub fn link(&mut self, symbol: Symbol) -> Option<Link> {
+        let link = self.require(self.oracle.link(self.scope.method.key(symbol), Urgency::Required))?;
+        if link != Link::Unresolved {
+            return Some(link);
+        }
+        let (trap, state) = (self.unlinked_trap(symbol), self.state_before());
+        self.build.trap(trap, state);
+        None
+    }
+
+    pub fn unlinked_trap(&self, symbol: Symbol) -> Trap {
+        let site = self.site().at(symbol.operand);
+        let mut attempts =
+            (0..LINK_ATTEMPTS).map(|attempt| self.bets.bet(site, Bet::Unlinked(attempt), Reason::Unresolved));
+        attempts.find_map(|trap| trap).unwrap_or(Trap::every_time(Reason::Unresolved))
+    }
+}

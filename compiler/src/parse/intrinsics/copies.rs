@@ -1,0 +1,174 @@
+//! Copying and reflectively making arrays, through the VM's copy stubs, which include the collector's barriers.
+
+use super::{CallSite, Expansion, Parser};
+use crate::code::ForeignTarget;
+use crate::facts::{Kind, MethodInfo, Urgency};
+use crate::ir::*;
+
+/// A longer clone is left to the VM.
+const MAX_CLONED_FIELDS: usize = 24;
+
+impl Parser<'_> {
+    pub(super) fn array_intrinsic(&mut self, method: &MethodInfo, args: &[Value]) -> Option<Expansion> {
+        let result = match (&*method.name, args) {
+            ("getLength", &[array]) => {
+                let trap = self.usual_case()?;
+                self.guard_not_null(array, trap);
+                let class = self.build.class_of(array);
+                let is_array = self.is_array_class(class);
+                self.guard(is_array, trap);
+                self.build.array_length(array)
+            }
+            ("newArray", &[element, length]) => self.new_array_of(element, length)?,
+            ("copyOf", &[from, length, mirror]) => {
+                let start = self.build.int(0);
+                self.copy_of_range(from, start, length, mirror)?
+            }
+            ("copyOfRange", &[from, start, end, mirror]) => self.copy_of_range(from, start, end, mirror)?,
+            _ => return None,
+        };
+        Some(Expansion::Value(result))
+    }
+
+    /// The usual case is an array of references whose class exists.
+    fn new_array_of(&mut self, element: Value, length: Value) -> Option<Value> {
+        let trap = self.usual_case()?;
+        self.guard_not_null(element, trap);
+        let element_class = self.build.mirrored_class(element);
+        let is_primitive = self.build.is_zero(element_class);
+        self.guard(!is_primitive, trap);
+        let class = self.build.runtime_data(Kind::Long, element, self.oracle.vm.objects.mirror_array_class);
+        let is_missing = self.build.is_zero(class);
+        self.guard(!is_missing, trap);
+        self.guard_not_negative(length, trap);
+        Some(self.allocate_array(class, Kind::Object, length))
+    }
+
+    fn copy_of_range(&mut self, from: Value, start: Value, end: Value, mirror: Value) -> Option<Value> {
+        let (trap, stub) = (self.usual_case()?, self.copy_stub(Kind::Object, true)?);
+        self.guard_not_null(from, trap);
+        self.guard_not_null(mirror, trap);
+        let class = self.build.mirrored_class(mirror);
+        let (is_primitive, objects) =
+            (self.build.is_zero(class), self.build.class(self.oracle.array_class(Kind::Object)));
+        self.guard(!is_primitive, trap);
+        let from_class = self.build.class_of(from);
+        if from_class != class {
+            self.guard(Test::Subclass.of(class, objects), trap);
+            self.guard(Test::Subclass.of(from_class, class), trap);
+        }
+        let old_length = self.build.array_length(from);
+        self.guard(!Test::Below.of(old_length, start), trap);
+        self.guard(!Test::Less.of(end, start), trap);
+        let (length, available) =
+            (self.build.binary(Binary::Sub, end, start), self.build.binary(Binary::Sub, old_length, start));
+        let (to, count, zero) = (
+            self.allocate_array(class, Kind::Object, length),
+            self.build.minimum(length, available),
+            self.build.int(0),
+        );
+        self.copy_elements(stub, Kind::Object, [from, start, to, zero, count]);
+        Some(to)
+    }
+
+    /// The kind of an array's elements, if its stamp shows that it is an array.
+    fn element_kind(&self, array: Value) -> Option<Kind> {
+        let class = self.oracle.class(self.build.stamp(array).class?, Urgency::Wanted)?;
+        class.is_array().then_some(class.element_kind)
+    }
+
+    fn copy_stub(&self, kind: Kind, is_disjoint: bool) -> Option<ForeignTarget> {
+        let width = ["jbyte", "jshort", "jint", "jlong"][usize::from(self.oracle.vm.objects.scale(kind))];
+        let element = if kind == Kind::Object { "oop" } else { width };
+        self.oracle.vm.optional_routine(&format!("{element}{}_arraycopy", if is_disjoint { "_disjoint" } else { "" }))
+    }
+
+    pub(super) fn element_address(&mut self, kind: Kind, array: Value, index: Value) -> Value {
+        let (access, address) = self.build.fold_address(self.build.element(kind), &[array, index]);
+        self.build.append(Op::Address(access), Ty::Long, &address, None)
+    }
+
+    fn copy_elements(
+        &mut self,
+        target: ForeignTarget,
+        kind: Kind,
+        [from, from_index, to, to_index, length]: [Value; 5],
+    ) {
+        let args = [self.element_address(kind, from, from_index), self.element_address(kind, to, to_index), length];
+        let effect = Effect::Writes(self.build.element(kind).alias);
+        self.build.append(Op::Leaf { target, effect }, Ty::Void, &args, None);
+    }
+
+    pub(super) fn arraycopy(&mut self, site: &mut CallSite, args: [Value; 5]) -> Option<Expansion> {
+        self.usual_arraycopy(args).or_else(|| {
+            // Whatever this stub leaves undone ends in an exception, and the VM may copy the start again.
+            let op = Op::Leaf {
+                target: self.oracle.vm.optional_routine("generic_arraycopy")?,
+                effect: Effect::Writes(Alias::Unknown),
+            };
+            let outcome = self.build.append(op, Ty::Int, &args, None);
+            let is_done = self.build.is_zero(outcome);
+            let done = self.build.continue_if(!is_done, 0.001);
+            self.call(site);
+            self.build.resume_if_any(done);
+            Some(Expansion::Void)
+        })
+    }
+
+    fn usual_arraycopy(&mut self, args: [Value; 5]) -> Option<Expansion> {
+        let [from, from_index, to, to_index, length] = args;
+        let (trap, kind) = (self.usual_case()?, self.element_kind(from).or(self.element_kind(to))?);
+        // The stub for disjoint arrays copies upwards, which is right for any overlap that moves elements down.
+        let stub = self.copy_stub(kind, self.build.graph.bits(to_index) == Some(0))?;
+        for array in [from, to] {
+            self.guard_not_null(array, trap);
+            let is_array = self.build.is_instance(array, self.oracle.array_class(kind), false, Null::Impossible);
+            self.guard(is_array, trap);
+        }
+        if kind == Kind::Object && from != to {
+            let classes = [self.build.class_of(from), self.build.class_of(to)];
+            self.guard(Test::Subclass.of(classes[0], classes[1]), trap);
+        }
+        self.guard_range(from, from_index, length, trap);
+        self.guard_range(to, to_index, length, trap);
+        self.copy_elements(stub, kind, args);
+        Some(Expansion::Void)
+    }
+
+    pub(super) fn guard_range(&mut self, array: Value, start: Value, count: Value, trap: Trap) {
+        let length = self.build.array_length(array);
+        self.guard(!Test::Below.of(length, start), trap);
+        let available = self.build.binary(Binary::Sub, length, start);
+        self.build.refine(available, Stamp::LENGTH);
+        self.guard(!Test::Below.of(available, count), trap);
+    }
+
+    pub(super) fn clone_object(&mut self, object: Value) -> Option<Expansion> {
+        let Some(kind) = self.element_kind(object) else { return self.clone_instance(object) };
+        let stub = self.copy_stub(kind, true)?;
+        let (class, length, zero) = (self.build.class_of(object), self.build.array_length(object), self.build.int(0));
+        let copy = self.allocate_array(class, kind, length);
+        self.build.refine(copy, self.build.stamp(object));
+        self.copy_elements(stub, kind, [object, zero, copy, zero, length]);
+        Some(Expansion::Value(copy))
+    }
+
+    fn clone_instance(&mut self, object: Value) -> Option<Expansion> {
+        let class = self.oracle.class(self.build.stamp(object).exact_class()?, Urgency::Wanted)?;
+        let extends = |name| self.oracle.named_class(name).map(|named| class.is_subtype_of(named));
+        if class.slow_allocation || !extends("java/lang/Cloneable")? || extends("java/lang/ref/Reference")? {
+            return None;
+        }
+        let fields =
+            self.oracle.fields(class.id, Urgency::Wanted).filter(|fields| fields.len() <= MAX_CLONED_FIELDS)?;
+        let holders = fields.iter().map(|field| self.oracle.class(field.holder, Urgency::Wanted));
+        let holders = holders.collect::<Option<Vec<_>>>()?;
+        let copy = self.allocate(&class);
+        for (field, holder) in fields.iter().zip(holders) {
+            let access = self.field_access(&holder, field);
+            let value = self.build.load(access, &[object], Stamp::of_kind(field.kind));
+            self.build.store(access, &[copy], value);
+        }
+        Some(Expansion::Value(copy))
+    }
+}

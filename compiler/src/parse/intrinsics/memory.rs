@@ -1,0 +1,117 @@
+//! `Unsafe`: accesses in every memory order, atomic updates and fences.
+
+use super::{Expansion, Parser};
+use crate::facts::{Kind, MethodInfo, Urgency};
+use crate::ir::*;
+
+const KINDS: [(&str, Kind); 9] = [
+    ("Boolean", Kind::Boolean),
+    ("Byte", Kind::Byte),
+    ("Char", Kind::Char),
+    ("Short", Kind::Short),
+    ("Int", Kind::Int),
+    ("Long", Kind::Long),
+    ("Float", Kind::Float),
+    ("Double", Kind::Double),
+    ("Reference", Kind::Object),
+];
+
+/// Takes a name such as `getIntVolatile` apart.
+fn split_name(name: &str) -> Option<(&str, Kind, &str)> {
+    KINDS.iter().find_map(|&(word, kind)| name.split_once(word).map(|(verb, order)| (verb, kind, order)))
+}
+
+impl Parser<'_> {
+    pub(super) fn unsafe_intrinsic(&mut self, method: &MethodInfo, args: &[Value]) -> Option<Expansion> {
+        match (&*method.name, args) {
+            ("loadFence" | "storeFence" | "storeStoreFence" | "fullFence", [_]) => {
+                self.build.fence(*method.name == *"fullFence");
+                Some(Expansion::Void)
+            }
+            ("allocateInstance", &[_, mirror]) => {
+                let class = self.oracle.object(self.build.graph.object(mirror)?, Urgency::Wanted)?.mirrored_class?;
+                let class = self.oracle.class(class, Urgency::Wanted)?;
+                (!class.slow_allocation && class.instance_size > 0).then(|| Expansion::Value(self.allocate(&class)))
+            }
+            (name, &[_, base, offset, ref operands @ ..])
+                if self.build.ty(base) == Ty::Ref && self.build.ty(offset) == Ty::Long =>
+            {
+                let (verb, kind, order) = split_name(name)?;
+                let expansion = self.unsafe_access(verb, kind, order, [base, offset], operands)?;
+                self.contents.has_unsafe_access = true;
+                Some(expansion)
+            }
+            _ => None,
+        }
+    }
+
+    fn unsafe_access(
+        &mut self,
+        verb: &str,
+        kind: Kind,
+        order: &str,
+        at: [Value; 2],
+        operands: &[Value],
+    ) -> Option<Expansion> {
+        let is_ordered = !matches!(order, "" | "Unaligned");
+        let is_bytes = self.build.stamp(at[0]).is_non_null()
+            && self.build.stamp(at[0]).class == Some(self.oracle.array_class(Kind::Byte))
+            && !matches!(kind, Kind::Object | Kind::Boolean);
+        let alias = if is_bytes && !is_ordered && operands.len() == usize::from(verb == "put") {
+            Alias::Element(Kind::Byte)
+        } else {
+            Alias::Unknown
+        };
+        let access = Access { kind, alias, offset: 0, scale: Some(0) };
+        let is_word = matches!(kind, Kind::Int | Kind::Long | Kind::Object);
+        let (atomic, operands): (_, Args) = match (verb, operands) {
+            ("get", []) => return Some(Expansion::Value(self.unsafe_load(access, at, is_ordered))),
+            ("put", &[value]) => {
+                self.build.store(access, &at, value);
+                if order == "Volatile" {
+                    self.build.fence(true);
+                }
+                return Some(Expansion::Void);
+            }
+            _ if !is_word => return None,
+            ("compareAndSet" | "weakCompareAndSet", &[old, new]) => (Atomic::CompareAndSet, [new, old][..].into()),
+            ("compareAndExchange", &[old, new]) => (Atomic::CompareAndExchange, [new, old][..].into()),
+            ("getAndSet", &[_]) => (Atomic::Exchange, operands.into()),
+            ("getAndAdd", &[_]) => (Atomic::Add, operands.into()),
+            _ => return None,
+        };
+        let (access, mut args) = self.build.fold_address(access, &at);
+        args.extend(operands);
+        let result = if atomic == Atomic::CompareAndSet { Kind::Boolean } else { kind };
+        let op = Op::Atomic(atomic, access);
+        Some(Expansion::Value(self.build.append_with(op, Ty::of(result), &args, None, Stamp::of_kind(result))))
+    }
+
+    fn unsafe_load(&mut self, mut access: Access, at: [Value; 2], is_ordered: bool) -> Value {
+        let is_boolean = access.kind == Kind::Boolean;
+        if is_boolean {
+            access.kind = Kind::Byte;
+        }
+        if access.kind == Kind::Object && self.may_be_referent(at) {
+            access.alias = Alias::Referent { keeps_alive: true };
+        }
+        let value = self.build.load(access, &at, Stamp::of_kind(access.kind));
+        if is_ordered {
+            self.acquire();
+        }
+        if !is_boolean {
+            return value;
+        }
+        let is_false = self.build.is_zero(value);
+        self.build.holds(!is_false)
+    }
+
+    fn may_be_referent(&mut self, [base, offset]: [Value; 2]) -> bool {
+        let Some(reference) = self.oracle.named_class("java/lang/ref/Reference") else { return true };
+        if !self.build.stamp(offset).contains(self.oracle.vm.objects.referent.into()) {
+            return false;
+        }
+        let is_reference = self.build.is_instance(base, reference, false, Null::Fails);
+        self.oracle.class(reference, Urgency::Wanted).is_none() || self.build.decide(is_reference) != Some(false)
+    }
+}

@@ -1,0 +1,84 @@
+//! Methods of the JDK that the compiler knows better than their bytecode, or that have none.
+//!
+//! An intrinsic may decline, as long as it has had no side effect. If it bets on the usual case, it declines once that
+//! bet is lost.
+
+mod classes;
+mod copies;
+mod handles;
+mod memory;
+mod numbers;
+mod objects;
+mod strings;
+
+use super::Parser;
+use super::calls::CallSite;
+use crate::facts::{MethodInfo, Urgency};
+use crate::ir::*;
+
+enum Expansion {
+    /// The current path goes on, with this result.
+    Value(Value),
+    Void,
+    /// All paths have ended, or have returned to the call site.
+    Finished,
+}
+
+impl Parser<'_> {
+    pub(super) fn intrinsic(&mut self, site: &mut CallSite, method: &MethodInfo, args: &[Value]) -> bool {
+        if !method.intrinsic_candidate && !method.flags.is_native() {
+            return false;
+        }
+        // Inlining Object's constructor by mistake would lose a finaliser.
+        let Some(holder) = self.oracle.class(method.holder, Urgency::Required) else { return false };
+        let is_constructor = *method.name == *"<init>";
+        if !holder.is_jdk || !self.options.enables("intrinsics") && !is_constructor {
+            return false;
+        }
+        let expansion = match &*holder.name {
+            "java/lang/Object" | "java/lang/System" | "java/lang/Thread" => self.object_intrinsic(site, method, args),
+            "java/lang/ref/Reference" | "java/lang/ref/PhantomReference" => self.refers_to(site, method, args),
+            "java/lang/Class" => self.class_intrinsic(site, method, args),
+            "java/util/Arrays" | "java/lang/reflect/Array" => self.array_intrinsic(method, args),
+            "java/lang/Math" | "java/lang/StrictMath" => self.math_intrinsic(&holder, method, args),
+            "java/lang/Integer" | "java/lang/Long" | "java/lang/Float" | "java/lang/Double" => {
+                self.bit_intrinsic(method, args)
+            }
+            "java/lang/StringUTF16" => self.string_intrinsic(method, args),
+            "jdk/internal/util/Preconditions" => self.check_index_intrinsic(method, args),
+            "jdk/internal/misc/Unsafe" => self.unsafe_intrinsic(method, args),
+            "java/lang/invoke/MethodHandle" | "java/lang/invoke/MethodHandleImpl" => {
+                self.handle_intrinsic(site, method, args)
+            }
+            _ => None,
+        };
+        match expansion {
+            Some(Expansion::Value(value)) => self.return_to(site, Some(value)),
+            Some(Expansion::Void) => self.return_to(site, None),
+            Some(Expansion::Finished) => {}
+            None => return false,
+        }
+        true
+    }
+
+    fn usual_case(&self) -> Option<Trap> {
+        self.bet(Bet::Usual, Reason::Constraint)
+    }
+
+    fn guard_not_null(&mut self, object: Value, trap: Trap) {
+        let is_null = self.build.is_null(object);
+        self.guard(!is_null, trap);
+    }
+
+    fn guard_not_negative(&mut self, number: Value, trap: Trap) {
+        let is_negative = self.build.is_negative(number);
+        self.guard(!is_negative, trap);
+    }
+
+    /// Returns `result` where the condition holds, and goes on where it fails.
+    fn return_if(&mut self, site: &mut CallSite, condition: Condition, probability: f32, result: Value) {
+        let others = self.build.continue_if(condition, probability);
+        self.return_to(site, Some(result));
+        self.build.resume_if_any(others);
+    }
+}

@@ -1,0 +1,71 @@
+//! `Math`, and the bit operations of the wrapper classes.
+
+use super::{Expansion, Parser};
+use crate::facts::{ClassInfo, MethodInfo};
+use crate::ir::*;
+
+impl Parser<'_> {
+    pub(super) fn math_intrinsic(
+        &mut self,
+        holder: &ClassInfo,
+        method: &MethodInfo,
+        args: &[Value],
+    ) -> Option<Expansion> {
+        let (ty, processor) = (self.build.ty(*args.first()?), &self.oracle.vm.processor);
+        let one = self.build.graph.constant(ty, 1);
+        let result = match (&*method.name, args) {
+            ("abs", &[a]) => self.build.unary(Unary::Abs, ty, a),
+            ("sqrt", &[a]) => self.build.unary(Unary::Sqrt, ty, a),
+            ("floor", &[a]) if processor.sse4_1 => self.build.unary(Unary::Floor, ty, a),
+            ("ceil", &[a]) if processor.sse4_1 => self.build.unary(Unary::Ceil, ty, a),
+            ("rint", &[a]) if processor.sse4_1 => self.build.unary(Unary::Rint, ty, a),
+            ("min", &[a, b]) if !ty.is_float() => self.build.minimum(a, b),
+            ("max", &[a, b]) if !ty.is_float() => self.build.maximum(a, b),
+            ("fma", [_, _, _]) if processor.fma && processor.avx => {
+                self.build.pure(Op::FusedMultiplyAdd, ty, args, Stamp::any(ty))
+            }
+            ("multiplyHigh", &[a, b]) => self.build.binary(Binary::MulHigh, a, b),
+            ("unsignedMultiplyHigh", &[a, b]) => self.build.binary(Binary::UnsignedMulHigh, a, b),
+            ("addExact", &[a, b]) => self.exactly(Binary::Add, a, b)?,
+            ("subtractExact", &[a, b]) => self.exactly(Binary::Sub, a, b)?,
+            ("multiplyExact", &[a, b]) if self.build.ty(b) == ty => self.exactly(Binary::Mul, a, b)?,
+            ("incrementExact", &[a]) => self.exactly(Binary::Add, a, one)?,
+            ("decrementExact", &[a]) => self.exactly(Binary::Sub, a, one)?,
+            // The interpreter uses the same stubs, so all tiers agree to the bit.
+            (name @ ("sin" | "cos" | "tan" | "exp" | "log" | "log10" | "pow" | "tanh" | "cbrt"), _)
+                if holder.is("java/lang/Math") =>
+            {
+                let target = self.oracle.vm.optional_routine(&format!("d{name}"))?;
+                self.build.pure(Op::Leaf { target, effect: Effect::Pure }, ty, args, Stamp::any(ty))
+            }
+            _ => return None,
+        };
+        Some(Expansion::Value(result))
+    }
+
+    fn exactly(&mut self, operation: Binary, a: Value, b: Value) -> Option<Value> {
+        self.guard(!Test::Overflows(operation).of(a, b), self.usual_case()?);
+        Some(self.build.binary(operation, a, b))
+    }
+
+    pub(super) fn bit_intrinsic(&mut self, method: &MethodInfo, args: &[Value]) -> Option<Expansion> {
+        let (&[value], processor) = (args, &self.oracle.vm.processor) else { return None };
+        let operation = match &*method.name {
+            "floatToRawIntBits" | "intBitsToFloat" | "doubleToRawLongBits" | "longBitsToDouble" => Unary::Reinterpret,
+            "bitCount" if processor.popcnt => Unary::BitCount,
+            "numberOfLeadingZeros" if processor.lzcnt => Unary::LeadingZeros,
+            "numberOfTrailingZeros" if processor.bmi1 => Unary::TrailingZeros,
+            "reverseBytes" => Unary::ReverseBytes,
+            _ => return None,
+        };
+        Some(Expansion::Value(self.build.unary(operation, Ty::of(method.return_kind()), value)))
+    }
+
+    pub(super) fn check_index_intrinsic(&mut self, method: &MethodInfo, args: &[Value]) -> Option<Expansion> {
+        let ("checkIndex", &[index, length, _]) = (&*method.name, args) else { return None };
+        let trap = self.usual_case()?;
+        self.guard_not_negative(length, trap);
+        self.guard(Test::Below.of(index, length), trap);
+        Some(Expansion::Value(index))
+    }
+}

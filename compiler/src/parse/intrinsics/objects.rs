@@ -1,0 +1,109 @@
+//! `Object`, `System`, `Thread` and `Reference`.
+
+use super::{CallSite, Expansion, Parser};
+use crate::code::Assumption;
+use crate::facts::{Kind, MethodInfo, Urgency};
+use crate::ir::*;
+
+const HASH_MASK: i64 = 0x7fff_ffff;
+
+impl Parser<'_> {
+    pub(super) fn object_intrinsic(
+        &mut self,
+        site: &mut CallSite,
+        method: &MethodInfo,
+        args: &[Value],
+    ) -> Option<Expansion> {
+        let thread = &self.oracle.vm.thread;
+        Some(match (&*method.name, args) {
+            ("<init>", &[object]) => self.construct_object(site, method, object),
+            ("getClass", &[object]) => {
+                let class = self.build.class_of(object);
+                Expansion::Value(self.build.mirror_of(class))
+            }
+            ("hashCode" | "identityHashCode", &[object]) => self.identity_hash(site, object),
+            ("clone", &[object]) => return self.clone_object(object),
+            ("arraycopy", &[from, from_index, to, to_index, length]) => {
+                return self.arraycopy(site, [from, from_index, to, to_index, length]);
+            }
+            ("nanoTime", []) => self.clock("javaTimeNanos"),
+            ("currentTimeMillis", []) => self.clock("javaTimeMillis"),
+            ("currentThread", []) => self.thread_object(thread.current_thread_handle),
+            ("currentCarrierThread", []) => self.thread_object(thread.carrier_thread_handle),
+            _ => return None,
+        })
+    }
+
+    /// Only an object with a finaliser needs the real constructor, which registers it.
+    fn construct_object(&mut self, site: &mut CallSite, constructor: &MethodInfo, object: Value) -> Expansion {
+        if !self.contents.methods.contains(&constructor.id) {
+            self.contents.methods.push(constructor.id);
+        }
+        let stamp = self.build.stamp(object);
+        if let Some(class) = stamp.class.and_then(|class| self.oracle.class(class, Urgency::Wanted)) {
+            if stamp.exact && !class.has_finalizer {
+                return Expansion::Void;
+            }
+            let hierarchy = (!stamp.exact).then(|| self.oracle.hierarchy(class.id, Urgency::Incidental)).flatten();
+            if !class.has_finalizer && hierarchy.is_some_and(|below| !below.has_finalizable_subclass) {
+                self.oracle.assume(Assumption::NoFinalizableSubclass(class.id));
+                return Expansion::Void;
+            }
+        }
+        let has_finalizer = self.has_finalizer(object);
+        if let Some(trap) = self.usual_case().filter(|_| !stamp.exact) {
+            self.guard(!has_finalizer, trap);
+            return Expansion::Void;
+        }
+        let others = self.build.continue_if(has_finalizer, 0.1);
+        self.call(site);
+        self.build.resume_if_any(others);
+        Expansion::Void
+    }
+
+    pub(in crate::parse) fn has_finalizer(&mut self, object: Value) -> Condition {
+        let (layout, class) = (&self.oracle.vm.classes, self.build.class_of(object));
+        let flags = self.build.metadata(Kind::Byte, class, layout.finalizer_flag);
+        !Test::NoCommonBits.of(flags, self.build.int(layout.finalizer_mask as i32))
+    }
+
+    fn identity_hash(&mut self, site: &mut CallSite, object: Value) -> Expansion {
+        let layout = &self.oracle.vm.objects;
+        let (is_null, zero) = (self.build.is_null(object), self.build.int(0));
+        self.return_if(site, is_null, 0.01, zero);
+        let mark = self.build.runtime_data(Kind::Long, object, 0);
+        let tag = self.build.binary_by(Binary::And, mark, layout.hash_valid_mask.into());
+        let holds_hash = Test::Equal.of(tag, self.build.long(layout.hash_valid_bits.into()));
+        let displaced = self.build.continue_if(holds_hash, 0.999);
+        let shifted = self.build.binary_by(Binary::UnsignedShr, mark, layout.hash_shift.into());
+        let low = self.build.unary(Unary::Convert, Ty::Int, shifted);
+        let hash = self.build.binary_by(Binary::And, low, HASH_MASK);
+        self.return_if(site, !Test::Equal.of(hash, zero), 0.99, hash);
+        let paths = self.build.leave().into_iter().chain(displaced).collect();
+        self.build.merge(paths);
+        self.call(site);
+        Expansion::Finished
+    }
+
+    fn clock(&mut self, routine: &str) -> Expansion {
+        let op = Op::Leaf { target: self.oracle.vm.routine(routine), effect: Effect::Reads };
+        Expansion::Value(self.build.append(op, Ty::Long, &[], None))
+    }
+
+    fn thread_object(&mut self, handle_offset: i32) -> Expansion {
+        let thread = self.build.append(Op::Thread, Ty::Long, &[], None);
+        let handle = self.build.runtime_data(Kind::Long, thread, handle_offset);
+        let stamp = Stamp { class: self.oracle.named_class("java/lang/Thread"), ..Stamp::NON_NULL };
+        Expansion::Value(self.build.load(Access::at(Kind::Object, Alias::Runtime, 0), &[handle], stamp))
+    }
+
+    /// The collector does not hear of this read, so a branch uses it up before any safepoint.
+    pub(super) fn refers_to(&mut self, site: &mut CallSite, method: &MethodInfo, args: &[Value]) -> Option<Expansion> {
+        let ("refersTo0", &[reference, object]) = (&*method.name, args) else { return None };
+        let access = Access::at(Kind::Object, Alias::Referent { keeps_alive: false }, self.oracle.vm.objects.referent);
+        let referent = self.build.load(access, &[reference], Stamp::any(Ty::Ref));
+        let yes = self.build.int(1);
+        self.return_if(site, Test::Equal.of(referent, object), 0.5, yes);
+        Some(Expansion::Value(self.build.int(0)))
+    }
+}

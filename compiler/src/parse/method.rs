@@ -1,0 +1,80 @@
+//! All that the parser reads of one method.
+
+use std::sync::Arc;
+
+use crate::bytecode::{Analysis, Instruction, Symbol};
+use crate::facts::*;
+use crate::ir::Site;
+use crate::{Refusal, Request};
+
+pub struct Method {
+    pub info: Arc<MethodInfo>,
+    pub holder: Arc<ClassInfo>,
+    pub body: Arc<Body>,
+    pub profile: Arc<Profile>,
+    pub analysis: Analysis,
+    pub site: Site,
+}
+
+impl Method {
+    pub fn root(oracle: &Oracle, request: &Request) -> Result<Option<Self>, Refusal> {
+        let Some(info) = oracle.method(request.method, Urgency::Required) else { return Ok(None) };
+        if info.code_size == 0 {
+            return Err(Refusal::new("no_bytecode", "the method is native or abstract"));
+        }
+        let method = Self::read(oracle, info, request.osr_bci.unwrap_or(0), Urgency::Required)?;
+        Ok(method.inspect(|method| _ = method.has_links(oracle, Urgency::Required)))
+    }
+
+    pub fn callee(oracle: &Oracle, info: Arc<MethodInfo>) -> Option<Self> {
+        let method = Self::read(oracle, info, 0, Urgency::Wanted).ok()??;
+        method.has_links(oracle, Urgency::Wanted).then_some(method)
+    }
+
+    fn read(oracle: &Oracle, info: Arc<MethodInfo>, entry_bci: u32, urgency: Urgency) -> Result<Option<Self>, Refusal> {
+        let facts =
+            (oracle.class(info.holder, urgency), oracle.body(info.id, urgency), oracle.profile(info.id, urgency));
+        let (Some(holder), Some(body), Some(profile)) = facts else { return Ok(None) };
+        let analysis = Analysis::new(&body.bytecode, entry_bci)?;
+        let site = Site::of_method(&holder.name, &info.name, &info.descriptor);
+        Ok(Some(Self { info, holder, body, profile, analysis, site }))
+    }
+
+    /// Asks for the links of all bytecodes that the profile reached, since a miss in mid-parse would hide the rest.
+    fn has_links(&self, oracle: &Oracle, urgency: Urgency) -> bool {
+        let map = &self.analysis.blocks;
+        let mut reached = vec![false; map.blocks.len()];
+        reached[map.order[0]] = true;
+        let mut complete = true;
+        for &index in &map.order {
+            if !reached[index] {
+                continue;
+            }
+            let instructions = &self.analysis.instructions[map.blocks[index].instructions.clone()];
+            for symbol in instructions.iter().filter_map(|located| located.instruction.symbol()) {
+                complete &= oracle.link(self.key(symbol), urgency).is_some();
+            }
+            let last = &instructions[instructions.len() - 1];
+            let counts = self.profile.at(last.bci).map_or(&[][..], |record| &record.counts);
+            let next = last.instruction.falls_through().then(|| self.bci_after(index));
+            for (edge, bci) in last.instruction.targets().chain(next).enumerate() {
+                let is_choice = matches!(last.instruction, Instruction::If { .. } | Instruction::Switch(_));
+                reached[map.successor(index, bci)] |= !is_choice || counts.get(edge) != Some(&0);
+            }
+        }
+        complete
+    }
+
+    pub fn key(&self, symbol: Symbol) -> LinkKey {
+        LinkKey { pool: self.body.pool, opcode: symbol.opcode, operand: symbol.operand }
+    }
+
+    pub fn first_instruction(&self, block: usize) -> usize {
+        self.analysis.blocks.blocks[block].instructions.start
+    }
+
+    /// Where a block that falls through goes on.
+    pub fn bci_after(&self, block: usize) -> u32 {
+        self.analysis.instructions[self.analysis.blocks.blocks[block].instructions.end].bci
+    }
+}

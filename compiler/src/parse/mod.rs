@@ -1,0 +1,158 @@
+//! Turns bytecode into a graph, in one pass that inlines as it goes and leaves out what the profile never saw.
+//!
+//! A fact that is missing ends a path or leaves a call opaque, and the walk goes on to find further ones. The graph is
+//! then of no use, and the caller tries again with them.
+
+mod arrays;
+mod branches;
+mod calls;
+mod checks;
+mod dispatch;
+mod entry;
+mod exceptions;
+mod fields;
+mod frame;
+mod inlining;
+mod instructions;
+mod intrinsics;
+mod method;
+mod monitors;
+mod switches;
+mod types;
+mod walk;
+
+use std::rc::Rc;
+
+use frame::Frame;
+use method::Method;
+use rustc_hash::FxHashMap;
+use walk::{OpenLoop, Path};
+
+use crate::build::{Builder, Edge};
+use crate::facts::{ClassId, MethodId, Oracle};
+use crate::ir::{Graph, LostBets, StateId, Value};
+use crate::{Options, Refusal, Request};
+
+/// What went into a graph, beyond its nodes.
+#[derive(Default)]
+pub struct Contents {
+    /// The root first.
+    pub methods: Vec<MethodId>,
+    pub has_unsafe_access: bool,
+    pub has_scoped_access: bool,
+    pub has_reserved_stack_access: bool,
+}
+
+/// `None` means that a fact about the method itself is missing.
+pub fn parse<'a>(
+    oracle: &'a Oracle<'a>,
+    request: &'a Request,
+    options: &'a Options,
+    bets: &'a LostBets,
+) -> Result<Option<(Graph, Contents)>, Refusal> {
+    let Some(root) = Method::root(oracle, request)? else { return Ok(None) };
+    let mut parser = Parser {
+        build: Builder::new(oracle),
+        oracle,
+        request,
+        options,
+        bets,
+        decompilations: root.profile.decompilations,
+        scope: Scope::new(Rc::new(root)),
+        callers: Vec::new(),
+        callees: FxHashMap::default(),
+        contents: Contents::default(),
+        inlined_bytes: 0,
+        declared_arrays: FxHashMap::default(),
+        stable_dimensions: FxHashMap::default(),
+        refusal: None,
+    };
+    parser.parse_root();
+    match parser.refusal {
+        Some(refusal) => Err(refusal),
+        None => Ok(Some((parser.build.graph, parser.contents))),
+    }
+}
+
+struct Parser<'a> {
+    build: Builder<'a>,
+    oracle: &'a Oracle<'a>,
+    request: &'a Request,
+    options: &'a Options,
+    bets: &'a LostBets,
+    /// How often the root's code was thrown away. Bets get fewer as it rises.
+    decompilations: u32,
+    scope: Scope,
+    callers: Vec<Scope>,
+    /// `None` for a method that cannot be inlined.
+    callees: FxHashMap<MethodId, Option<Rc<Method>>>,
+    contents: Contents,
+    inlined_bytes: u32,
+    /// Declared array types that a stamp may not hold. They are good for a bet.
+    declared_arrays: FxHashMap<Value, ClassId>,
+    /// Constant arrays from `@Stable` fields, with the dimensions whose elements are stable too.
+    stable_dimensions: FxHashMap<Value, u8>,
+    refusal: Option<Refusal>,
+}
+
+/// The parsing of one method, the root or an inlined one.
+struct Scope {
+    method: Rc<Method>,
+    caller_state: Option<StateId>,
+    /// The locks that its callers hold.
+    outer_locks: usize,
+    /// A caller has a handler or a lock for an exception that leaves it.
+    is_protected: bool,
+    /// Calls of it for each call of the root.
+    frequency: f32,
+    frame: Frame,
+    /// What the current instruction took off the stack, the top first.
+    popped: Vec<Option<Value>>,
+    block: usize,
+    instruction: usize,
+    /// For each block, the paths that wait at its start.
+    incoming: Vec<Vec<Path>>,
+    /// Innermost last.
+    loops: Vec<OpenLoop>,
+    returns: Vec<(Edge, Option<Value>)>,
+    throws: Vec<(Edge, Option<Value>)>,
+}
+
+impl Scope {
+    fn new(method: Rc<Method>) -> Self {
+        Self {
+            caller_state: None,
+            outer_locks: 0,
+            is_protected: false,
+            frequency: 1.0,
+            frame: Frame::new(method.body.bytecode.max_locals),
+            popped: Vec::new(),
+            block: method.analysis.blocks.order[0],
+            instruction: method.first_instruction(method.analysis.blocks.order[0]),
+            incoming: method.analysis.blocks.blocks.iter().map(|_| Vec::new()).collect(),
+            loops: Vec::new(),
+            returns: Vec::new(),
+            throws: Vec::new(),
+            method,
+        }
+    }
+
+    fn bci(&self) -> u32 {
+        self.method.analysis.instructions[self.instruction].bci
+    }
+}
+
+impl Parser<'_> {
+    fn refuse(&mut self, reason: &'static str, detail: impl Into<String>) {
+        self.refusal.get_or_insert_with(|| Refusal::new(reason, detail));
+        self.build.abandon();
+    }
+
+    /// Ends the path if the fact is missing.
+    fn require<T>(&mut self, fact: Option<T>) -> Option<T> {
+        if fact.is_none() {
+            self.build.abandon();
+        }
+        fact
+    }
+}

@@ -1,0 +1,68 @@
+//! Locking, by bytecodes and by synchronized methods.
+
+use super::Parser;
+use crate::facts::Urgency;
+use crate::ir::*;
+
+impl Parser<'_> {
+    pub fn monitor_enter(&mut self) {
+        let object = self.pop();
+        self.check_not_null(object);
+        self.lock(object, self.scope.instruction + 1);
+    }
+
+    pub fn monitor_exit(&mut self) {
+        let object = self.pop();
+        let &owner = self.scope.frame.locks.last().expect("the monitors were found to be balanced");
+        self.interpret_unless(Test::Equal.of(object, owner), Reason::Constraint);
+        self.unlock(owner, self.scope.frame.locks.len() - 1);
+        self.scope.frame.locks.pop();
+    }
+
+    /// The frame may be deoptimised once it has the lock, so the state is that of the `next` instruction.
+    fn lock(&mut self, object: Value, next: usize) {
+        let index = (self.scope.outer_locks + self.scope.frame.locks.len()) as u16;
+        self.scope.frame.locks.push(object);
+        let state = self.state_at(next);
+        self.build.append(Op::Lock(index), Ty::Void, &[object], Some(state));
+        self.build.flow.restart = Some(state);
+    }
+
+    fn unlock(&mut self, owner: Value, depth: usize) {
+        self.build.append(Op::Unlock((self.scope.outer_locks + depth) as u16), Ty::Void, &[owner], None);
+    }
+
+    /// Parses the scope's method, whose arguments are in its frame, with the lock of a synchronized one.
+    pub fn walk_from_start(&mut self) {
+        let info = self.scope.method.info.clone();
+        if info.flags.is_synchronized() {
+            let owner = if info.flags.is_static() {
+                let Some(mirror) = self.require(self.oracle.mirror(info.holder, Urgency::Required)) else { return };
+                self.build.object(mirror)
+            } else {
+                self.local(0)
+            };
+            self.lock(owner, 0);
+        }
+        self.walk_and_unlock();
+    }
+
+    pub fn walk_and_unlock(&mut self) {
+        let info = self.scope.method.info.clone();
+        if !self.contents.methods.contains(&info.id) {
+            self.contents.methods.push(info.id);
+        }
+        self.contents.has_scoped_access |= info.scoped;
+        self.contents.has_reserved_stack_access |= info.reserved_stack_access;
+        let owner = self.scope.frame.locks.first().copied().filter(|_| info.flags.is_synchronized());
+        self.walk();
+        if let Some(owner) = owner {
+            let exits = [std::mem::take(&mut self.scope.returns), std::mem::take(&mut self.scope.throws)];
+            [self.scope.returns, self.scope.throws] = exits.map(|paths| {
+                let value = self.build.join(paths);
+                self.unlock(owner, 0);
+                self.build.leave().map(|edge| (edge, value)).into_iter().collect()
+            });
+        }
+    }
+}

@@ -1,0 +1,193 @@
+//! Visits a method's blocks in order, merges the paths that reach each, and opens and closes its loops.
+
+use super::{Frame, Parser};
+use crate::build::Edge;
+use crate::bytecode::Instruction;
+use crate::ir::{Alias, Args, Block, Op, Ty, Value};
+
+pub struct Path {
+    pub edge: Edge,
+    pub frame: Frame,
+}
+
+pub struct OpenLoop {
+    block: usize,
+    header: Block,
+    /// Where it ends in the order of the blocks.
+    end: usize,
+    /// The locals that have a phi. Each value on the stack has one too, after those.
+    locals: Vec<usize>,
+    locks: Vec<Value>,
+}
+
+impl Parser<'_> {
+    /// Parses the scope's method from the current path and frame, into its lists of returns and throws.
+    pub fn walk(&mut self) {
+        let method = self.scope.method.clone();
+        let order = &method.analysis.blocks.order;
+        if let Some(path) = self.leave() {
+            self.scope.incoming[order[0]].push(path);
+        }
+        for (position, &block) in order.iter().enumerate() {
+            if self.build.graph.nodes.len() > self.options.node_budget as usize {
+                self.refuse("too_large", format!("it needs more than {} nodes", self.options.node_budget));
+            }
+            let mut paths = std::mem::take(&mut self.scope.incoming[block]);
+            if paths.len() > 1 && self.is_threaded(block) {
+                paths = self.thread(block, paths);
+            }
+            if !paths.is_empty() && self.refusal.is_none() {
+                self.merge(block, paths);
+                if let Some(body) = &method.analysis.blocks.blocks[block].loop_body {
+                    self.open_loop(block, body.clone());
+                }
+                self.parse_block(block);
+            }
+            while let Some(finished) = self.scope.loops.pop_if(|open| open.end == position + 1) {
+                self.build.finish_loop(finished.header);
+            }
+        }
+    }
+
+    fn leave(&mut self) -> Option<Path> {
+        Some(Path { edge: self.build.leave()?, frame: self.scope.frame.clone() })
+    }
+
+    fn resume(&mut self, path: Path) {
+        self.build.resume(path.edge);
+        self.scope.frame = path.frame;
+    }
+
+    fn parse_block(&mut self, block: usize) {
+        let method = self.scope.method.clone();
+        self.scope.block = block;
+        for index in method.analysis.blocks.blocks[block].instructions.clone() {
+            self.scope.instruction = index;
+            self.scope.popped.clear();
+            self.parse_instruction(&method.analysis.instructions[index].instruction);
+            if self.build.is_dead() {
+                return;
+            }
+        }
+        self.jump(method.bci_after(block));
+    }
+
+    /// A block that only tests or returns the top of the stack may be parsed for each path apart.
+    pub fn is_threaded(&self, block: usize) -> bool {
+        let analysis = &self.scope.method.analysis;
+        let block = &analysis.blocks.blocks[block];
+        let first = &analysis.instructions[block.instructions.start].instruction;
+        block.loop_body.is_none() && matches!(first, Instruction::If { with_zero: true, .. } | Instruction::Return(_))
+    }
+
+    /// Parses the block for the paths that gain by it, and returns the others.
+    fn thread(&mut self, block: usize, paths: Vec<Path>) -> Vec<Path> {
+        let mut others = Vec::new();
+        for path in paths {
+            self.resume(path);
+            if self.gains_by_threading(block) {
+                self.parse_block(block);
+            } else {
+                others.extend(self.leave());
+            }
+        }
+        others
+    }
+
+    fn gains_by_threading(&mut self, block: usize) -> bool {
+        let method = &self.scope.method;
+        let Instruction::If { ty, relation, .. } =
+            method.analysis.instructions[method.first_instruction(block)].instruction
+        else {
+            return true;
+        };
+        let Some(&Some(top)) = self.scope.frame.stack.last() else { return false };
+        let zero = self.build.zero(ty);
+        matches!(self.build.graph[top].op, Op::Holds(_)) || self.build.decide(relation.between(top, zero)).is_some()
+    }
+
+    fn merge(&mut self, block: usize, paths: Vec<Path>) {
+        let (edges, mut frames): (Vec<_>, Vec<_>) = paths.into_iter().map(|path| (path.edge, path.frame)).unzip();
+        self.build.merge(edges);
+        if frames.len() == 1 {
+            self.scope.frame = frames.remove(0);
+            return;
+        }
+        let start = self.scope.method.first_instruction(block);
+        let mut merged = frames[0].clone();
+        for (local, slot) in merged.locals.iter_mut().enumerate() {
+            let kept = self.keeps_local(start, local);
+            *slot = kept.then(|| self.merge_slot(frames.iter().map(|frame| frame.locals[local]))).flatten();
+        }
+        for (depth, slot) in merged.stack.iter_mut().enumerate() {
+            *slot = self.merge_slot(frames.iter().map(|frame| frame.stack[depth]));
+        }
+        for (depth, owner) in merged.locks.iter_mut().enumerate() {
+            *owner = self.build.phi(&frames.iter().map(|frame| frame.locks[depth]).collect::<Args>());
+        }
+        self.scope.frame = merged;
+    }
+
+    fn merge_slot(&mut self, slots: impl Iterator<Item = Option<Value>>) -> Option<Value> {
+        let values: Args = slots.collect::<Option<_>>()?;
+        values.iter().all(|&value| self.build.ty(value) == self.build.ty(values[0])).then(|| self.build.phi(&values))
+    }
+
+    fn open_loop(&mut self, block: usize, body: std::ops::Range<usize>) {
+        let method = self.scope.method.clone();
+        let (analysis, start) = (&method.analysis, method.first_instruction(block));
+        let state = self.state_at(start);
+        let site = method.site.at(analysis.instructions[start].bci);
+        self.build.append(Op::LoopEntry(site), Ty::Void, &[], Some(state));
+        let header = self.build.open_loop(|alias: Alias| !alias.survives_calls());
+
+        let mut assigned = vec![false; self.scope.frame.locals.len()];
+        for &member in &analysis.blocks.order[body.clone()] {
+            for located in &analysis.instructions[analysis.blocks.blocks[member].instructions.clone()] {
+                match located.instruction {
+                    Instruction::Store(ty, local) => assigned[local.into()..][..ty.kind().slots()].fill(true),
+                    Instruction::Increment(local, _) => assigned[usize::from(local)] = true,
+                    _ => {}
+                }
+            }
+        }
+        let mut frame = std::mem::take(&mut self.scope.frame);
+        let mut locals = Vec::new();
+        for (local, slot) in frame.locals.iter_mut().enumerate().filter(|&(local, _)| assigned[local]) {
+            *slot = slot.filter(|_| analysis.liveness.is_live(start, local)).map(|value| self.build.open_phi(&[value]));
+            locals.extend(slot.map(|_| local));
+        }
+        frame.stack.iter_mut().flatten().for_each(|value| *value = self.build.open_phi(&[*value]));
+        self.scope.loops.push(OpenLoop { block, header, end: body.end, locals, locks: frame.locks.clone() });
+        self.scope.frame = frame;
+    }
+
+    /// Ends the path by going to a successor of the current block. The frame stays as it is.
+    pub fn jump(&mut self, bci: u32) {
+        if self.build.is_dead() {
+            return;
+        }
+        let target = self.scope.method.analysis.blocks.successor(self.scope.block, bci);
+        match self.scope.loops.iter().position(|open| open.block == target) {
+            Some(open) => self.jump_back(open),
+            None => {
+                let path = self.leave();
+                self.scope.incoming[target].extend(path);
+            }
+        }
+    }
+
+    fn jump_back(&mut self, open: usize) {
+        if !self.build.flow.polled {
+            let state = self.state_at(self.scope.method.first_instruction(self.scope.loops[open].block));
+            self.build.append(Op::Poll, Ty::Void, &[], Some(state));
+        }
+        let (open, frame) = (&self.scope.loops[open], &self.scope.frame);
+        if open.locks != frame.locks {
+            return self.refuse("unbalanced_monitors", "a loop swaps the object that it holds locked");
+        }
+        let locals = open.locals.iter().map(|&local| frame.locals[local].expect("a live local has a value"));
+        let values: Vec<Value> = locals.chain(frame.stack.iter().flatten().copied()).collect();
+        self.build.close_loop(open.header, &values);
+    }
+}

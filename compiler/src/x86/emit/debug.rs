@@ -1,0 +1,138 @@
+//! What the VM needs to know of a frame that is stopped: its references, and the interpreter frames that it stands for.
+
+use std::hash::Hash;
+
+use super::*;
+use crate::code::{self, DebugInfo, DebugValue, Lock, Reference, Resume, VirtualObject};
+use crate::facts::{Kind, Urgency};
+use crate::regalloc::Snapshot;
+
+/// Numbers things in the order of their first appearance.
+struct Table<T>(FxHashMap<T, u32>);
+
+impl<T> Default for Table<T> {
+    fn default() -> Self {
+        Self(FxHashMap::default())
+    }
+}
+
+impl<T: Hash + Eq> Table<T> {
+    fn index(&mut self, item: T) -> u32 {
+        let next = self.0.len() as u32;
+        *self.0.entry(item).or_insert(next)
+    }
+
+    fn into_vec(self) -> Vec<T> {
+        let mut items: Vec<(T, u32)> = self.0.into_iter().collect();
+        items.sort_unstable_by_key(|item| item.1);
+        items.into_iter().map(|item| item.0).collect()
+    }
+}
+
+#[derive(Default)]
+pub struct DebugTables {
+    values: Table<DebugValue>,
+    frames: Table<code::Frame>,
+    bare_frame: Option<u32>,
+}
+
+impl DebugTables {
+    pub fn into_tables(self) -> (Vec<DebugValue>, Vec<code::Frame>) {
+        (self.values.into_vec(), self.frames.into_vec())
+    }
+}
+
+/// One site's share.
+struct Described<'s> {
+    snapshot: &'s Snapshot,
+    identities: Vec<u32>,
+    objects: Vec<VirtualObject>,
+    locks: usize,
+}
+
+impl Placed {
+    pub(super) fn snapshot(&self) -> &Snapshot {
+        self.snapshot.as_ref().expect("a node that the VM may see has a snapshot")
+    }
+}
+
+impl Emitter<'_> {
+    pub fn safepoint_info(&mut self, placed: &Placed) -> DebugInfo {
+        self.debug_info(self.graph[placed.value].state, placed.snapshot(), &placed.snapshot().references)
+    }
+
+    /// No state is for a site at which the VM never deoptimises.
+    pub fn debug_info(&mut self, state: Option<StateId>, snapshot: &Snapshot, references: &[Location]) -> DebugInfo {
+        let mut site = Described { snapshot, identities: Vec::new(), objects: Vec::new(), locks: 0 };
+        let frame = match state {
+            Some(state) => self.describe_frame(state, &mut site),
+            None => self.bare_frame(),
+        };
+        let places = references.iter().filter_map(|&location| self.source(location).ok());
+        let references = places.map(|place| Reference { place, narrow: false }).collect();
+        DebugInfo { frame: Some(frame), references, virtual_objects: site.objects, saved_registers: Vec::new() }
+    }
+
+    fn bare_frame(&mut self) -> u32 {
+        *self.debug.bare_frame.get_or_insert_with(|| {
+            let method = self.input.request.method;
+            let body = self.input.oracle.body(method, Urgency::Incidental).expect("it was parsed");
+            let locals = vec![self.debug.values.index(DebugValue::Dead); body.bytecode.max_locals.into()];
+            let frame = code::Frame {
+                caller: None,
+                method,
+                bci: 0,
+                resume: Resume::Reexecute,
+                locals,
+                stack: Vec::new(),
+                locks: Vec::new(),
+            };
+            self.debug.frames.index(frame)
+        })
+    }
+
+    fn describe_frame(&mut self, state: StateId, site: &mut Described) -> u32 {
+        let state = &self.graph[state];
+        let caller = state.caller.map(|caller| self.describe_frame(caller, site));
+        let (slots, owners) = state.slots.split_at(state.slots.len() - usize::from(state.locks));
+        let mut locals: Vec<u32> = slots.iter().map(|&slot| self.describe_value(slot, site)).collect();
+        let stack = locals.split_off(state.locals.into());
+        let mut locks = Vec::new();
+        for &owner in owners {
+            let eliminated = owner.is_some_and(|owner| matches!(self.graph[owner].op, Op::Virtual { .. }));
+            locks.push(Lock {
+                owner: self.describe_value(owner, site),
+                box_offset: self.frame.lock_box(site.locks).offset as u32,
+                eliminated,
+            });
+            site.locks += 1;
+        }
+        let (method, bci, resume) = (state.method, state.bci as i32, state.resume);
+        self.debug.frames.index(code::Frame { caller, method, bci, resume, locals, stack, locks })
+    }
+
+    fn describe_value(&mut self, value: Option<Value>, site: &mut Described) -> u32 {
+        let Some(value) = value else { return self.debug.values.index(DebugValue::Dead) };
+        let kind: Kind = self.graph[value].ty.kind();
+        let described = match self.graph[value].op {
+            Op::Constant(bits) => DebugValue::Constant { kind, bits },
+            Op::Virtual { class, identity, is_box } => {
+                let known = site.identities.iter().position(|&known| known == identity);
+                let index = known.unwrap_or(site.objects.len());
+                if known.is_none() {
+                    site.identities.push(identity);
+                    site.objects.push(VirtualObject { class, values: Vec::new(), is_box });
+                    site.objects[index].values =
+                        self.graph[value].args.iter().map(|&field| self.describe_value(Some(field), site)).collect();
+                }
+                DebugValue::Virtual(index as u32)
+            }
+            _ => DebugValue::At {
+                kind,
+                place: self.source(site.snapshot.location(value)).expect("it is no constant"),
+                narrow: false,
+            },
+        };
+        self.debug.values.index(described)
+    }
+}

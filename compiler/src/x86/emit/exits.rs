@@ -1,0 +1,95 @@
+//! The ways back to the interpreter. Traps whose state has the same values in the same places share a call.
+
+use super::*;
+use crate::code::{DebugInfo, SiteKind};
+use crate::x86::stubs::StubKind;
+
+#[derive(Default)]
+pub struct Exits {
+    pub speculations: Vec<u8>,
+    offsets: FxHashMap<Speculation, usize>,
+    exits: Vec<Exit>,
+    by_state: FxHashMap<StateId, (Vec<Value>, Vec<usize>)>,
+}
+
+struct Exit {
+    locations: Vec<Location>,
+    debug: DebugInfo,
+    /// Each with what it tells the stub.
+    entries: Vec<(Label, i64)>,
+}
+
+impl<'a> Emitter<'a> {
+    fn trap_code(&mut self, trap: Trap) -> i64 {
+        let codes = &self.vm.deopt;
+        let reason = match trap.reason {
+            Reason::NullCheck => codes.reason_null_check,
+            Reason::RangeCheck => codes.reason_range_check,
+            Reason::ClassCheck => codes.reason_class_check,
+            Reason::ArrayStoreCheck => codes.reason_array_check,
+            Reason::DivisionByZero => codes.reason_div0_check,
+            Reason::Unreached => codes.reason_unreached,
+            Reason::Unresolved => codes.reason_unresolved,
+            Reason::Constraint => codes.reason_constraint,
+        };
+        let Some(speculation) = trap.speculation else { return (reason << 3 | codes.action_none).into() };
+        // Code that was never reached needs a profile before it is worth compiling.
+        let is_new_code = matches!(trap.reason, Reason::Unreached | Reason::Unresolved);
+        let action = if is_new_code { codes.action_reinterpret } else { codes.action_make_not_entrant };
+        let (Exits { speculations, offsets, .. }, bytes) = (&mut self.exits, speculation.bytes());
+        let offset = *offsets.entry(speculation).or_insert_with(|| {
+            speculations.extend(bytes);
+            speculations.len() - bytes.len()
+        });
+        ((offset << 5 | bytes.len()) as i64) << 8 | i64::from(reason << 3 | action)
+    }
+
+    /// Where to jump for a trap at this node.
+    pub fn exit(&mut self, trap: Trap, placed: &Placed) -> Label {
+        let (state, snapshot) = (self.graph[placed.value].state.expect("it traps"), placed.snapshot());
+        let (values, known) =
+            self.exits.by_state.entry(state).or_insert_with(|| (self.graph.state_values(state), Vec::new()));
+        let locations: Vec<Location> = values.iter().map(|&value| snapshot.location(value)).collect();
+        let shared = known.iter().copied().rfind(|&index| self.exits.exits[index].locations == locations);
+        let index = shared.unwrap_or(self.exits.exits.len());
+        if shared.is_none() {
+            known.push(index);
+            let references = values.iter().zip(&locations).filter(|(value, _)| self.graph[**value].ty == Ty::Ref);
+            let references: Vec<Location> = references.map(|(_, &location)| location).collect();
+            let debug = self.debug_info(Some(state), snapshot, &references);
+            self.exits.exits.push(Exit { locations, debug, entries: Vec::new() });
+        }
+        let code = self.trap_code(trap);
+        let entries = &mut self.exits.exits[index].entries;
+        if let Some(&(label, _)) = entries.iter().find(|entry| entry.1 == code) {
+            return label;
+        }
+        entries.push((self.asm.label(), code));
+        entries[entries.len() - 1].0
+    }
+
+    /// If the node stands in for a null check, the next instruction is the one that faults.
+    pub fn may_fault(&mut self, placed: &Placed) {
+        let Some(&trap) = self.input.null_checks.get(&placed.value) else { return };
+        // The VM keeps one state for each address.
+        if self.asm.fixed_length() == self.last_return {
+            self.asm.put(&[0x90]);
+        }
+        let (dispatch, debug) =
+            (Some(self.exit(trap, placed).as_offset()), self.debug_info(None, placed.snapshot(), &[]));
+        self.asm.site(SiteKind::ImplicitException { dispatch, debug });
+    }
+
+    pub fn write_exits(&mut self) {
+        for Exit { debug, entries, .. } in std::mem::take(&mut self.exits.exits) {
+            let call = self.asm.label();
+            for (index, &(label, code)) in entries.iter().enumerate() {
+                self.asm.bind(label);
+                self.asm.load_immediate(SCRATCH, code);
+                self.go_to(call, (index == entries.len() - 1).then_some(call));
+            }
+            self.asm.bind(call);
+            self.asm.call_by_site(SiteKind::ForeignCall { target: StubKind::Trap.target(), debug: Some(debug) });
+        }
+    }
+}

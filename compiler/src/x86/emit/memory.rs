@@ -1,0 +1,160 @@
+//! Loads, stores and atomic updates, with the collector's barriers.
+
+use super::*;
+use crate::code::SiteKind;
+use crate::facts::{Collector, Kind};
+use crate::x86::stubs::StubKind;
+
+pub fn address(access: Access, placed: &Placed) -> Memory {
+    Memory {
+        base: Some(placed.register(0)),
+        index: access.scale.map(|scale| (placed.register(1), scale)),
+        offset: access.offset,
+    }
+}
+
+impl<'a> Emitter<'a> {
+    fn size(&self, access: Access) -> Size {
+        let is_in_vm = matches!(access.alias, Alias::Metadata | Alias::Runtime);
+        if access.kind == Kind::Object && is_in_vm { Qword } else { Size::of_scale(self.vm.objects.scale(access.kind)) }
+    }
+
+    pub fn load(&mut self, access: Access, placed: &'a Placed) {
+        let (to, from, size) = (placed.output(), address(access, placed), self.size(access));
+        self.may_fault(placed);
+        match size {
+            Byte | Word => self.asm.extend(size, matches!(access.kind, Kind::Byte | Kind::Short), to, from),
+            _ => self.asm.load(size, to, from),
+        }
+        if access.kind == Kind::Object && size == Dword {
+            self.asm.decode(to);
+        }
+        if access.alias == (Alias::Referent { keeps_alive: true }) {
+            self.remember_while_marking(move |asm| asm.load(Qword, SCRATCH, to));
+        }
+    }
+
+    pub fn store(&mut self, access: Access, barriers: Barriers, placed: &'a Placed) {
+        let (to, value, size) = (address(access, placed), placed.args[access.operands()], self.size(access));
+        if access.kind != Kind::Object {
+            let value = if self.immediate(value).is_some() {
+                value
+            } else {
+                Location::Register(self.in_register(value, Ty::Long))
+            };
+            self.may_fault(placed);
+            return match value {
+                Location::Register(register) => self.asm.store(size, to, register),
+                constant => self.store_location(size, to, constant),
+            };
+        }
+        if barriers.before {
+            self.before_overwriting(to);
+        }
+        match (value, self.source(value).err().and_then(|constant| self.graph.object(constant))) {
+            (Location::Register(register), _) => {
+                let encoded = self.asm.encoded(register, SCRATCH);
+                self.asm.store(size, to, encoded);
+            }
+            (_, Some(object)) if size == Dword => {
+                self.asm.site(SiteKind::ObjectPatch { object, narrow: true });
+                self.asm.store_immediate(Dword, to, 0);
+            }
+            _ => self.store_location(size, to, value),
+        }
+        if barriers.after {
+            self.after_storing(access, placed);
+        }
+    }
+
+    /// The result, and the expected value of a comparison, are in rax.
+    pub fn atomic(&mut self, atomic: Atomic, access: Access, placed: &'a Placed) {
+        let (memory, size, is_reference) = (address(access, placed), self.size(access), access.kind == Kind::Object);
+        let (mut new, ty) = (placed.register(access.operands()), Ty::of(access.kind));
+        self.load_location(RAX, placed.args[placed.args.len() - 1], ty);
+        if is_reference {
+            self.before_overwriting(memory);
+            self.asm.encoded(RAX, RAX);
+            new = self.asm.encoded(new, SCRATCH);
+        }
+        match atomic {
+            Atomic::CompareAndSet | Atomic::CompareAndExchange => self.asm.compare_and_exchange(size, memory, new),
+            Atomic::Exchange => self.asm.encode(size, &[0x87], RAX.0, memory),
+            Atomic::Add => {
+                self.asm.put(&[0xf0]);
+                self.asm.encode(size, &[0x0f, 0xc1], RAX.0, memory);
+            }
+        }
+        if atomic == Atomic::CompareAndSet {
+            self.asm.set_if(EQUAL, RAX);
+            self.asm.extend(Byte, false, RAX, RAX);
+        } else if is_reference {
+            self.asm.decode(RAX);
+        }
+        if is_reference {
+            self.after_storing(access, placed);
+        }
+    }
+
+    fn before_overwriting(&mut self, field: Memory) {
+        self.remember_while_marking(move |asm| {
+            asm.load(asm.reference_size(), SCRATCH, field);
+            asm.decode(SCRATCH);
+        });
+    }
+
+    /// G1's first barrier, for the reference that `fetch` puts in the scratch register.
+    fn remember_while_marking(&mut self, fetch: impl FnOnce(&mut Assembler) + 'a) {
+        if self.vm.heap.collector != Collector::G1 {
+            return;
+        }
+        self.asm.alu_immediate(Alu::Cmp, Byte, at(THREAD, self.vm.thread.satb_active), 0);
+        self.detour_if(!EQUAL, |Emitter { asm, .. }| {
+            let done = asm.label();
+            fetch(asm);
+            asm.test(Qword, SCRATCH, SCRATCH);
+            asm.jump_if(EQUAL, done);
+            asm.call_leaf(StubKind::RememberReference.target());
+            asm.bind(done);
+        });
+    }
+
+    /// Marks the card of an object's start for a field, and else that of the very address.
+    fn after_storing(&mut self, access: Access, placed: &'a Placed) {
+        let (heap, spare, done) = (&self.vm.heap, placed.temporaries[0], self.asm.label());
+        let is_field = matches!(access.alias, Alias::Field { .. });
+        if is_field {
+            self.asm.load(Qword, SCRATCH, placed.register(0))
+        } else {
+            self.asm.lea(Qword, SCRATCH, address(access, placed))
+        }
+        if heap.collector == Collector::G1 {
+            let value = placed.register(access.operands());
+            self.asm.load(Qword, spare, value);
+            self.asm.alu(Alu::Xor, Qword, spare, SCRATCH);
+            self.asm.shift(Shift::Right, Qword, spare, heap.region_shift);
+            self.asm.jump_if(EQUAL, done);
+            if !self.graph[self.graph[placed.value].args[access.operands()]].stamp.is_non_null() {
+                self.asm.test(Qword, value, value);
+                self.asm.jump_if(EQUAL, done);
+            }
+        }
+        self.asm.shift(Shift::Right, Qword, SCRATCH, heap.card_shift);
+        self.asm.load_immediate(spare, heap.card_table as i64);
+        let card = indexed(spare, SCRATCH, 0, 0);
+        if heap.collector == Collector::G1 {
+            self.asm.alu_immediate(Alu::Cmp, Byte, card, heap.young_card as i32);
+            self.detour_if(!EQUAL, move |Emitter { asm, .. }| {
+                asm.alu(Alu::Add, Qword, SCRATCH, spare);
+                asm.call_leaf(StubKind::DirtyCard.target());
+            });
+        } else {
+            if heap.conditional_card_mark {
+                self.asm.alu_immediate(Alu::Cmp, Byte, card, 0);
+                self.asm.jump_if(EQUAL, done);
+            }
+            self.asm.store_immediate(Byte, card, 0);
+        }
+        self.asm.bind(done);
+    }
+}

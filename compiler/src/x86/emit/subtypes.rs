@@ -1,0 +1,98 @@
+//! Type checks. A class lists its first few superclasses at fixed offsets, and its other supertypes in an array.
+
+use super::conditions::Targets;
+use super::*;
+use crate::facts::{ClassId, ClassInfo};
+
+impl<'a> Emitter<'a> {
+    pub fn instance_test(
+        &mut self,
+        class: ClassId,
+        exact: bool,
+        null: Null,
+        placed: &'a Placed,
+        targets: Targets,
+        next: Option<Label>,
+    ) {
+        let object = placed.register(0);
+        if null != Null::Impossible {
+            self.asm.test(Qword, object, object);
+            self.asm.jump_if(EQUAL, targets[usize::from(null == Null::Fails)]);
+        }
+        self.may_fault(placed);
+        if exact {
+            self.asm.compare_class(object, class, placed.temporaries.first().copied());
+            return self.branch_on(EQUAL, targets, next);
+        }
+        let (info, sub) = (self.input.oracle.known_class(class), placed.temporaries[0]);
+        self.asm.load_class_of(sub, object);
+        self.asm.load_class(SCRATCH, class);
+        if info.super_check_offset as i32 == self.vm.classes.secondary_super_cache {
+            return self.secondary_test(&info, sub, [placed.temporaries[1], placed.temporaries[2]], targets, next);
+        }
+        self.asm.alu(Alu::Cmp, Qword, SCRATCH, at(sub, info.super_check_offset as i32));
+        self.branch_on(EQUAL, targets, next);
+    }
+
+    /// The supertype is in the scratch register.
+    fn secondary_test(
+        &mut self,
+        sup: &ClassInfo,
+        sub: Register,
+        spare: [Register; 2],
+        targets: Targets,
+        next: Option<Label>,
+    ) {
+        let (layout, [yes, no]) = (&self.vm.classes, targets);
+        if sup.is_array() || !sup.flags.is_interface() {
+            self.asm.alu(Alu::Cmp, Qword, sub, SCRATCH);
+            self.asm.jump_if(EQUAL, yes);
+        }
+        let search = self.defer(move |emitter| emitter.search(sub, SCRATCH, spare, targets));
+        if layout.secondary_supers_bitmap == 0 {
+            self.asm.alu(Alu::Cmp, Qword, SCRATCH, at(sub, layout.secondary_super_cache));
+            return self.branch_on(EQUAL, [yes, search], next);
+        }
+        let [index, supers] = spare;
+        self.asm.load(Qword, index, at(sub, layout.secondary_supers_bitmap));
+        self.asm.shift(Shift::Left, Qword, index, 63 - sup.hash_slot);
+        self.asm.test(Qword, index, index);
+        self.asm.jump_if(!SIGN, no);
+        if !self.vm.processor.popcnt {
+            return self.asm.jump(search);
+        }
+        self.asm.count_bits(0xb8, Qword, index, index);
+        self.asm.load(Qword, supers, at(sub, layout.secondary_supers));
+        self.asm.alu(Alu::Cmp, Qword, SCRATCH, indexed(supers, index, 3, layout.secondary_supers_data - 8));
+        self.branch_on(EQUAL, [yes, search], next);
+    }
+
+    pub fn subclass_test(&mut self, placed: &'a Placed, targets: Targets, next: Option<Label>) {
+        let (sub, sup, layout) = (placed.register(0), placed.register(1), &self.vm.classes);
+        self.asm.alu(Alu::Cmp, Qword, sub, sup);
+        self.asm.jump_if(EQUAL, targets[0]);
+        self.asm.load(Dword, SCRATCH, at(sup, layout.super_check_offset));
+        self.asm.alu(Alu::Cmp, Qword, sup, indexed(sub, SCRATCH, 0, 0));
+        let missed = self.defer(move |emitter| {
+            emitter.asm.alu_immediate(Alu::Cmp, Dword, SCRATCH, layout.secondary_super_cache);
+            emitter.asm.jump_if(!EQUAL, targets[1]);
+            emitter.search(sub, sup, [placed.temporaries[0], placed.temporaries[1]], targets);
+        });
+        self.branch_on(EQUAL, [targets[0], missed], next);
+    }
+
+    fn search(&mut self, sub: Register, sup: Register, [index, supers]: [Register; 2], [yes, no]: Targets) {
+        let (asm, layout) = (&mut self.asm, &self.vm.classes);
+        asm.load(Qword, supers, at(sub, layout.secondary_supers));
+        asm.load(Dword, index, at(supers, layout.secondary_supers_length));
+        let again = asm.here();
+        asm.alu_immediate(Alu::Sub, Dword, index, 1);
+        asm.jump_if(BELOW, no);
+        asm.alu(Alu::Cmp, Qword, sup, indexed(supers, index, 3, layout.secondary_supers_data));
+        asm.jump_if(!EQUAL, again);
+        if layout.secondary_supers_bitmap == 0 {
+            asm.store(Qword, at(sub, layout.secondary_super_cache), sup);
+        }
+        asm.jump(yes);
+    }
+}

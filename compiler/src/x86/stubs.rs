@@ -1,0 +1,295 @@
+//! The code that all methods of a VM share.
+//!
+//! A stub that enters the VM takes its arguments from the caller's outgoing stack area, eight bytes each, keeps every
+//! register but the scratch ones, and gives its result in r10.
+
+use super::assembler::*;
+use super::buffer::Label;
+use super::registers::*;
+use crate::code::{DebugInfo, ForeignTarget, SiteKind, Stub};
+use crate::facts::{Collector, VmDescription};
+use crate::regalloc::{Register, Registers};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum StubKind {
+    /// Called with `speculation << 8 | reason << 3 | action` in r10. It does not return.
+    Trap,
+    /// Called from a method's exception entry. It goes on at the landing pad.
+    FindHandler,
+    /// Jumped to with the frame popped and the exception in rax.
+    Unwind,
+    /// If one of these three fails, the interpreter repeats the bytecode.
+    NewInstance,
+    NewArray,
+    /// After the class and the number of dimensions come their lengths, four bytes each.
+    NewMultiArray,
+    Lock,
+    Unlock,
+    NullPointer,
+    DivisionByZero,
+    IndexOutOfBounds,
+    ClassCast,
+    ArrayStore,
+    /// G1's barriers, with the reference or the card's address in r10.
+    RememberReference,
+    DirtyCard,
+}
+use StubKind::*;
+
+const KINDS: [StubKind; 15] = [
+    Trap,
+    FindHandler,
+    Unwind,
+    NewInstance,
+    NewArray,
+    NewMultiArray,
+    Lock,
+    Unlock,
+    NullPointer,
+    DivisionByZero,
+    IndexOutOfBounds,
+    ClassCast,
+    ArrayStore,
+    RememberReference,
+    DirtyCard,
+];
+
+impl StubKind {
+    pub fn target(self) -> ForeignTarget {
+        ForeignTarget::Stub(self as u32)
+    }
+}
+
+/// rbp is saved as in any frame, and r15 may have changed on purpose.
+const SAVED: Registers = !(RSP.bit() | RBP.bit() | SCRATCH.bit() | THREAD.bit() | VECTOR_SCRATCH.bit());
+const MESSAGE_BYTES: i32 = 80;
+const MESSAGE: i32 = 8 * SAVED.count_ones() as i32;
+const FRAME_SIZE: u32 = ((MESSAGE + MESSAGE_BYTES) as u32 + 16).next_multiple_of(16);
+
+pub fn all_stubs(vm: &VmDescription) -> Vec<Stub> {
+    let stub = |kind: StubKind| {
+        let mut writer = StubWriter { asm: Assembler::new(vm), texts: Vec::new() };
+        writer.write(kind);
+        writer.asm.breakpoint();
+        for (label, text) in writer.texts {
+            writer.asm.bind(label);
+            writer.asm.put(text.as_bytes());
+            writer.asm.put(&[0]);
+        }
+        let (machine_code, sites) = writer.asm.into_buffer().finish();
+        Stub { name: format!("jitserver {kind:?}"), machine_code, frame_size: FRAME_SIZE, sites }
+    };
+    KINDS.into_iter().map(stub).collect()
+}
+
+struct StubWriter<'a> {
+    asm: Assembler<'a>,
+    texts: Vec<(Label, &'static str)>,
+}
+
+fn save_area(registers: Registers) -> impl Iterator<Item = (Register, i32)> {
+    Register::each(registers).zip((0..).step_by(8))
+}
+
+fn argument(index: i32) -> Memory {
+    at(RSP, FRAME_SIZE as i32 + 8 * index)
+}
+
+impl StubWriter<'_> {
+    fn write(&mut self, kind: StubKind) {
+        match kind {
+            Trap => self.trap(),
+            FindHandler => self.find_handler(),
+            Unwind => self.unwind(),
+            NewInstance => self.allocate("new_instance_or_null"),
+            NewArray => self.allocate("new_array_or_null"),
+            NewMultiArray => self.allocate("new_multi_array_or_null"),
+            Lock => self.monitor("monitorenter"),
+            Unlock => self.monitor("monitorexit"),
+            NullPointer | DivisionByZero | IndexOutOfBounds | ClassCast | ArrayStore => self.make_exception(kind),
+            RememberReference | DirtyCard if self.asm.vm.heap.collector != Collector::G1 => {}
+            RememberReference => {
+                self.enqueue(self.asm.vm.thread.satb_index, self.asm.vm.thread.satb_buffer, "write_barrier_pre")
+            }
+            DirtyCard => self.dirty_card(),
+        }
+    }
+
+    fn enter(&mut self, saved: Registers) {
+        self.asm.enter_frame(FRAME_SIZE);
+        save_area(saved).for_each(|(register, offset)| self.asm.store(Qword, at(RSP, offset), register));
+    }
+
+    fn leave(&mut self, saved: Registers) {
+        save_area(saved).for_each(|(register, offset)| self.asm.load(Qword, register, at(RSP, offset)));
+        self.asm.leave_frame(FRAME_SIZE);
+    }
+
+    fn load_text(&mut self, to: Register, text: &'static str) {
+        let label = self.asm.label();
+        self.texts.push((label, text));
+        self.asm.lea(Qword, to, Operand::Data(label));
+    }
+
+    /// The thread becomes the first argument.
+    fn call_vm(&mut self, routine: &str, saved: Registers) {
+        let asm = &mut self.asm;
+        let (thread, target, after) = (&asm.vm.thread, asm.vm.routine(routine), asm.label());
+        asm.lea(Qword, SCRATCH, Operand::Data(after));
+        asm.store(Qword, at(THREAD, thread.last_java_pc), SCRATCH);
+        asm.store(Qword, at(THREAD, thread.last_java_fp), RBP);
+        asm.store(Qword, at(THREAD, thread.last_java_sp), RSP);
+        asm.load(Qword, RDI, THREAD);
+        let saved_registers = save_area(saved).map(|(register, offset)| (register.0, offset as u32)).collect();
+        asm.site(SiteKind::ForeignCall { target, debug: Some(DebugInfo { saved_registers, ..DebugInfo::default() }) });
+        asm.load_full_immediate(RAX, 0);
+        asm.call_indirect(RAX);
+        asm.bind(after);
+        for field in [thread.last_java_sp, thread.last_java_fp, thread.last_java_pc] {
+            asm.store_immediate(Qword, at(THREAD, field), 0);
+        }
+    }
+
+    fn take(&mut self, field: i32) {
+        self.asm.load(Qword, SCRATCH, at(THREAD, field));
+        self.asm.store_immediate(Qword, at(THREAD, field), 0);
+    }
+
+    fn trap(&mut self) {
+        let asm = &mut self.asm;
+        asm.push(SCRATCH);
+        asm.shift(Shift::Right, Qword, SCRATCH, 8);
+        asm.store(Qword, at(THREAD, asm.vm.thread.pending_failed_speculation), SCRATCH);
+        asm.pop(SCRATCH);
+        asm.extend(Byte, false, SCRATCH, SCRATCH);
+        asm.single(Single::Not, Dword, SCRATCH);
+        asm.store(Dword, at(THREAD, asm.vm.thread.pending_deoptimization), SCRATCH);
+        asm.jump_out(None, asm.vm.routine("deopt_blob_uncommon_trap"));
+    }
+
+    fn find_handler(&mut self) {
+        let thread = &self.asm.vm.thread;
+        self.asm.store(Qword, at(RSP, 0), RDX);
+        self.asm.store(Qword, at(THREAD, thread.exception_oop), RAX);
+        self.asm.store(Qword, at(THREAD, thread.exception_pc), RDX);
+        self.enter(0);
+        self.call_vm("exception_handler_for_pc", 0);
+        self.leave(0);
+        self.asm.pop(SCRATCH);
+        self.asm.jump_indirect(RAX);
+    }
+
+    fn unwind(&mut self) {
+        let asm = &mut self.asm;
+        asm.load(Qword, RBX, RAX);
+        asm.load(Qword, RDI, THREAD);
+        asm.load(Qword, RSI, at(RSP, 0));
+        asm.push(RSI);
+        asm.call_leaf(asm.vm.routine("exception_handler_for_return_address"));
+        asm.load(Qword, SCRATCH, RAX);
+        asm.load(Qword, RAX, RBX);
+        asm.pop(RDX);
+        asm.pop(RDX);
+        asm.jump_indirect(SCRATCH);
+    }
+
+    fn allocate(&mut self, routine: &str) {
+        let (vm, failed) = (self.asm.vm, self.asm.label());
+        self.enter(SAVED);
+        self.asm.load(Qword, RSI, argument(0));
+        self.asm.load(Dword, RDX, argument(1));
+        self.asm.lea(Qword, RCX, argument(2));
+        self.call_vm(routine, SAVED);
+        self.take(vm.thread.object_result);
+        self.leave(SAVED);
+        self.asm.test(Qword, SCRATCH, SCRATCH);
+        self.asm.jump_if(EQUAL, failed);
+        self.asm.ret();
+        self.asm.bind(failed);
+        self.take(vm.thread.pending_exception);
+        self.asm.load_immediate(SCRATCH, (vm.deopt.reason_constraint << 3 | vm.deopt.action_none).into());
+        self.trap();
+    }
+
+    fn monitor(&mut self, routine: &str) {
+        self.enter(SAVED);
+        self.asm.load(Qword, RSI, argument(0));
+        self.asm.load(Qword, RDX, argument(1));
+        self.call_vm(routine, SAVED);
+        self.leave(SAVED);
+        self.asm.ret();
+    }
+
+    fn make_exception(&mut self, kind: StubKind) {
+        self.enter(SAVED);
+        self.asm.load(Qword, RDX, argument(0));
+        self.asm.load(Qword, RCX, argument(1));
+        let with_message = "throw_and_post_jvmti_exception";
+        let (class, routine) = match kind {
+            ClassCast => ("java/lang/ClassCastException", "throw_class_cast_exception"),
+            ArrayStore => ("java/lang/ArrayStoreException", "throw_klass_external_name_exception"),
+            IndexOutOfBounds => {
+                self.format_index_message();
+                ("java/lang/ArrayIndexOutOfBoundsException", with_message)
+            }
+            DivisionByZero => {
+                self.load_text(RDX, "/ by zero");
+                ("java/lang/ArithmeticException", with_message)
+            }
+            _ => {
+                self.asm.clear(RDX);
+                ("java/lang/NullPointerException", with_message)
+            }
+        };
+        self.load_text(RSI, class);
+        self.call_vm(routine, SAVED);
+        self.take(self.asm.vm.thread.pending_exception);
+        self.leave(SAVED);
+        self.asm.ret();
+    }
+
+    fn format_index_message(&mut self) {
+        self.load_text(RDX, "Index %d out of bounds for length %d");
+        let asm = &mut self.asm;
+        asm.lea(Qword, RDI, at(RSP, MESSAGE));
+        asm.load_immediate(RSI, MESSAGE_BYTES.into());
+        asm.load(Dword, RCX, argument(0));
+        asm.load(Dword, R8, argument(1));
+        asm.clear(RAX);
+        asm.call_leaf(asm.vm.routine("snprintf"));
+        asm.lea(Qword, RDX, at(RSP, MESSAGE));
+    }
+
+    fn dirty_card(&mut self) {
+        let (thread, is_clean) = (&self.asm.vm.thread, self.asm.label());
+        self.asm.full_fence();
+        self.asm.alu_immediate(Alu::Cmp, Byte, at(SCRATCH, 0), 0);
+        self.asm.jump_if(!EQUAL, is_clean);
+        self.asm.ret();
+        self.asm.bind(is_clean);
+        self.asm.store_immediate(Byte, at(SCRATCH, 0), 0);
+        self.enqueue(thread.card_queue_index, thread.card_queue_buffer, "write_barrier_post");
+    }
+
+    fn enqueue(&mut self, index: i32, buffer: i32, when_full: &str) {
+        let (asm, saved) = (&mut self.asm, SAVED & C_VOLATILE);
+        let is_full = asm.label();
+        asm.push(RAX);
+        asm.load(Qword, RAX, at(THREAD, index));
+        asm.alu_immediate(Alu::Sub, Qword, RAX, 8);
+        asm.jump_if(BELOW, is_full);
+        asm.store(Qword, at(THREAD, index), RAX);
+        asm.alu(Alu::Add, Qword, RAX, at(THREAD, buffer));
+        asm.store(Qword, at(RAX, 0), SCRATCH);
+        asm.pop(RAX);
+        asm.ret();
+        asm.bind(is_full);
+        asm.pop(RAX);
+        self.enter(saved);
+        self.asm.load(Qword, RDI, THREAD);
+        self.asm.load(Qword, RSI, SCRATCH);
+        self.asm.call_leaf(self.asm.vm.routine(when_full));
+        self.leave(saved);
+        self.asm.ret();
+    }
+}
