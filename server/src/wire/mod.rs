@@ -152,7 +152,7 @@ pub fn label(text: &str) -> String {
 
 pub fn welcome(stubs: &[Stub], prefetch_methods: u32) -> ServerMessage {
     let stubs = stubs.iter().cloned().map(code::stub).collect();
-    let welcome = pb::Welcome { protocol_version: PROTOCOL_VERSION, stubs, prefetch_methods };
+    let welcome = pb::Welcome { protocol_version: PROTOCOL_VERSION, stubs, prefetch_methods, ..pb::Welcome::default() };
     ServerMessage { message: Some(pb::server_message::Message::Welcome(welcome)) }
 }
 
