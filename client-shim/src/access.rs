@@ -8,6 +8,7 @@ impl Access {
     pub const PRIVATE: u16 = 0x2;
     pub const STATIC: u16 = 0x8;
     pub const FINAL: u16 = 0x10;
+    pub const SYNCHRONIZED: u16 = 0x20;
     pub const INTERFACE: u16 = 0x200;
     pub const ABSTRACT: u16 = 0x400;
     /// All that a field can have.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use jitserver_proto::v1::shim_message::Message;
-use jitserver_proto::v1::{Code, Fact, Stub, Update, VmDescription};
+use jitserver_proto::v1::{Code, Fact, LoadedClass, Stub, Update, VmDescription};
 use prost::Message as _;
 use rustc_hash::FxHashMap;
 
@@ -12,7 +12,7 @@ use crate::connection::Session;
 use crate::facts::{Passing, Teller, Told};
 use crate::failure::{Failure, Result};
 use crate::ids::Ids;
-use crate::vm::Scope;
+use crate::vm::{Scope, Task};
 
 #[derive(Default)]
 pub struct Books {
@@ -21,7 +21,7 @@ pub struct Books {
     installed_stubs: FxHashMap<Vec<u8>, u64>,
     /// The session that the rest is about.
     session: u64,
-    told: Told,
+    pub told: Told,
     stubs: Option<Arc<[u64]>>,
 }
 
@@ -36,7 +36,7 @@ impl Books {
     /// False for a session that a later one has replaced.
     pub fn turn_to(&mut self, session: &Session) -> bool {
         if session.serial > self.session {
-            (self.session, self.told, self.stubs) = (session.serial, Told::default(), None);
+            (self.session, self.told, self.stubs) = (session.serial, Told::for_session(&session.welcome), None);
         }
         session.serial == self.session
     }
@@ -53,14 +53,26 @@ impl Books {
         Ok((result, teller.finish()))
     }
 
-    /// Sends what has changed in the VM, and then the message.
+    /// Tells the server what has been loaded, unloaded, collected or redefined.
+    pub fn catch_up(&mut self, task: &Task, session: &Session, watch_loading: bool) -> Result<()> {
+        self.ids.catch_up(task.scope, task.redefinitions());
+        let loaded = if watch_loading { self.told.classes.catch_up(task.scope, &mut self.ids)? } else { Vec::new() };
+        self.send_update(session, loaded);
+        Ok(())
+    }
+
+    fn send_update(&mut self, session: &Session, loaded_classes: Vec<LoadedClass>) {
+        let update = Update { loaded_classes, ..self.ids.take_deaths() };
+        if update != Update::default() {
+            self.told.apply(&update, &self.ids);
+            session.send(Message::Update(update));
+        }
+    }
+
+    /// Sends the deaths that were noticed on the way, and then the message.
     pub fn send(&mut self, session: &Session, message: Message) {
         if self.turn_to(session) {
-            let update = self.ids.take_deaths();
-            if update != Update::default() {
-                self.told.note_deaths(&update, &self.ids);
-                session.send(Message::Update(update));
-            }
+            self.send_update(session, Vec::new());
         }
         session.send(message);
     }

@@ -150,7 +150,11 @@ impl Exchange<'_, '_> {
         };
         let detail = result.as_ref().err().map(Setback::detail).unwrap_or_default();
         let finished = Finished { compilation: self.mailbox.compilation, outcome: outcome.into(), detail };
-        self.shim.books.lock().send(self.session, Message::Finished(finished));
+        let mut books = self.shim.books.lock();
+        if outcome == finished::Outcome::Stale {
+            books.told.forget(&self.passing);
+        }
+        books.send(self.session, Message::Finished(finished));
         result
     }
 
@@ -164,7 +168,7 @@ impl Exchange<'_, '_> {
         // The VM makes room for these on demand, and may have none.
         let failed_speculations = task.method.failed_speculations().map_err(|thrown| Failure::Stale(thrown.0))?;
         let mut books = self.books()?;
-        books.ids.catch_up(task.scope, task.redefinitions());
+        books.catch_up(task, self.session, self.shim.settings.watch_loading)?;
         let ((), facts) = books.tell(task.scope, &mut self.passing, |teller| {
             teller.mention_method(task.method)?;
             teller.introduce(method, task.osr_bci, budget)

@@ -186,6 +186,8 @@ impl Ids {
         }
         if let Some(holder) = self.classes.entries.get_mut(&entry.holder) {
             holder.methods.retain(|&method| method != id);
+            // A redefinition may change the fields' annotations.
+            holder.fields = None;
         }
     }
 
@@ -206,10 +208,9 @@ impl Ids {
         }
         if redefinitions > self.redefinitions {
             self.redefinitions = redefinitions;
-            for id in Vec::from_iter(self.methods.entries.keys().copied()) {
-                // Looking a method up retires it if it is old.
-                let _ = self.method(scope, id);
-            }
+            let methods = Vec::from_iter(self.methods.entries.keys().copied());
+            // Looking a method up retires it if it is old.
+            scope.nested(|scope| methods.into_iter().for_each(|id| _ = self.method(scope, id)));
         }
     }
 

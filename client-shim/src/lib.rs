@@ -9,6 +9,7 @@ compile_error!("the shim must catch its panics, or they would end the JVM");
 compile_error!("the shim is for x86-64 Linux");
 
 mod access;
+mod annotations;
 mod books;
 mod check;
 mod compilation;

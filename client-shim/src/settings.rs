@@ -17,6 +17,7 @@ pub struct Settings {
     pub timeout: Duration,
     pub log: Option<String>,
     pub strict: bool,
+    pub watch_loading: bool,
     pub report: Option<PathBuf>,
 }
 
@@ -25,15 +26,17 @@ impl Settings {
     pub fn read(variable: impl Fn(&str) -> Option<String>) -> (Self, Vec<String>) {
         let get = |name: &str| variable(name).map(|value| value.trim().to_owned()).filter(|value| !value.is_empty());
         let mut complaints = Vec::new();
-        let mut switch = |name| match get(name).as_deref() {
+        let mut switch = |name, default| match get(name).as_deref() {
             Some("1" | "true") => true,
-            None | Some("0" | "false") => false,
+            Some("0" | "false") => false,
+            None => default,
             Some(other) => {
                 complaints.push(format!("{name} is {other:?}, but must be 1 or 0"));
-                false
+                default
             }
         };
-        let (strict, allow_plaintext) = (switch("JITSERVER_STRICT"), switch("JITSERVER_ALLOW_PLAINTEXT"));
+        let (strict, allow_plaintext) = (switch("JITSERVER_STRICT", false), switch("JITSERVER_ALLOW_PLAINTEXT", false));
+        let watch_loading = switch("JITSERVER_WATCH_LOADING", true);
         let timeout = get("JITSERVER_TIMEOUT").map_or(DEFAULT_TIMEOUT, |text| {
             humantime::parse_duration(&text)
                 .ok()
@@ -54,6 +57,7 @@ impl Settings {
             timeout,
             log: get("JITSERVER_LOG"),
             strict,
+            watch_loading,
             report: get("JITSERVER_REPORT").map(|path| path.replace("%p", &std::process::id().to_string()).into()),
         };
         (settings, complaints)

@@ -71,7 +71,7 @@ impl Teller<'_, '_> {
                 hierarchy.concrete_subtype = self.mention_class(only_concrete_subclass(class)?)?;
             }
         }
-        let gist = Gist::Class(hierarchy.implementer.max(hierarchy.concrete_subtype));
+        let gist = Gist::Class(hierarchy.implementer);
         Ok(Answer::lasting(Fact::Hierarchy(hierarchy), gist))
     }
 }

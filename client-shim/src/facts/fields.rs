@@ -91,6 +91,10 @@ pub fn instance_fields<'s>(ids: &mut Ids, scope: &Scope, class: Klass<'s>) -> Ve
 }
 
 impl<'s> Teller<'_, 's> {
+    pub(super) fn is_stable(&self, field: &DeclaredField) -> bool {
+        field.stable || field.annotated_stable && self.told.trusts_stable
+    }
+
     /// Without its declared class.
     pub(super) fn field(&mut self, field: &FoundField<'s>) -> Result<Field> {
         Ok(Field {
@@ -98,7 +102,7 @@ impl<'s> Teller<'_, 's> {
             offset: field.offset,
             kind: descriptor::kind(&field.descriptor).into(),
             access_flags: field.access.0.into(),
-            stable: field.stable,
+            stable: self.is_stable(field),
             name: field.name.to_string(),
             class: 0,
             dimensions: descriptor::dimensions(&field.descriptor) as u32,

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use jitserver_proto::v1::fact::Fact;
 use jitserver_proto::v1::query::Query;
-use jitserver_proto::v1::{Body, MethodChoice, MethodInfo, MethodKey};
+use jitserver_proto::v1::{Body, MethodChoice, MethodInfo, MethodKey, Profile};
 
 use super::outline::Outline;
 use super::told::{Gist, MethodTraits};
@@ -51,6 +51,7 @@ impl<'s> Teller<'_, 's> {
             force_inline: info.force_inline,
             dont_inline: info.dont_inline,
             statically_bound: method.is_statically_bound(),
+            is_constructor: info.name == "<init>",
         };
         Ok(Answer::lasting(Fact::Method(info), Gist::MethodTraits(traits)))
     }
@@ -73,13 +74,17 @@ impl<'s> Teller<'_, 's> {
         Ok(Answer::lasting(Fact::Body(body), gist))
     }
 
-    pub(super) fn profile(&mut self, id: u32) -> Result<Answer> {
+    pub(super) fn read_profile(&mut self, id: u32) -> Result<Profile> {
         let mut profile = self.ids.method(self.scope, id)?.profile(self.ids)?;
         profile.method = id;
         for &class in profile.records.iter().flat_map(|record| &record.classes) {
             self.offer(Query::Class(class))?;
         }
-        Ok(Answer { fact: Fact::Profile(profile), gist: Gist::Nothing, lasts: false })
+        Ok(profile)
+    }
+
+    pub(super) fn profile(&mut self, id: u32) -> Result<Answer> {
+        Ok(Answer { fact: Fact::Profile(self.read_profile(id)?), gist: Gist::Nothing, lasts: false })
     }
 
     pub(super) fn dispatch(&mut self, key: MethodKey) -> Result<Answer> {

@@ -1,5 +1,6 @@
 //! Answers to the compiler's queries, and the record of what the server has been told.
 
+mod class_table;
 mod classes;
 mod fields;
 mod links;
@@ -71,10 +72,19 @@ impl<'a, 's> Teller<'a, 's> {
 
     /// Adds the fact, unless the server should have it.
     fn offer(&mut self, query: Query) -> Result<Gist> {
-        match self.told.get(&query, self.ids).or_else(|| self.passing.get(&query)) {
-            Some(gist) => Ok(gist),
-            None => self.tell(query),
+        if let Some(gist) = self.told.get(&query, self.ids) {
+            self.passing.relied_on.push(query);
+            return Ok(gist);
         }
+        if let Some(gist) = self.passing.get(&query) {
+            return Ok(gist);
+        }
+        let gist = self.tell(query)?;
+        // The server works this one out from its table. Only the classes that it mentions are of use there.
+        if matches!(query, Query::Hierarchy(_)) && self.told.classes.is_kept() {
+            self.facts.pop();
+        }
+        Ok(gist)
     }
 
     fn tell(&mut self, query: Query) -> Result<Gist> {
@@ -94,7 +104,10 @@ impl<'a, 's> Teller<'a, 's> {
             Query::Value(key) => self.value(key),
         }?;
         match answer.lasts {
-            true => self.told.insert(query, answer.gist.clone()),
+            true => {
+                self.told.insert(query, answer.gist.clone());
+                self.passing.relied_on.push(query);
+            }
             false => self.passing.insert(query, answer.gist.clone()),
         }
         self.facts.push(pb::Fact { fact: Some(answer.fact) });

@@ -5,6 +5,9 @@ use jitserver_proto::v1::{Body, Profile, ProfileRecord};
 
 use crate::opcode::*;
 
+/// With fewer counts than this, the compiler lets a branch go either way.
+const MIN_SAMPLES: u32 = 40;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Step {
     pub bci: u16,
@@ -86,9 +89,12 @@ impl Outline {
                 if std::mem::replace(seen, true) {
                     break;
                 }
-                // A branch that has never been counted may go either way.
-                let counts =
-                    || record(step.bci.into()).map(|it| &it.counts[..]).filter(|it| it.iter().any(|&count| count > 0));
+
+                let counts = || {
+                    record(step.bci.into())
+                        .map(|it| &it.counts[..])
+                        .filter(|it| it.iter().any(|&count| count >= MIN_SAMPLES))
+                };
                 let is_taken =
                     |counts: Option<&[u32]>, way: usize| counts.is_none_or(|counts| counts.get(way) != Some(&0));
                 let goes_on = match step.opcode {
@@ -138,9 +144,9 @@ mod tests {
     #[test]
     fn follows_only_the_branches_that_were_taken() {
         let code = [IFNULL, 0, 6, LDC, 1, RETURN, WIDE, IINC, 0, 0, LDC, LDC, LDC_W, 1, 0, RETURN];
-        assert_eq!(reached_operands(&code, &[(0, &[0, 9])]), [1]);
-        assert_eq!(reached_operands(&code, &[(0, &[9, 0])]), [256]);
-        assert_eq!(reached_operands(&code, &[(0, &[0, 0])]), [1, 256]);
+        assert_eq!(reached_operands(&code, &[(0, &[0, 90])]), [1]);
+        assert_eq!(reached_operands(&code, &[(0, &[90, 0])]), [256]);
+        assert_eq!(reached_operands(&code, &[(0, &[9, 0])]), [1, 256]);
     }
 
     #[test]
@@ -148,9 +154,9 @@ mod tests {
         let words = |words: &[i32]| words.iter().flat_map(|word| word.to_be_bytes()).collect::<Vec<_>>();
         let arms = [LDC, 1, RETURN, LDC, 2, RETURN, LDC, 3, RETURN];
         let table = [&[0, TABLESWITCH, 0, 0], &words(&[23, -1, 0, 26, 29])[..], &arms].concat();
-        assert_eq!(reached_operands(&table, &[(1, &[5, 0, 5])]), [1, 3]);
+        assert_eq!(reached_operands(&table, &[(1, &[50, 0, 5])]), [1, 3]);
         let lookup = [&[LOOKUPSWITCH, 0, 0, 0], &words(&[28, 2, 7, 31, 9, 34])[..], &arms].concat();
-        assert_eq!(reached_operands(&lookup, &[(0, &[0, 5, 0])]), [2]);
+        assert_eq!(reached_operands(&lookup, &[(0, &[0, 50, 0])]), [2]);
         assert_eq!(reached_operands(&lookup, &[]), [1, 2, 3]);
     }
 }

@@ -1,14 +1,15 @@
 //! Sends, unasked, what the compiler will probably want: the facts of the methods that it will inline.
 //!
-//! A wrong guess costs some bytes, and a missed one a round trip. Neither changes the code.
+//! A wrong guess costs some bytes, and a missed one a round trip. The limits here follow the inliner's.
 
-use std::collections::VecDeque;
+use std::collections::BinaryHeap;
+use std::rc::Rc;
 
 use jitserver_proto::v1::fact::Fact;
 use jitserver_proto::v1::query::Query;
 use jitserver_proto::v1::value_key::Base;
 use jitserver_proto::v1::{self as pb, CallLink, LinkKey, MethodKey, Profile, ProfileRecord, ValueKey};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::outline::Step;
 use super::told::{FieldGist, Gist, MethodTraits};
@@ -18,64 +19,99 @@ use crate::descriptor;
 use crate::failure::Result;
 use crate::opcode::*;
 
-/// The compiler's limits on inlining.
-const SMALL_METHOD: u32 = 35;
-const HOT_METHOD: u32 = 325;
-const HOT_SITE: u64 = 100;
+/// The largest method that is inlined, in bytes of bytecode, from each frequency on.
+const SIZE_LIMITS: [(f32, u32); 4] = [(HOT, 325), (0.05, 100), (COLD, 35), (0.0, TRIVIAL_SIZE)];
+const HOT: f32 = 0.2;
+const COLD: f32 = 0.005;
+const TRIVIAL_SIZE: u32 = 10;
+const CONSTRUCTOR_SIZE: u32 = 100;
+/// In bytes of machine code.
+const HOT_COMPILED_SIZE: u32 = 2500;
+const COMPILED_SIZE: u32 = 1000;
 const MAX_DEPTH: u32 = 15;
-const LARGE_CODE: u32 = 2500;
+const MIN_RECEIVER_SHARE: f32 = 0.06;
+/// Counts move on while the request is under way, and a method's callers add up.
+const MARGIN: f32 = 1.2;
 
-/// The most objects that one message follows from method handles and call sites.
+/// The most objects that one message follows from constants.
 const MAX_OBJECTS: usize = 256;
 
-/// A method that the compiler may parse.
-#[derive(Clone, Copy)]
-struct Candidate {
-    method: u32,
-    entry: u32,
+/// A place in the tree of inlined calls.
+#[derive(Clone, Copy, PartialEq)]
+struct Place {
+    /// Executions for each call of the root.
+    frequency: f32,
     depth: u32,
-    /// It is parsed however large its code is.
-    forced: bool,
+}
+
+const ROOT: Place = Place { frequency: MARGIN, depth: 0 };
+
+/// A method that the compiler may parse. The most frequent comes first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Candidate {
+    /// Positive floats are in the order of their bits.
+    frequency_bits: u32,
+    method: u32,
+    depth: u32,
+    /// With larger code of its own it is called instead.
+    max_compiled_size: u32,
 }
 
 struct Prefetch<'t, 'a, 's> {
     teller: &'t mut Teller<'a, 's>,
-    candidates: VecDeque<Candidate>,
+    /// The profiles that may still be sent unasked.
+    budget: u32,
+    candidates: BinaryHeap<Candidate>,
+    /// Each profile that was read, and the frequency at which its method was explored.
+    visited: FxHashMap<u32, (Rc<Profile>, f32)>,
     objects: FxHashSet<u32>,
 }
 
 impl Teller<'_, '_> {
     /// `budget` bounds the methods whose profiles are sent.
     pub fn introduce(&mut self, method: u32, osr_bci: Option<u32>, budget: u32) -> Result<()> {
-        let mut prefetch = Prefetch::new(self);
-        prefetch.visit(Candidate { method, entry: osr_bci.unwrap_or(0), depth: 0, forced: true }, budget > 0)?;
-        prefetch.run(budget.saturating_sub(1));
+        let mut prefetch = Prefetch::new(self, budget);
+        let profile = prefetch.read_profile(method)?;
+        if budget > 0 {
+            prefetch.explore(method, osr_bci.unwrap_or(0), &profile, ROOT);
+        }
+        drop(profile);
+        prefetch.finish();
         Ok(())
     }
 
     /// Answers every query, and adds what follows from the answers.
     pub fn answer(&mut self, queries: &[Query], budget: u32) -> Result<()> {
-        let mut prefetch = Prefetch::new(self);
+        let mut prefetch = Prefetch::new(self, budget);
         let mut gists = Vec::new();
         for &query in queries {
-            match query {
-                Query::Profile(method) => {
-                    prefetch.visit(Candidate { method, entry: 0, depth: 1, forced: false }, budget > 0)?;
-                }
-                _ => gists.push((query, prefetch.teller.tell(query)?)),
-            }
+            let gist = match query {
+                Query::Profile(method) => prefetch.read_profile(method).map(|_| Gist::Nothing)?,
+                _ => prefetch.teller.tell(query)?,
+            };
+            gists.push((query, gist));
         }
         for (query, gist) in gists.into_iter().take_while(|_| budget > 0) {
             prefetch.follow_answer(query, gist);
         }
-        prefetch.run(budget);
+        prefetch.finish();
         Ok(())
     }
 }
 
+fn total(record: &ProfileRecord) -> f32 {
+    record.counts.iter().chain(&record.class_counts).map(|&count| count as f32).sum()
+}
+
 impl<'t, 'a, 's> Prefetch<'t, 'a, 's> {
-    fn new(teller: &'t mut Teller<'a, 's>) -> Self {
-        Self { teller, candidates: VecDeque::new(), objects: FxHashSet::default() }
+    fn new(teller: &'t mut Teller<'a, 's>, budget: u32) -> Self {
+        Self {
+            teller,
+            budget,
+            candidates: BinaryHeap::new(),
+            visited: FxHashMap::default(),
+            objects: FxHashSet::default(),
+        }
     }
 
     /// A fact that cannot be read is simply not sent.
@@ -83,60 +119,75 @@ impl<'t, 'a, 's> Prefetch<'t, 'a, 's> {
         self.teller.offer(query).unwrap_or(Gist::Nothing)
     }
 
-    fn run(&mut self, mut budget: u32) {
-        while budget > 0
-            && let Some(candidate) = self.candidates.pop_front()
-        {
-            if self.teller.passing.get(&Query::Profile(candidate.method)).is_none() {
-                budget -= 1;
-                let _ = self.visit(candidate, true);
-            }
-        }
+    fn read_profile(&mut self, method: u32) -> Result<Rc<Profile>> {
+        let profile = Rc::new(self.teller.read_profile(method)?);
+        self.teller.passing.insert(Query::Profile(method), Gist::Nothing);
+        self.visited.insert(method, (profile.clone(), -1.0));
+        Ok(profile)
     }
 
+    fn finish(mut self) {
+        while let Some(candidate) = self.candidates.pop() {
+            self.visit(candidate);
+        }
+        let profiles = self.visited.into_values().map(|(profile, _)| Rc::unwrap_or_clone(profile));
+        self.teller.facts.extend(profiles.map(|profile| pb::Fact { fact: Some(Fact::Profile(profile)) }));
+    }
+
+    /// Where a callback's queries arose is not known, so they are taken for hot.
     fn follow_answer(&mut self, query: Query, gist: Gist) {
+        let place = Place { depth: 1, ..ROOT };
         match (query, gist) {
-            (Query::Body(method), _) => {
-                self.candidates.push_back(Candidate { method, entry: 0, depth: 1, forced: true })
+            (Query::Body(method) | Query::Profile(method), _) | (_, Gist::Method(method)) => {
+                self.consider(method, place)
             }
             (Query::Link(key), gist) => {
                 let step = Step { bci: 0, opcode: key.opcode as u8, operand: key.operand };
-                self.follow_link(step, gist, None, 1);
+                self.follow_link(step, gist, None, place);
             }
-            (_, Gist::Method(method)) => self.consider(method, true, 1),
-            (Query::Object(object), _) | (_, Gist::Object(object)) => self.follow_object(object, 1),
+            (Query::Object(object), _) | (_, Gist::Object(object)) => self.follow_object(object, place),
             _ => {}
         }
     }
 
-    /// Sends the method's profile and, if `explore`, what the bytecodes that have run refer to.
-    fn visit(&mut self, candidate: Candidate, explore: bool) -> Result<()> {
-        let method = candidate.method;
-        let Fact::Profile(profile) = self.teller.profile(method)?.fact else { unreachable!() };
-        self.teller.passing.insert(Query::Profile(method), Gist::Nothing);
-        if explore && (candidate.forced || profile.compiled_size <= LARGE_CODE) {
-            self.explore(candidate, &profile);
+    fn visit(&mut self, Candidate { frequency_bits, method, depth, max_compiled_size }: Candidate) {
+        let frequency = f32::from_bits(frequency_bits);
+        let profile = match self.visited.get(&method) {
+            // A call in a loop can be more frequent than the one that was explored before it.
+            Some((profile, explored_at)) if frequency > explored_at * 2.0 => profile.clone(),
+            None if self.budget > 0 && self.teller.passing.get(&Query::Profile(method)).is_none() => {
+                self.budget -= 1;
+                let Ok(profile) = self.read_profile(method) else { return };
+                profile
+            }
+            _ => return,
+        };
+        if profile.compiled_size <= max_compiled_size {
+            self.explore(method, 0, &profile, Place { frequency, depth });
         }
-        self.teller.facts.push(pb::Fact { fact: Some(Fact::Profile(profile)) });
-        Ok(())
     }
 
-    fn explore(&mut self, Candidate { method, entry, depth, .. }: Candidate, profile: &Profile) {
-        const SYNCHRONIZED: u16 = 0x20;
+    /// Sends what the bytecodes that have run refer to.
+    fn explore(&mut self, method: u32, entry: u32, profile: &Profile, place: Place) {
+        self.visited.entry(method).and_modify(|visited| visited.1 = place.frequency);
         let (Some(traits), Gist::Body(outline)) = (self.traits(method), self.offer(Query::Body(method))) else {
             return;
         };
-        self.offer(Query::Initialized(traits.holder));
-        if traits.access.has(Access::STATIC) && traits.access.has(SYNCHRONIZED) {
-            self.offer(Query::Mirror(traits.holder));
+        if traits.access.has(Access::STATIC) {
+            self.offer(Query::Initialized(traits.holder));
+            if traits.access.has(Access::SYNCHRONIZED) {
+                self.offer(Query::Mirror(traits.holder));
+            }
         }
         let link = |opcode: u8, operand| Query::Link(LinkKey { pool: outline.pool, opcode: opcode.into(), operand });
         for handler in outline.handlers.iter().filter(|handler| handler.catch_type != 0) {
             self.offer(link(INSTANCEOF, handler.catch_type));
         }
+        let is_profiled = profile.invocations > 0 || !profile.records.is_empty();
         for (step, record) in outline.reached(entry, profile) {
+            let share = if is_profiled { record.map_or(0.0, total) / profile.invocations.max(1) as f32 } else { 1.0 };
             let gist = self.offer(link(step.opcode, step.operand));
-            self.follow_link(step, gist, record, depth);
+            self.follow_link(step, gist, record, Place { frequency: place.frequency * share, ..place });
         }
     }
 
@@ -147,76 +198,101 @@ impl<'t, 'a, 's> Prefetch<'t, 'a, 's> {
         }
     }
 
-    fn follow_link(&mut self, step: Step, gist: Gist, record: Option<&ProfileRecord>, depth: u32) {
+    fn follow_link(&mut self, step: Step, gist: Gist, record: Option<&ProfileRecord>, place: Place) {
+        // Only calls have counts, and a constant may be for the hottest of them.
+        let anywhere = Place { depth: place.depth, ..ROOT };
         match (step.opcode, gist) {
             (NEW, Gist::Class(class)) => {
                 self.offer(Query::Initialized(class));
                 self.offer(Query::Fields(class));
             }
-            (INSTANCEOF, Gist::Class(class)) => {
+            (INSTANCEOF, Gist::Class(class)) if !self.teller.told.classes.is_kept() => {
                 self.offer(Query::Hierarchy(class));
             }
-            (LDC, Gist::Object(object)) => self.follow_object(object, depth),
-            (GETSTATIC | PUTSTATIC, Gist::Field(field)) => self.follow_static(field, step.opcode == GETSTATIC, depth),
-            (_, Gist::Call(call)) => self.follow_call(step.opcode, call, record, depth),
+            (LDC, Gist::Object(object)) => self.follow_object(object, anywhere),
+            (GETSTATIC | PUTSTATIC, Gist::Field(field)) => {
+                self.follow_static(field, step.opcode == GETSTATIC, anywhere)
+            }
+            (_, Gist::Call(call)) => self.follow_call(step.opcode, call, record, place),
             _ => {}
         }
     }
 
-    fn follow_static(&mut self, field: FieldGist, is_read: bool, depth: u32) {
+    fn follow_static(&mut self, field: FieldGist, is_read: bool, place: Place) {
         self.offer(Query::Initialized(field.holder));
-        self.offer(Query::Mirror(field.holder));
         let key = ValueKey { base: Some(Base::Class(field.holder)), offset: field.offset, kind: field.kind.into() };
         if is_read
             && field.is_constant
             && let Gist::Object(object) = self.offer(Query::Value(key))
         {
-            self.follow_object(object, depth);
+            return self.follow_object(object, place);
         }
+        self.offer(Query::Mirror(field.holder));
     }
 
-    fn follow_call(&mut self, opcode: u8, call: CallLink, record: Option<&ProfileRecord>, depth: u32) {
+    fn follow_call(&mut self, opcode: u8, call: CallLink, record: Option<&ProfileRecord>, place: Place) {
         let Some(callee) = self.traits(call.method) else { return };
-        let calls =
-            record.map_or(0, |record| record.counts.iter().chain(&record.class_counts).map(|&it| u64::from(it)).sum());
-        let is_hot = calls >= HOT_SITE;
         if call.appendix != 0 {
-            self.follow_object(call.appendix, depth);
-        }
-        if callee.access.has(Access::STATIC) {
-            self.offer(Query::Initialized(callee.holder));
+            self.follow_object(call.appendix, place);
         }
         if callee.statically_bound || !matches!(opcode, INVOKEVIRTUAL | INVOKEINTERFACE) {
-            return self.consider(call.method, is_hot, depth + 1);
+            return self.consider(call.method, place);
         }
         let key = |class| MethodKey { class, method: call.method };
-        if opcode == INVOKEINTERFACE {
-            self.offer(Query::Hierarchy(call.named_class));
-        } else if let Gist::Method(unique @ 1..) = self.offer(Query::UniqueMethod(key(call.named_class))) {
-            return self.consider(unique, is_hot, depth + 1);
+        let context = match opcode {
+            INVOKEINTERFACE => self.offer(Query::Hierarchy(call.named_class)),
+            _ => Gist::Class(call.named_class),
+        };
+        if let Gist::Class(context @ 1..) = context
+            && let Gist::Method(unique @ 1..) = self.offer(Query::UniqueMethod(key(context)))
+        {
+            self.consider(unique, place);
         }
-        for receiver in record.map(likely_receivers).unwrap_or_default() {
+        let Some(record) = record else { return };
+        let mut targets: Vec<(u32, f32)> = Vec::new();
+        for (&receiver, &count) in record.classes.iter().zip(&record.class_counts) {
             if let Gist::Method(target @ 1..) = self.offer(Query::Dispatch(key(receiver))) {
-                self.consider(target, is_hot, depth + 1);
+                match targets.iter_mut().find(|known| known.0 == target) {
+                    Some(known) => known.1 += count as f32,
+                    None => targets.push((target, count as f32)),
+                }
+            }
+        }
+        for &(target, count) in &targets {
+            let share = count / total(record);
+            if targets.len() <= 2 || share >= MIN_RECEIVER_SHARE {
+                self.consider(target, Place { frequency: place.frequency * share, ..place });
             }
         }
     }
 
-    fn consider(&mut self, method: u32, is_hot: bool, depth: u32) {
+    fn consider(&mut self, method: u32, Place { frequency, depth }: Place) {
         let Some(traits) = (method != 0).then(|| self.traits(method)).flatten() else { return };
-        let fits = traits.code_size <= if is_hot { HOT_METHOD } else { SMALL_METHOD } && depth <= MAX_DEPTH;
-        if traits.code_size > 0 && !traits.dont_inline && (fits || traits.force_inline) {
-            self.candidates.push_back(Candidate { method, entry: 0, depth, forced: traits.force_inline });
+        let limit = SIZE_LIMITS.iter().find(|limit| frequency >= limit.0).map_or(0, |limit| limit.1);
+        let limit = if traits.is_constructor && frequency >= COLD { limit.max(CONSTRUCTOR_SIZE) } else { limit };
+        let fits = traits.force_inline || traits.code_size <= limit && depth < MAX_DEPTH;
+        if traits.code_size > 0 && !traits.dont_inline && fits {
+            self.candidates.push(Candidate {
+                // Bounded, so that recursion ends.
+                frequency_bits: frequency.min(1000.0).to_bits(),
+                method,
+                depth: depth + u32::from(!traits.force_inline),
+                max_compiled_size: match frequency {
+                    _ if traits.force_inline || traits.code_size <= TRIVIAL_SIZE => u32::MAX,
+                    HOT.. => HOT_COMPILED_SIZE,
+                    _ => COMPILED_SIZE,
+                },
+            });
         }
     }
 
     /// The compiler folds its way through the objects of `java.lang.invoke`, down to the methods that they run.
-    fn follow_object(&mut self, object: u32, depth: u32) {
+    fn follow_object(&mut self, object: u32, place: Place) {
         if self.objects.len() >= MAX_OBJECTS || !self.objects.insert(object) {
             return;
         }
         let Gist::ObjectTraits { class, target_method } = self.offer(Query::Object(object)) else { return };
-        self.consider(target_method, true, depth + 1);
+        self.consider(target_method, place);
         let Ok(class) = self.teller.ids.class(self.teller.scope, class) else { return };
         const FOLDED: [&str; 3] =
             ["java/lang/invoke/MethodHandle", "java/lang/invoke/VarHandle", "java/lang/invoke/CallSite"];
@@ -231,18 +307,8 @@ impl<'t, 'a, 's> Prefetch<'t, 'a, 's> {
             if (field.stable || field.access.has(Access::FINAL))
                 && let Gist::Object(next) = self.offer(Query::Value(key))
             {
-                self.follow_object(next, depth);
+                self.follow_object(next, place);
             }
         }
     }
-}
-
-/// All receivers if there are at most two, or else one that takes nearly every call.
-fn likely_receivers(record: &ProfileRecord) -> Vec<u32> {
-    if record.classes.len() <= 2 {
-        return record.classes.clone();
-    }
-    let total: u64 = record.counts.iter().chain(&record.class_counts).map(|&count| u64::from(count)).sum();
-    let rows = record.classes.iter().zip(&record.class_counts);
-    rows.filter(|&(_, &count)| u64::from(count) * 10 >= total * 9).map(|(&class, _)| class).collect()
 }

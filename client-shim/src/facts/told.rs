@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use jitserver_proto::v1::query::Query;
 use jitserver_proto::v1::value_key::Base;
-use jitserver_proto::v1::{CallLink, Kind, Update};
+use jitserver_proto::v1::{CallLink, Kind, MethodKey, Update, Welcome};
 use rustc_hash::FxHashMap;
 
+use super::class_table::ClassTable;
 use super::outline::Outline;
 use crate::access::Access;
 use crate::ids::Ids;
@@ -44,40 +45,69 @@ pub(super) struct MethodTraits {
     pub force_inline: bool,
     pub dont_inline: bool,
     pub statically_bound: bool,
+    pub is_constructor: bool,
 }
 
 /// The facts that last for the session.
 #[derive(Default)]
 pub struct Told {
     gists: FxHashMap<Query, Gist>,
+    /// By class, the queries whose answers change with its subtypes.
+    about_subtypes: FxHashMap<u32, Vec<Query>>,
     deaths: usize,
+    pub classes: ClassTable,
+    pub(super) trusts_stable: bool,
 }
 
 /// The facts that last for one compilation.
 #[derive(Default)]
-pub struct Passing(FxHashMap<Query, Gist>);
+pub struct Passing {
+    gists: FxHashMap<Query, Gist>,
+    /// The lasting ones that it probably reads.
+    pub(super) relied_on: Vec<Query>,
+}
 
 impl Passing {
     pub(super) fn get(&self, query: &Query) -> Option<Gist> {
-        self.0.get(query).cloned()
+        self.gists.get(query).cloned()
     }
 
     pub(super) fn insert(&mut self, query: Query, gist: Gist) {
-        self.0.insert(query, gist);
+        self.gists.insert(query, gist);
     }
 }
 
 impl Told {
+    pub fn for_session(welcome: &Welcome) -> Self {
+        Self { trusts_stable: welcome.trust_stable_in_user_classes, ..Self::default() }
+    }
+
     /// The server drops a fact that mentions a dead id.
     pub(super) fn get(&self, query: &Query, ids: &Ids) -> Option<Gist> {
         self.gists.get(query).filter(|gist| gist.is_alive(ids)).cloned()
     }
 
     pub(super) fn insert(&mut self, query: Query, gist: Gist) {
-        self.gists.insert(query, gist);
+        if self.gists.insert(query, gist).is_none()
+            && let Query::Hierarchy(class) | Query::UniqueMethod(MethodKey { class, .. }) = query
+        {
+            self.about_subtypes.entry(class).or_default().push(query);
+        }
     }
 
-    pub fn note_deaths(&mut self, update: &Update, ids: &Ids) {
+    /// The server drops all that a stale compilation has read.
+    pub fn forget(&mut self, stale: &Passing) {
+        stale.relied_on.iter().for_each(|query| _ = self.gists.remove(query));
+    }
+
+    /// Drops what the server drops when it gets this update.
+    pub fn apply(&mut self, update: &Update, ids: &Ids) {
+        let above_unloaded =
+            Vec::from_iter(update.unloaded_classes.iter().flat_map(|&class| self.classes.remove(class)));
+        let above_loaded = update.loaded_classes.iter().flat_map(|class| &class.supertypes);
+        for class in above_loaded.chain(&above_unloaded).chain(&update.unloaded_classes) {
+            self.about_subtypes.remove(class).into_iter().flatten().for_each(|query| _ = self.gists.remove(&query));
+        }
         self.deaths += update.unloaded_classes.len() + update.retired_methods.len() + update.collected_objects.len();
         if self.deaths >= DEATHS_PER_PURGE {
             self.deaths = 0;

@@ -91,8 +91,7 @@ impl<'s> Teller<'_, 's> {
         let class = self.ids.class(self.scope, id)?;
         let field = class.is_initialized().then(|| fields::static_at(self.ids, class, key.offset)).flatten();
         Ok(field.filter(|field| descriptor::kind(&field.descriptor) == key.kind()).and_then(|field| {
-            let constancy = match (field.access.has(Access::FINAL), field.stable) {
-                // A stable field's null may yet be replaced, but not a final one's.
+            let constancy = match (field.access.has(Access::FINAL), self.is_stable(&field)) {
                 (true, _) => Constancy::Always,
                 (false, true) => Constancy::OnceSet,
                 (false, false) => return None,
@@ -117,7 +116,7 @@ impl<'s> Teller<'_, 's> {
                 // Even a constant call site starts with a target that throws.
                 return Some((object, Constancy::Never));
             }
-            (field.stable || field.access.has(Access::FINAL)).then_some((object, Constancy::OnceSet))
+            (self.is_stable(&field) || field.access.has(Access::FINAL)).then_some((object, Constancy::OnceSet))
         }))
     }
 }

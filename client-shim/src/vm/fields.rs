@@ -6,9 +6,12 @@ use super::natives::Argument;
 use super::peer::{Field, Ref};
 use super::{Klass, Pool, Scope, Symbol};
 use crate::access::Access;
+use crate::annotations;
 
 /// Older class files may assign a final field in any method of its class.
 const FIRST_VERSION_WITH_STRICT_FINALS: u32 = 53;
+
+const STABLE: &str = "Ljdk/internal/vm/annotation/Stable;";
 
 pub struct DeclaredField {
     pub name: Box<str>,
@@ -19,7 +22,9 @@ pub struct DeclaredField {
     /// Not final if its value can change nonetheless.
     pub access: Access,
     pub is_declared_final: bool,
+    /// The VM honours `@Stable` only in the JDK's own loaders.
     pub stable: bool,
+    pub annotated_stable: bool,
 }
 
 struct RawField {
@@ -60,15 +65,19 @@ impl<'s> Klass<'s> {
         loop {
             let pool = self.kept_pool();
             let fields = self.raw_fields(pool);
+            let annotations = self.ptr.try_follow(self.scope.vm.layout.class.annotations);
             // A redefinition renumbers the names.
             self.scope.await_collection();
             if self.ptr.follow(self.scope.vm.layout.class.pool) == pool.ptr {
-                return fields.into_iter().map(|field| self.declared(field, pool)).collect();
+                let annotations =
+                    annotations.and_then(|all| all.try_follow(self.scope.vm.layout.class.field_annotations));
+                let mut annotations = annotations.into_iter().flat_map(Ptr::pointers);
+                return fields.into_iter().map(|field| self.declared(field, annotations.next(), pool)).collect();
             }
         }
     }
 
-    fn declared(self, field: RawField, pool: Pool<'s>) -> DeclaredField {
+    fn declared(self, field: RawField, annotations: Option<Ptr>, pool: Pool<'s>) -> DeclaredField {
         let symbol = |index: u32| match field.injected {
             true => Symbol { ptr: self.scope.vm.layout.vm_symbols.follow(index as usize * 8), scope: self.scope },
             false => pool.symbol(index),
@@ -77,6 +86,9 @@ impl<'s> Klass<'s> {
         // `System.setOut` and its like write to final fields.
         let changes =
             field.updated || matches!(name.bytes(), b"in" | b"out" | b"err") && self.is_named("java/lang/System");
+        let annotations = annotations.filter(|array| array.0 != 0 && !field.injected);
+        let annotations =
+            annotations.map(|array| annotations::types(array.at(4).bytes(array.length()))).unwrap_or_default();
         DeclaredField {
             name: name.text().into(),
             descriptor: descriptor.bytes().into(),
@@ -84,6 +96,7 @@ impl<'s> Klass<'s> {
             offset: field.offset,
             access: Access(field.access & Access::OF_FIELDS & !if changes { Access::FINAL } else { 0 }),
             is_declared_final: Access(field.access).has(Access::FINAL),
+            annotated_stable: annotations.into_iter().any(|index| pool.has_text_at(index, STABLE)),
             stable: field.stable,
         }
     }

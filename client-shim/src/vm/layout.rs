@@ -37,6 +37,8 @@ offsets! {
         initialized: "InstanceKlass::fully_initialized",
         pool: "InstanceKlass::_constants",
         interfaces: "InstanceKlass::_local_interfaces",
+        annotations: "InstanceKlass::_annotations",
+        field_annotations: "Annotations::_fields_annotations",
         osr_nmethods: "InstanceKlass::_osr_nmethods_head",
         symbol_length: "Symbol::_length",
         symbol_body: "Symbol::_body",

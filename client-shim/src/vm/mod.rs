@@ -7,6 +7,7 @@ mod fields;
 mod install;
 mod jdk;
 mod layout;
+mod loading;
 mod memory;
 mod method;
 mod natives;

@@ -24,7 +24,7 @@ pub enum Value<'s> {
 }
 
 /// An object at rest. It keeps nothing alive.
-pub struct WeakObject(usize);
+pub struct WeakObject(pub(super) usize);
 
 impl WeakObject {
     pub fn upgrade<'s>(&self, scope: &'s Scope) -> Option<Object<'s>> {

@@ -12,6 +12,7 @@ use super::{Klass, Method, Object, Scope, Symbol, Thrown, Value};
 use crate::opcode::*;
 
 mod tag {
+    pub const UTF8: u8 = 1;
     pub const INTEGER: u8 = 3;
     pub const FLOAT: u8 = 4;
     pub const LONG: u8 = 5;
@@ -84,6 +85,10 @@ impl<'s> Pool<'s> {
     /// For an index that the VM gave.
     pub(super) fn symbol(self, index: u32) -> Symbol<'s> {
         Symbol { ptr: Ptr(self.slot(index)), scope: self.scope }
+    }
+
+    pub(super) fn has_text_at(self, index: u32, text: &str) -> bool {
+        self.tag(index) == tag::UTF8 && self.symbol(index).bytes() == text.as_bytes()
     }
 
     fn name_and_type(self, index: u32) -> (Symbol<'s>, Symbol<'s>) {

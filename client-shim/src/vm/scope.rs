@@ -23,6 +23,7 @@ pub(super) enum Jni {
     IsSameObject = 24,
     NewLocalRef = 25,
     GetObjectArrayElement = 173,
+    GetJavaVm = 219,
     NewWeakGlobalRef = 226,
     DeleteWeakGlobalRef = 227,
 }
@@ -41,32 +42,51 @@ pub struct Scope {
     pub(super) serial: u64,
     pub(super) metadata: RefCell<Vec<Arc<MetadataHandle>>>,
     cleared_handles: Cell<bool>,
+    outer: *const Scope,
 }
 
 /// HotSpot is handing over a class, and keeps it loaded only until we return.
 pub(super) fn pin_arriving_class(class: usize) {
-    // SAFETY: `Scope::run` sets the pointer for just as long as its scope lives.
+    // SAFETY: `Scope::enter` sets the pointer for just as long as its scope lives.
     if let Some(scope) = unsafe { CURRENT.get().as_ref() } {
         scope.class(Ptr(class)).pin();
+    }
+}
+
+/// A function of a real `JNIEnv`, `JavaVM` or `jvmtiEnv`.
+pub(super) fn table_entry(interface: Ptr, index: usize) -> usize {
+    interface.follow(0).read(index * 8)
+}
+
+/// Calls a function of JNI or JVMTI.
+pub(super) fn call(function: usize, [first, second, third, fourth]: [usize; 4]) -> usize {
+    // SAFETY: the functions that come here take at most four integers or pointers, and ignore the surplus.
+    unsafe {
+        std::mem::transmute::<usize, unsafe extern "C" fn(usize, ...) -> usize>(function)(first, second, third, fourth)
     }
 }
 
 impl Scope {
     /// For a thread that HotSpot knows.
     pub(super) fn run<T>(vm: &'static Vm, work: impl FnOnce(&Self) -> T) -> Result<T, Thrown> {
-        static SERIAL: AtomicU64 = AtomicU64::new(1);
         let _frame = Frame::enter();
         let thread = Ptr(vm.jdk.natives.current_thread.call(&[])? as usize);
-        let scope = Self {
-            vm,
-            env: thread.at(vm.layout.state.jni),
-            serial: SERIAL.fetch_add(1, Ordering::Relaxed),
-            metadata: RefCell::default(),
-            cleared_handles: Cell::new(false),
-        };
+        Ok(Self::enter(vm, thread.at(vm.layout.state.jni), work))
+    }
+
+    /// What `work` pins is let go when it returns.
+    pub fn nested<T>(&self, work: impl FnOnce(&Self) -> T) -> T {
+        Self::enter(self.vm, self.env, work)
+    }
+
+    fn enter<T>(vm: &'static Vm, env: Ptr, work: impl FnOnce(&Self) -> T) -> T {
+        static SERIAL: AtomicU64 = AtomicU64::new(1);
+        let serial = SERIAL.fetch_add(1, Ordering::Relaxed);
+        let (metadata, cleared_handles) = Default::default();
+        let scope = Self { vm, env, serial, metadata, cleared_handles, outer: CURRENT.get() };
         scope.jni(Jni::PushLocalFrame, LOCAL_CAPACITY, 0);
         CURRENT.set(&scope);
-        Ok(work(&scope))
+        work(&scope)
     }
 
     /// Makes this thread, one of the shim's own, a daemon thread of the JVM while `work` runs.
@@ -99,14 +119,11 @@ impl Scope {
     }
 
     pub(super) fn jni(&self, function: Jni, first: usize, second: usize) -> usize {
-        self.call(self.env.follow(0).read(function as usize * 8), [first, second, 0])
+        self.call(table_entry(self.env, function as usize), [first, second, 0])
     }
 
     fn call(&self, function: usize, [first, second, third]: [usize; 3]) -> usize {
-        // SAFETY: the functions that come here take this thread's `JNIEnv` and at most three integers or references.
-        let function =
-            unsafe { std::mem::transmute::<usize, extern "C" fn(usize, usize, usize, usize) -> usize>(function) };
-        function(self.env.0, first, second, third)
+        call(function, [self.env.0, first, second, third])
     }
 
     /// A local reference to the object in one of the VM's own handles, which have the form of local references.
@@ -141,7 +158,7 @@ impl Scope {
 
 impl Drop for Scope {
     fn drop(&mut self) {
-        CURRENT.set(std::ptr::null());
+        CURRENT.set(self.outer);
         if let Release::Clear { sweep, .. } = &self.vm.jdk.natives.release
             && self.cleared_handles.get()
         {

@@ -1,0 +1,58 @@
+//! The shim's side of the server's class hierarchy table: which classes it has been told of.
+
+use jitserver_proto::v1::LoadedClass;
+use rustc_hash::FxHashMap;
+
+use super::classes::supertypes;
+use crate::ids::Ids;
+use crate::vm::{Klass, Scope, Thrown};
+
+#[derive(Default)]
+pub struct ClassTable {
+    /// Empty until the session has had the first, complete list.
+    supertypes: FxHashMap<u32, Box<[u32]>>,
+}
+
+impl ClassTable {
+    pub fn is_kept(&self) -> bool {
+        !self.supertypes.is_empty()
+    }
+
+    /// The classes that the server has yet to hear of.
+    pub fn catch_up(&mut self, scope: &Scope, ids: &mut Ids) -> Result<Vec<LoadedClass>, Thrown> {
+        let mut news = Vec::new();
+        if self.is_kept() && !scope.has_new_classes() {
+            return Ok(news);
+        }
+        // A scope of its own, or the compilation would keep them all loaded.
+        scope.nested(|scope| {
+            let classes = if self.is_kept() { scope.new_classes()? } else { scope.all_classes()?.unwrap_or_default() };
+            classes.into_iter().filter(|class| !class.is_array()).for_each(|class| self.add(class, ids, &mut news));
+            Ok(news)
+        })
+    }
+
+    fn add(&mut self, class: Klass, ids: &mut Ids, news: &mut Vec<LoadedClass>) {
+        let id = ids.name_class(class);
+        if self.supertypes.contains_key(&id) {
+            return;
+        }
+        // Another thread may have loaded one of them, and not have reached its event yet.
+        class.superclass().into_iter().chain(class.direct_interfaces()).for_each(|above| self.add(above, ids, news));
+        let supertypes = supertypes(ids, class);
+        self.supertypes.insert(id, supertypes[..].into());
+        news.push(LoadedClass {
+            id,
+            superclass: class.superclass().map_or(0, |superclass| ids.name_class(superclass)),
+            supertypes,
+            access_flags: class.access().0.into(),
+            has_finalizer: class.has_finalizer(),
+            secondary_super_count: class.secondary_supers().count() as u32,
+        });
+    }
+
+    /// Returns its supertypes.
+    pub(super) fn remove(&mut self, class: u32) -> Box<[u32]> {
+        self.supertypes.remove(&class).unwrap_or_default()
+    }
+}

@@ -1,0 +1,102 @@
+//! Hearing of new classes, through the JVM's tool interface.
+
+use std::sync::OnceLock;
+
+use parking_lot::Mutex;
+
+use super::memory::Ptr;
+use super::scope::{Jni, call, table_entry};
+use super::{Klass, Scope, Thrown, WeakObject};
+
+const GET_ENV: usize = 6;
+const JVMTI_VERSION_1_2: usize = 0x3001_0200;
+const CLASS_LOAD_EVENT: usize = 55;
+const FIRST_EVENT: usize = 50;
+
+/// JVMTI's functions, by their place in its table.
+const SET_EVENT_NOTIFICATION_MODE: usize = 1;
+const DEALLOCATE: usize = 46;
+const GET_LOADED_CLASSES: usize = 77;
+const SET_EVENT_CALLBACKS: usize = 121;
+
+/// The mirrors of the classes that have been loaded since the last look. A class may be there several times.
+static ARRIVALS: Mutex<Arrivals> = Mutex::new(Arrivals { mirrors: Vec::new(), prune_at: FIRST_PRUNING });
+
+/// A JVM may load and drop classes for ever, with no more requests to empty the queue.
+const FIRST_PRUNING: usize = 4096;
+
+struct Arrivals {
+    mirrors: Vec<WeakObject>,
+    prune_at: usize,
+}
+
+/// It runs on the application's threads, so it only takes note. It holds the lock over no call into the VM.
+extern "C" fn on_class_load(_jvmti: usize, env: usize, _thread: usize, mirror: usize) {
+    let jni = |function: Jni, reference| call(table_entry(Ptr(env), function as usize), [env, reference, 0, 0]);
+    let weak = jni(Jni::NewWeakGlobalRef, mirror);
+    if weak == 0 {
+        jni(Jni::ExceptionClear, 0);
+        return;
+    }
+    let mut arrivals = ARRIVALS.lock();
+    arrivals.mirrors.push(WeakObject(weak));
+    if arrivals.mirrors.len() >= arrivals.prune_at {
+        let dead: Vec<_> = arrivals.mirrors.extract_if(.., |weak| weak.is_collected()).collect();
+        arrivals.prune_at = FIRST_PRUNING.max(2 * arrivals.mirrors.len());
+        drop(arrivals);
+        dead.into_iter().for_each(|weak| _ = jni(Jni::DeleteWeakGlobalRef, weak.0));
+    }
+}
+
+fn jvmti(env: Ptr, function: usize, [first, second, third]: [usize; 3]) -> Option<()> {
+    (call(table_entry(env, function), [env.0, first, second, third]) as u32 == 0).then_some(())
+}
+
+fn address_of<T>(place: &mut T) -> usize {
+    std::ptr::from_mut(place) as usize
+}
+
+impl Scope {
+    /// None while the JVM is still starting, or if it was built without JVMTI.
+    fn watch_loading(&self) -> Option<Ptr> {
+        static ENV: OnceLock<Ptr> = OnceLock::new();
+        if let Some(&env) = ENV.get() {
+            return Some(env);
+        }
+        let (mut vm, mut env) = (0, 0);
+        self.jni(Jni::GetJavaVm, address_of(&mut vm), 0);
+        if call(table_entry(Ptr(vm), GET_ENV), [vm, address_of(&mut env), JVMTI_VERSION_1_2, 0]) as i32 != 0 {
+            return None;
+        }
+        let mut callbacks = [0; CLASS_LOAD_EVENT - FIRST_EVENT + 1];
+        callbacks[CLASS_LOAD_EVENT - FIRST_EVENT] = on_class_load as *const () as usize;
+        jvmti(Ptr(env), SET_EVENT_CALLBACKS, [address_of(&mut callbacks), size_of_val(&callbacks), 0])?;
+        jvmti(Ptr(env), SET_EVENT_NOTIFICATION_MODE, [1, CLASS_LOAD_EVENT, 0])?;
+        Some(*ENV.get_or_init(|| Ptr(env)))
+    }
+
+    /// Every loaded class, if the JVM can tell. `new_classes` goes on from here.
+    pub fn all_classes(&self) -> Result<Option<Vec<Klass<'_>>>, Thrown> {
+        let Some(env) = self.watch_loading() else { return Ok(None) };
+        let (mut count, mut mirrors) = (0u32, 0usize);
+        if jvmti(env, GET_LOADED_CLASSES, [address_of(&mut count), address_of(&mut mirrors), 0]).is_none() {
+            return Ok(None);
+        }
+        let locals: Vec<usize> = (0..count as usize).map(|index| Ptr(mirrors).read(index * 8)).collect();
+        jvmti(env, DEALLOCATE, [mirrors, 0, 0]);
+        let mirrors = locals.into_iter().filter_map(|local| self.object(local));
+        mirrors.filter_map(|mirror| mirror.mirrored_class().transpose()).collect::<Result<_, _>>().map(Some)
+    }
+
+    pub fn has_new_classes(&self) -> bool {
+        !ARRIVALS.lock().mirrors.is_empty()
+    }
+
+    /// The classes that were loaded since the last call, and some that were loaded before.
+    pub fn new_classes(&self) -> Result<Vec<Klass<'_>>, Thrown> {
+        let arrivals = std::mem::take(&mut ARRIVALS.lock().mirrors);
+        let mirrors: Vec<_> = arrivals.iter().filter_map(|weak| weak.upgrade(self)).collect();
+        arrivals.into_iter().for_each(|weak| weak.release(self));
+        mirrors.into_iter().filter_map(|mirror| mirror.mirrored_class().transpose()).collect()
+    }
+}
