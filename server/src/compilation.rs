@@ -24,7 +24,7 @@ pub struct Target {
 
 pub struct Compilation {
     target: Arc<Target>,
-    request: Request,
+    pub request: Request,
     pub facts: PinnedFacts,
     /// The queries of the latest callback.
     asked: Vec<Query>,
@@ -41,6 +41,9 @@ pub struct Progress {
     pub osr_bci: Option<u32>,
     pub callbacks: u32,
     pub cpu: Duration,
+    /// Of the code, once there is any.
+    pub code_bytes: usize,
+    pub inlined_methods: usize,
 }
 
 pub fn refusal(reason: &'static str, detail: impl Into<String>, retry: bool) -> Refusal {
@@ -49,7 +52,7 @@ pub fn refusal(reason: &'static str, detail: impl Into<String>, retry: bool) -> 
 
 impl Compilation {
     pub fn new(target: Arc<Target>, ordinal: u64, request: Request) -> Self {
-        let facts = PinnedFacts::over(target.cache.clone());
+        let facts = PinnedFacts::over(target.cache.view());
         let progress = Progress { ordinal, osr_bci: request.osr_bci, ..Progress::default() };
         Self { target, request, facts, asked: Vec::new(), progress }
     }
@@ -63,7 +66,11 @@ impl Compilation {
         let (result, cpu) = with_cpu_time(|| catching_panics(|| self.compile()));
         self.progress.cpu += cpu;
         let reply = match result {
-            Ok(Ok(code)) => Reply::Code(code),
+            Ok(Ok(code)) => {
+                self.progress.code_bytes = code.machine_code.len();
+                self.progress.inlined_methods = code.methods.len().saturating_sub(1);
+                Reply::Code(code)
+            }
             Ok(Err(Failure::Missing(queries))) => self.ask(queries),
             Ok(Err(Failure::Refused(refusal))) => Reply::Refusal(refusal),
             Err(panic) => Reply::Fault(refusal("panic", panic, false)),

@@ -2,12 +2,11 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::hash_map::Entry;
-use std::sync::Arc;
 
 use jitserver_compiler::facts::{Fact, Frontend, MethodId, Query};
 use rustc_hash::FxHashMap;
 
-use crate::cache::{FactCache, FactKind};
+use crate::cache::{CacheView, FactKind, Generation};
 use crate::wire::{self, Answer, Encoded, Facts};
 
 /// Holds on to each fact that the compiler has read, so that neither eviction nor a newer answer changes it.
@@ -15,7 +14,7 @@ use crate::wire::{self, Answer, Encoded, Facts};
 pub struct PinnedFacts {
     slots: RefCell<FxHashMap<Query, Slot>>,
     /// None in a replay.
-    cache: Option<Arc<FactCache>>,
+    cache: Option<CacheView>,
     lookups: [Cell<Lookups>; FactKind::COUNT],
 }
 
@@ -34,7 +33,7 @@ pub struct Lookups {
 }
 
 impl PinnedFacts {
-    pub fn over(cache: Arc<FactCache>) -> Self {
+    pub fn over(cache: CacheView) -> Self {
         Self { cache: Some(cache), ..Self::default() }
     }
 
@@ -49,6 +48,15 @@ impl PinnedFacts {
                 *slot = Slot::Offered(answer);
             }
         }
+    }
+
+    /// Passes facts on to the cache, for other compilations.
+    pub fn share(&self, facts: &mut Facts) {
+        self.cache.iter().for_each(|cache| cache.learn(facts));
+    }
+
+    pub fn generation(&self) -> Generation {
+        self.cache.as_ref().map(CacheView::generation).unwrap_or_default()
     }
 
     pub fn holds(&self, query: &Query) -> bool {

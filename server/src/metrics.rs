@@ -27,9 +27,11 @@ pub struct Metrics {
     pub queries: ByKind,
     pub cache_hits: ByKind,
     pub cache_misses: ByKind,
+    pub invalidations: ByKind,
 }
 
 /// A counter for each kind of fact, found without hashing a label.
+#[derive(Clone)]
 pub struct ByKind([IntCounter; FactKind::COUNT]);
 
 impl ByKind {
@@ -68,6 +70,7 @@ impl Metrics {
             queries: by_kind("queries_total", "Queries sent to JVMs")?,
             cache_hits: by_kind("cache_hits_total", "Facts that a compilation found in its session's cache")?,
             cache_misses: by_kind("cache_misses_total", "Facts that a compilation sought there in vain")?,
+            invalidations: by_kind("cache_invalidations_total", "Cached facts that were dropped as outdated")?,
             registry,
         })
     }

@@ -32,6 +32,7 @@ pub struct SessionStatus {
     pub application: String,
     pub requests: u64,
     pub cached_facts: u64,
+    pub classes: u64,
     pub cached_bytes: u64,
 }
 
@@ -40,6 +41,7 @@ pub struct FactStatus {
     pub hits: u64,
     pub misses: u64,
     pub queries: u64,
+    pub invalidations: u64,
 }
 
 /// The bytecode that sessions share.
@@ -86,18 +88,16 @@ impl Status {
 impl Display for Status {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{}; {} queued\n", self.summary(), self.queued)?;
-        writeln!(f, "{:>7} {:>8} {:>9} {:>9} {:>11}  JVM", "session", "pid", "requests", "facts", "cache")?;
+        writeln!(f, "session      pid  requests   classes     facts       cache  JVM")?;
         for session in &self.sessions {
-            let SessionStatus { id, process_id, vm_version, application, requests, cached_facts, .. } = session;
+            let SessionStatus { id, process_id, requests, classes, cached_facts, .. } = session;
+            write!(f, "{id:>7} {process_id:>8} {requests:>9} {classes:>9} {cached_facts:>9} ")?;
             let size = ByteSize(session.cached_bytes).to_string();
-            writeln!(
-                f,
-                "{id:>7} {process_id:>8} {requests:>9} {cached_facts:>9} {size:>11}  {vm_version} {application}"
-            )?;
+            writeln!(f, "{size:>11}  {} {}", session.vm_version, session.application)?;
         }
-        writeln!(f, "\n{:<14} {:>10} {:>10} {:>10}", "fact", "hits", "misses", "queries")?;
-        for (kind, FactStatus { hits, misses, queries }) in &self.facts {
-            writeln!(f, "{kind:<14} {hits:>10} {misses:>10} {queries:>10}")?;
+        writeln!(f, "\nfact                 hits     misses    queries invalidations")?;
+        for (kind, FactStatus { hits, misses, queries, invalidations }) in &self.facts {
+            writeln!(f, "{kind:<14} {hits:>10} {misses:>10} {queries:>10} {invalidations:>13}")?;
         }
         let BodyStatus { stored, bytes, shared } = self.bodies;
         writeln!(f, "\n{stored} method bodies stored in {}; {shared} more were equal to one of them", ByteSize(bytes))

@@ -154,6 +154,7 @@ pub struct Hierarchy {
     pub concrete_subtype: Option<ClassId>,
     pub implementer: Option<ClassId>,
     pub has_finalizable_subclass: bool,
+    pub most_secondary_supers: u32,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -1,75 +1,114 @@
-//! What a session remembers of its JVM. Any entry may go at any time, since the server can ask again.
+//! What a session remembers of its JVM. Any fact may go at any time, since the server can ask again.
 
 mod bytecodes;
+mod class_table;
 mod graveyard;
 mod kind;
+#[cfg(test)]
+mod model;
+#[cfg(test)]
+mod tests;
 mod weight;
 
 use std::sync::Arc;
 
 pub use bytecodes::Bytecodes;
+use bytesize::ByteSize;
+use class_table::ClassTable;
+pub use class_table::{Generation, LoadedClass};
 use graveyard::Graveyard;
 use jitserver_compiler::facts::{Fact, Query};
 pub use kind::FactKind;
 use moka::policy::EvictionPolicy;
 use moka::sync::Cache;
-use parking_lot::RwLock;
+use parking_lot::{Mutex, RwLock};
 use rustc_hash::FxBuildHasher;
+use tracing::warn;
 
-use crate::config;
-use crate::wire::{Answer, Deaths, Facts};
+use crate::config::Config;
+use crate::metrics::ByKind;
+use crate::wire::{self, Answer, Facts, Update};
 
 /// Finding the entries that mention a dead id takes a pass over them all, so deaths are collected first.
 const DEATHS_PER_SWEEP: usize = 4096;
 
 pub struct FactCache {
-    entries: Cache<Query, Answer, FxBuildHasher>,
+    entries: Cache<Query, Entry, FxBuildHasher>,
     graveyard: RwLock<Graveyard>,
+    /// None once it has outgrown its limit.
+    classes: Mutex<Option<ClassTable>>,
+    class_table_limit: ByteSize,
     bytecodes: Arc<Bytecodes>,
+    invalidations: ByKind,
     enabled: [bool; FactKind::COUNT],
+    recording: bool,
+}
+
+#[derive(Clone)]
+struct Entry {
+    answer: Answer,
+    /// The shim read it no earlier than this.
+    learned: Generation,
+}
+
+/// The cache as one compilation sees it, with a hierarchy that holds still.
+pub struct CacheView {
+    cache: Arc<FactCache>,
+    classes: ClassTable,
+}
+
+#[derive(Default)]
+pub struct CacheSize {
+    pub facts: u64,
+    pub classes: u64,
+    pub bytes: u64,
 }
 
 impl FactCache {
-    pub fn new(config: &config::Cache, bytecodes: Arc<Bytecodes>) -> Self {
+    pub fn new(config: &Config, bytecodes: Arc<Bytecodes>, invalidations: ByKind) -> Self {
         // By recency alone: what the shim sends unasked is about to be read, though it never has been.
         let entries = Cache::builder()
-            .max_capacity(config.session_size.as_u64())
+            .max_capacity(config.cache.session_size.as_u64())
             .eviction_policy(EvictionPolicy::lru())
-            .weigher(|_, answer| weight::of_answer(answer))
+            .weigher(|_, entry: &Entry| weight::of_answer(&entry.answer))
             .build_with_hasher(FxBuildHasher);
-        let enabled = FactKind::ALL
-            .map(|kind| FactKind::cached().any(|it| it == kind) && !config.disabled.iter().any(|name| name.0 == kind));
-        Self { entries, graveyard: RwLock::default(), bytecodes, enabled }
-    }
-
-    pub fn get(&self, query: &Query) -> Option<Answer> {
-        if !self.enabled[FactKind::of(query) as usize] {
-            return None;
-        }
-        self.entries.get(query).filter(|answer| !self.graveyard.read().is_mentioned_by(query, &answer.fact))
-    }
-
-    /// Keeps those of the facts that last, and makes their bytecode the one copy that all sessions share.
-    pub fn learn(&self, facts: &mut Facts) {
-        for (query, answer) in facts {
-            if !self.enabled[FactKind::of(query) as usize] {
-                continue;
-            }
-            if let Fact::Body(body) = &mut answer.fact {
-                self.bytecodes.share(&mut Arc::make_mut(body).bytecode);
-            }
-            if answer.lasting {
-                self.entries.insert(*query, answer.clone());
-            }
+        let is_disabled = |kind| config.cache.disabled.iter().any(|name| name.0 == kind);
+        Self {
+            entries,
+            graveyard: RwLock::default(),
+            classes: Mutex::new(Some(ClassTable::default())),
+            class_table_limit: config.cache.class_table_size,
+            bytecodes,
+            invalidations,
+            enabled: FactKind::ALL.map(|kind| FactKind::cached().any(|it| it == kind) && !is_disabled(kind)),
+            recording: config.record.dir.is_some(),
         }
     }
 
-    pub fn forget(&self, queries: &[Query]) {
-        queries.iter().for_each(|query| self.entries.invalidate(query));
+    pub fn view(self: &Arc<Self>) -> CacheView {
+        CacheView { cache: self.clone(), classes: self.classes.lock().clone().unwrap_or_default() }
     }
 
-    /// From now on no answer mentions these ids.
-    pub fn bury(&self, deaths: Deaths) {
+    /// From now on no answer mentions an id that has died, and a new view has the new hierarchy.
+    pub fn update(&self, Update { mut loaded, deaths }: Update) {
+        let mut classes = self.classes.lock();
+        if let Some(table) = &mut *classes {
+            // A class has more supertypes than its superclass.
+            loaded.sort_by_key(|class| class.supertypes.len());
+            let limit = self.class_table_limit;
+            let fits = loaded.into_iter().all(|class| {
+                table.load(class);
+                table.bytes() <= limit.as_u64()
+            });
+            deaths.classes.iter().for_each(|&class| table.unload(class));
+            if !fits {
+                warn!(
+                    "a JVM's classes take more than {limit} (cache.class_table_size), so it will be asked about them"
+                );
+                *classes = None;
+            }
+        }
+        drop(classes);
         let mut graveyard = self.graveyard.write();
         graveyard.add(deaths);
         if graveyard.len() >= DEATHS_PER_SWEEP {
@@ -77,18 +116,78 @@ impl FactCache {
         }
     }
 
+    /// These answers, read as of `then`, may be why some code was stale.
+    pub fn distrust(&self, queries: &[Query], then: Generation) {
+        for query in queries {
+            self.invalidate(query);
+            if let (Query::Hierarchy(class), Some(table)) = (query, &mut *self.classes.lock()) {
+                table.doubt(*class, then);
+            }
+        }
+    }
+
+    pub fn size(&self) -> CacheSize {
+        self.entries.run_pending_tasks();
+        let (classes, bytes) = self.classes.lock().as_ref().map_or((0, 0), |table| (table.len() as u64, table.bytes()));
+        CacheSize { facts: self.entries.entry_count(), classes, bytes: bytes + self.entries.weighted_size() }
+    }
+
+    fn invalidate(&self, query: &Query) {
+        if self.entries.remove(query).is_some() {
+            self.invalidations.of(FactKind::of(query)).inc();
+        }
+    }
+
     fn sweep(&self, graveyard: &mut Graveyard) {
-        let entries: Vec<(Query, Fact)> = self.entries.iter().map(|(query, answer)| (*query, answer.fact)).collect();
+        let entries: Vec<(Query, Fact)> = self.entries.iter().map(|(query, it)| (*query, it.answer.fact)).collect();
         graveyard.add_members_of_dead_classes(&entries);
         for (query, _) in entries.iter().filter(|(query, fact)| graveyard.is_mentioned_by(query, fact)) {
-            self.entries.invalidate(query);
+            self.invalidate(query);
         }
         *graveyard = Graveyard::default();
     }
+}
 
-    /// The number of entries, and their bytes.
-    pub fn size(&self) -> (u64, u64) {
-        self.entries.run_pending_tasks();
-        (self.entries.entry_count(), self.entries.weighted_size())
+impl CacheView {
+    pub fn generation(&self) -> Generation {
+        self.classes.generation()
+    }
+
+    pub fn get(&self, query: &Query) -> Option<Answer> {
+        let Self { cache, classes } = self;
+        if !cache.enabled[FactKind::of(query) as usize] {
+            return None;
+        }
+        if let Query::Hierarchy(class) = *query
+            && let Some(hierarchy) = classes.hierarchy(class)
+        {
+            return Some(wire::hierarchy_answer(class, hierarchy, cache.recording));
+        }
+        let Entry { answer, learned } = cache.entries.get(query)?;
+        let is_outdated = match (*query, &answer.fact) {
+            (Query::UniqueMethod(class, _), Fact::UniqueMethod(None)) => classes.has_narrowed(class, learned),
+            (Query::UniqueMethod(class, _) | Query::Hierarchy(class), _) => classes.has_changed(class, learned),
+            _ => false,
+        };
+        if is_outdated || cache.graveyard.read().is_mentioned_by(query, &answer.fact) {
+            cache.invalidate(query);
+            return None;
+        }
+        Some(answer)
+    }
+
+    /// Keeps those of the facts that last, and makes their bytecode the one copy that all sessions share.
+    pub fn learn(&self, facts: &mut Facts) {
+        for (query, answer) in facts {
+            if !self.cache.enabled[FactKind::of(query) as usize] {
+                continue;
+            }
+            if let Fact::Body(body) = &mut answer.fact {
+                self.cache.bytecodes.share(&mut Arc::make_mut(body).bytecode);
+            }
+            if answer.lasting {
+                self.cache.entries.insert(*query, Entry { answer: answer.clone(), learned: self.generation() });
+            }
+        }
     }
 }

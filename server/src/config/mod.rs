@@ -53,6 +53,7 @@ pub struct Compiler {
     pub optional_rounds: u32,
     pub max_rounds: u32,
     pub prefetch_methods: u32,
+    pub trust_stable_in_user_classes: bool,
     pub verify: bool,
     #[serde(deserialize_with = "list")]
     pub disabled: Vec<PassName>,
@@ -62,6 +63,7 @@ pub struct Compiler {
 #[serde(default, deny_unknown_fields)]
 pub struct Cache {
     pub session_size: ByteSize,
+    pub class_table_size: ByteSize,
     pub bytecode_size: ByteSize,
     #[serde(deserialize_with = "list")]
     pub disabled: Vec<CacheName>,
@@ -119,6 +121,7 @@ impl Default for Compiler {
             optional_rounds: 6,
             max_rounds: 64,
             prefetch_methods: 64,
+            trust_stable_in_user_classes: false,
             verify: false,
             disabled: Vec::new(),
         }
@@ -127,7 +130,12 @@ impl Default for Compiler {
 
 impl Default for Cache {
     fn default() -> Self {
-        Self { session_size: ByteSize::mib(48), bytecode_size: ByteSize::mib(64), disabled: Vec::new() }
+        Self {
+            session_size: ByteSize::mib(48),
+            class_table_size: ByteSize::mib(64),
+            bytecode_size: ByteSize::mib(64),
+            disabled: Vec::new(),
+        }
     }
 }
 

@@ -66,6 +66,7 @@ impl Shared {
             hits: metrics.cache_hits.of(kind).get(),
             misses: metrics.cache_misses.of(kind).get(),
             queries: metrics.queries.of(kind).get(),
+            invalidations: metrics.invalidations.of(kind).get(),
         };
         let (stored, bytes) = self.bytecodes.size();
         Status {
@@ -93,14 +94,15 @@ impl Shared {
 }
 
 fn session_status(session: &SessionInfo) -> SessionStatus {
-    let (cached_facts, cached_bytes) = session.cache.size();
+    let size = session.cache.size();
     SessionStatus {
         id: session.id,
         process_id: session.process_id,
         vm_version: session.vm_version.clone(),
         application: session.application.clone(),
         requests: session.requests.load(Relaxed),
-        cached_facts,
-        cached_bytes,
+        classes: size.classes,
+        cached_facts: size.facts,
+        cached_bytes: size.bytes,
     }
 }

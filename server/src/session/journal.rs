@@ -22,7 +22,6 @@ pub enum Ending<'a> {
     Failed(&'a Refusal),
     Finished {
         outcome: Outcome,
-        code_bytes: usize,
         detail: &'a str,
     },
 }
@@ -37,19 +36,19 @@ impl Journal {
     /// Text that a client may have written is logged in its quoted, escaped form.
     pub fn end(&self, progress: &Progress, ending: Ending<'_>) {
         let Self { session, metrics } = self;
-        let Progress { ordinal, method, osr_bci, callbacks, cpu } = progress;
-        let (outcome, reason, code_bytes, detail) = match ending {
+        let Progress { ordinal, method, osr_bci, callbacks, cpu, code_bytes, inlined_methods: inlined } = progress;
+        let (outcome, reason, detail) = match ending {
             Ending::Refused(refusal) | Ending::Failed(refusal) => {
                 metrics.refusals.with_label_values(&[refusal.reason]).inc();
-                ("refused", Some(refusal.reason), 0, refusal.detail.as_str())
+                ("refused", Some(refusal.reason), refusal.detail.as_str())
             }
-            Ending::Finished { outcome, code_bytes, detail } => (name(outcome), None, code_bytes, detail),
+            Ending::Finished { outcome, detail } => (name(outcome), None, detail),
         };
         metrics.outcomes.with_label_values(&[outcome]).inc();
         metrics.compile_seconds.observe(cpu.as_secs_f64());
         match ending {
             Ending::Finished { outcome: Outcome::Installed, .. } => {
-                metrics.installed_bytes.inc_by(code_bytes as u64);
+                metrics.installed_bytes.inc_by(*code_bytes as u64);
                 metrics.installed_osr.inc_by(osr_bci.is_some().into());
             }
             Ending::Finished { outcome: Outcome::Rejected, .. } => {
@@ -59,7 +58,10 @@ impl Journal {
             _ => {}
         }
         let detail = (!detail.is_empty()).then_some(detail);
-        debug!(session, ordinal, method, osr_bci, %outcome, reason, code_bytes, callbacks, ?cpu, detail, "compilation");
+        debug!(
+            session, ordinal, method, osr_bci, %outcome, reason, code_bytes, inlined, callbacks, ?cpu, detail,
+            "compilation"
+        );
     }
 }
 

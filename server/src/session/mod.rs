@@ -1,15 +1,16 @@
 //! One JVM's session, as a state machine. `daemon::grpc` feeds it and sends its replies.
 
 mod journal;
+mod staleness;
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 
 use anyhow::{Result, anyhow, bail, ensure};
-use jitserver_compiler::facts::Query;
 use jitserver_compiler::{Compiler, Request};
 use journal::{Ending, Journal};
+use staleness::{Reliance, Staleness};
 use tokio::sync::mpsc::UnboundedSender;
 use tracing::info;
 
@@ -25,6 +26,7 @@ pub struct Session {
     info: Arc<SessionInfo>,
     target: Arc<Target>,
     journal: Journal,
+    staleness: Staleness,
     /// By the shim's numbers.
     compilations: HashMap<u64, Stage>,
     attempts: UnboundedSender<Attempt>,
@@ -44,11 +46,7 @@ enum Stage {
     /// On the pool. A job that has not started is dropped if this has been.
     Compiling(Arc<Progress>),
     AwaitingAnswers(Box<Compilation>),
-    AwaitingInstallation {
-        progress: Progress,
-        code_bytes: usize,
-        read: Vec<Query>,
-    },
+    AwaitingInstallation(Progress, Reliance),
 }
 
 /// An attempt that waits for a thread.
@@ -85,8 +83,8 @@ impl Session {
             .map_err(|panic| anyhow!("the compiler {panic}"))?
             .map_err(|refusal| anyhow!("the compiler cannot serve this JVM: {refusal}"))?;
         let config = shared.config.clone();
-        let cache = Arc::new(FactCache::new(&config.cache, shared.bytecodes.clone()));
-        cache.learn(&mut hello.facts);
+        let cache = Arc::new(FactCache::new(&config, shared.bytecodes.clone(), shared.metrics.invalidations.clone()));
+        cache.view().learn(&mut hello.facts);
         let Hello { process_id, vm_version, application, encoded_vm, .. } = hello;
         let id = shared.next_session_id();
         info!(session = id, process_id, ?vm_version, ?application, "session started");
@@ -96,11 +94,19 @@ impl Session {
         let recorder = Recorder::new(&config.record, id, encoded_vm);
         let target = Arc::new(Target { config, compiler, cache, recorder });
         let journal = Journal { session: id, metrics: shared.metrics.clone() };
-        Ok(Self { shared, info, target, journal, compilations: HashMap::new(), attempts })
+        Ok(Self {
+            shared,
+            info,
+            target,
+            journal,
+            staleness: Staleness::default(),
+            compilations: HashMap::new(),
+            attempts,
+        })
     }
 
     pub fn welcome(&self) -> ServerMessage {
-        wire::welcome(self.target.compiler.stubs(), self.shared.config.compiler.prefetch_methods)
+        wire::welcome(self.target.compiler.stubs(), &self.shared.config.compiler)
     }
 
     pub fn is_idle(&self) -> bool {
@@ -115,7 +121,7 @@ impl Session {
                 let Some(Stage::AwaitingAnswers(compilation)) = self.compilations.remove(&number) else {
                     bail!("answers came for compilation {number}, which asked nothing");
                 };
-                self.target.cache.learn(&mut facts);
+                compilation.facts.share(&mut facts);
                 return Ok(self.submit(number, compilation, facts));
             }
             // A compilation that was refused has been forgotten already.
@@ -124,7 +130,7 @@ impl Session {
                     self.finish(stage, outcome, &detail);
                 }
             }
-            Inbound::Update(deaths) => self.target.cache.bury(deaths),
+            Inbound::Update(update) => self.target.cache.update(update),
         }
         Ok(None)
     }
@@ -137,10 +143,10 @@ impl Session {
 
     fn request(&mut self, number: u64, request: Request, mut facts: Facts) -> Result<Option<ServerMessage>> {
         ensure!(!self.compilations.contains_key(&number), "compilation {number} was requested twice");
-        self.target.cache.learn(&mut facts);
         self.shared.metrics.requests.inc();
         let ordinal = self.info.requests.fetch_add(1, Relaxed) + 1;
         let compilation = Box::new(Compilation::new(self.target.clone(), ordinal, request));
+        compilation.facts.share(&mut facts);
         let limit = self.shared.config.server.compilations_per_session;
         Ok(if !self.shared.is_ready() {
             self.postpone(number, compilation, "the server is shutting down".into())
@@ -177,9 +183,8 @@ impl Session {
                 self.compilations.insert(number, Stage::AwaitingAnswers(compilation));
             }
             Reply::Code(code) => {
-                let Compilation { progress, facts, .. } = *compilation;
-                let (code_bytes, read) = (code.machine_code.len(), facts.into_read());
-                self.compilations.insert(number, Stage::AwaitingInstallation { progress, code_bytes, read });
+                let (progress, reliance) = Reliance::of(*compilation, code.assumptions.clone());
+                self.compilations.insert(number, Stage::AwaitingInstallation(progress, reliance));
             }
             Reply::Refusal(refusal) => self.journal.end(&compilation.progress, Ending::Refused(refusal)),
             Reply::Fault(refusal) => self.journal.end(&compilation.progress, Ending::Failed(refusal)),
@@ -187,16 +192,15 @@ impl Session {
         wire::reply(number, reply)
     }
 
-    fn finish(&self, stage: Stage, outcome: Outcome, detail: &str) {
-        let (progress, code_bytes, read) = match stage {
-            Stage::Compiling(progress) => (Arc::unwrap_or_clone(progress), 0, Vec::new()),
-            Stage::AwaitingAnswers(compilation) => (compilation.progress, 0, compilation.facts.into_read()),
-            Stage::AwaitingInstallation { progress, code_bytes, read } => (progress, code_bytes, read),
+    fn finish(&mut self, stage: Stage, outcome: Outcome, detail: &str) {
+        let ending = Ending::Finished { outcome, detail };
+        let (progress, reliance) = match stage {
+            Stage::Compiling(progress) => return self.journal.end(&progress, ending),
+            Stage::AwaitingAnswers(compilation) => Reliance::of(*compilation, Vec::new()),
+            Stage::AwaitingInstallation(progress, reliance) => (progress, reliance),
         };
-        if outcome == Outcome::Stale {
-            self.target.cache.forget(&read);
-        }
-        self.journal.end(&progress, Ending::Finished { outcome, code_bytes, detail });
+        self.staleness.judge(reliance, outcome, &self.target.cache);
+        self.journal.end(&progress, ending);
     }
 }
 

@@ -7,6 +7,7 @@ use jitserver_compiler::facts::*;
 use jitserver_proto::v1 as pb;
 
 use super::{Answer, Encoded, Facts};
+use crate::cache::LoadedClass;
 
 pub fn query(query: Query) -> pb::Query {
     use pb::query::Query as Out;
@@ -216,7 +217,36 @@ fn hierarchy(hierarchy: pb::Hierarchy) -> Hierarchy {
         concrete_subtype: ClassId::new(hierarchy.concrete_subtype),
         implementer: ClassId::new(hierarchy.implementer),
         has_finalizable_subclass: hierarchy.has_finalizable_subclass,
+        most_secondary_supers: hierarchy.most_secondary_supers,
     }
+}
+
+/// An answer from the server's own table, which a recording holds as if the shim had given it.
+pub fn hierarchy_answer(class: ClassId, hierarchy: Hierarchy, recording: bool) -> Answer {
+    let message = pb::Hierarchy {
+        class: class.get(),
+        is_leaf: hierarchy.is_leaf,
+        concrete_subtype: hierarchy.concrete_subtype.map_or(0, ClassId::get),
+        implementer: hierarchy.implementer.map_or(0, ClassId::get),
+        has_finalizable_subclass: hierarchy.has_finalizable_subclass,
+        most_secondary_supers: hierarchy.most_secondary_supers,
+    };
+    let encoded = recording.then(|| Encoded::of(&pb::Fact { fact: Some(pb::fact::Fact::Hierarchy(message)) }));
+    Answer { fact: Fact::Hierarchy(hierarchy), lasting: true, encoded }
+}
+
+pub fn loaded_class(loaded: pb::LoadedClass) -> Result<LoadedClass> {
+    let mut supertypes: Vec<_> = loaded.supertypes.into_iter().map(class).collect::<Result<_>>()?;
+    supertypes.sort_unstable();
+    supertypes.dedup();
+    Ok(LoadedClass {
+        id: class(loaded.id)?,
+        superclass: ClassId::new(loaded.superclass),
+        supertypes: supertypes.into(),
+        flags: flags(loaded.access_flags),
+        has_finalizer: loaded.has_finalizer,
+        secondary_super_count: loaded.secondary_super_count,
+    })
 }
 
 fn link(link: pb::Link) -> Result<(Query, Fact)> {

@@ -6,6 +6,7 @@ mod recording;
 mod vm;
 
 use anyhow::{Context, Result, ensure};
+pub use facts::{facts, hierarchy_answer, query};
 use jitserver_compiler::code::{Code, Stub};
 use jitserver_compiler::facts::{ClassId, Fact, MethodId, ObjectId, PoolId, Query, VmDescription};
 use jitserver_compiler::{Refusal, Request};
@@ -15,6 +16,9 @@ use jitserver_proto::{PROTOCOL_VERSION, v1 as pb};
 use prost::Message;
 use prost::bytes::Bytes;
 pub use recording::{RECORDING_EXTENSION, Recording, encode_recording};
+
+use crate::cache::LoadedClass;
+use crate::config;
 
 /// A message as it came, kept for a recording.
 #[derive(Clone, Debug)]
@@ -54,7 +58,7 @@ pub enum Inbound {
     Request { compilation: u64, request: Request, facts: Facts },
     Answers { compilation: u64, facts: Facts },
     Finished { compilation: u64, outcome: Outcome, detail: String },
-    Update(Deaths),
+    Update(Update),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -65,7 +69,11 @@ pub enum Outcome {
     Rejected,
 }
 
-#[derive(Default)]
+pub struct Update {
+    pub loaded: Vec<LoadedClass>,
+    pub deaths: Deaths,
+}
+
 pub struct Deaths {
     pub classes: Vec<ClassId>,
     pub methods: Vec<MethodId>,
@@ -98,7 +106,7 @@ pub fn hello(message: ShimMessage, recording: bool) -> Result<Hello> {
         vm: vm::description(description)?,
         process_id: hello.process_id,
         application: label(&hello.application),
-        facts: facts::facts(hello.facts, recording)?,
+        facts: facts(hello.facts, recording)?,
     })
 }
 
@@ -114,7 +122,7 @@ pub fn inbound(message: ShimMessage, recording: bool) -> Result<Option<Inbound>>
             Inbound::Request { compilation, request, facts }
         }
         In::Answers(answers) => {
-            Inbound::Answers { compilation: answers.compilation, facts: facts::facts(answers.facts, recording)? }
+            Inbound::Answers { compilation: answers.compilation, facts: facts(answers.facts, recording)? }
         }
         In::Finished(finished) => {
             let outcome = match finished.outcome() {
@@ -125,13 +133,19 @@ pub fn inbound(message: ShimMessage, recording: bool) -> Result<Option<Inbound>>
             };
             Inbound::Finished { compilation: finished.compilation, outcome, detail: finished.detail }
         }
-        In::Update(update) => Inbound::Update(Deaths {
-            classes: update.unloaded_classes.into_iter().filter_map(ClassId::new).collect(),
-            methods: update.retired_methods.into_iter().filter_map(MethodId::new).collect(),
-            pools: update.retired_pools.into_iter().filter_map(PoolId::new).collect(),
-            objects: update.collected_objects.into_iter().filter_map(ObjectId::new).collect(),
-        }),
+        In::Update(message) => Inbound::Update(update(message)?),
     }))
+}
+
+pub fn update(message: pb::Update) -> Result<Update> {
+    let loaded = message.loaded_classes.into_iter().map(facts::loaded_class);
+    let deaths = Deaths {
+        classes: message.unloaded_classes.into_iter().filter_map(ClassId::new).collect(),
+        methods: message.retired_methods.into_iter().filter_map(MethodId::new).collect(),
+        pools: message.retired_pools.into_iter().filter_map(PoolId::new).collect(),
+        objects: message.collected_objects.into_iter().filter_map(ObjectId::new).collect(),
+    };
+    Ok(Update { loaded: loaded.collect::<Result<_>>().context("in a LoadedClass")?, deaths })
 }
 
 fn request(message: pb::Request, recording: bool) -> Result<(Request, Facts)> {
@@ -142,7 +156,7 @@ fn request(message: pb::Request, recording: bool) -> Result<(Request, Facts)> {
         keep_locals: message.keep_locals,
         exceptions_watched: message.exceptions_watched,
     };
-    Ok((request, facts::facts(message.facts, recording)?))
+    Ok((request, facts(message.facts, recording)?))
 }
 
 /// A client's name for something, made safe to show on a terminal and of bounded length.
@@ -150,9 +164,11 @@ pub fn label(text: &str) -> String {
     text.chars().take(1000).map(|c| if c.is_control() { char::REPLACEMENT_CHARACTER } else { c }).collect()
 }
 
-pub fn welcome(stubs: &[Stub], prefetch_methods: u32) -> ServerMessage {
+pub fn welcome(stubs: &[Stub], settings: &config::Compiler) -> ServerMessage {
     let stubs = stubs.iter().cloned().map(code::stub).collect();
-    let welcome = pb::Welcome { protocol_version: PROTOCOL_VERSION, stubs, prefetch_methods, ..pb::Welcome::default() };
+    let config::Compiler { prefetch_methods, trust_stable_in_user_classes, .. } = *settings;
+    let welcome =
+        pb::Welcome { protocol_version: PROTOCOL_VERSION, stubs, prefetch_methods, trust_stable_in_user_classes };
     ServerMessage { message: Some(pb::server_message::Message::Welcome(welcome)) }
 }
 
@@ -165,7 +181,7 @@ pub fn reply(compilation: u64, reply: Reply) -> ServerMessage {
     };
     let message = match reply {
         Reply::Callback(queries) => {
-            Out::Callback(pb::Callback { compilation, queries: queries.into_iter().map(facts::query).collect() })
+            Out::Callback(pb::Callback { compilation, queries: queries.into_iter().map(query).collect() })
         }
         Reply::Code(compiled) => result(Ending::Code(code::code(compiled))),
         Reply::Refusal(reason) => refusal(reason, false),
