@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
+use prost::Message;
 use sha2::{Digest, Sha256};
 
 const LIBRARY: &str = "libjvmcicompiler.so";
@@ -16,6 +17,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     let out_dir = PathBuf::from(env::var("OUT_DIR")?);
     let library = fs::read(build_shim(&out_dir)?)?;
     println!("cargo:rustc-env=JITSERVER_SHIM_HASH={:.16x}", Sha256::digest(&library));
+    // For gRPC's reflection service.
+    let descriptors = protox::compile(["jitserver/v1/session.proto"], ["../proto"])?;
+    fs::write(out_dir.join("descriptors.bin"), descriptors.encode_to_vec())?;
     Ok(fs::write(out_dir.join(LIBRARY), library)?)
 }
 

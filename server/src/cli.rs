@@ -1,7 +1,7 @@
 //! The commands and their flags.
 
 use std::ffi::OsString;
-use std::io;
+use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -11,7 +11,7 @@ use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
-use crate::config::{Config, DEFAULT_ADMIN_ADDRESS};
+use crate::config::{Config, DEFAULT_ADMIN_ADDRESS, LogFormat};
 use crate::{daemon, launch, replay, status};
 
 /// A remote optimising JIT compiler for unmodified OpenJDK 17, 21 and 25.
@@ -70,6 +70,23 @@ pub enum Cli {
         #[arg(long)]
         json: bool,
     },
+    /// Check a file of settings, and print the settings that would be in force
+    CheckConfig {
+        /// [default: none, so only JITSERVER__ variables count]
+        file: Option<PathBuf>,
+    },
+    /// Find out whether a JVM can get code from a server, and if not, what to change
+    Doctor {
+        /// The server [default: by JITSERVER_URL, else http://127.0.0.1:38400]
+        #[arg(long, value_name = "URL")]
+        server: Option<String>,
+        /// The JVM's launcher [default: by JAVA_HOME, else PATH]
+        #[arg(long, value_name = "PATH")]
+        java: Option<PathBuf>,
+        /// The JVM's other options
+        #[arg(last = true)]
+        jvm_args: Vec<OsString>,
+    },
     /// Repeat recorded compilations, showing the IR after each pass and the disassembly
     Replay {
         #[command(flatten)]
@@ -92,8 +109,13 @@ impl Settings {
         let config = Config::load(self.config.as_deref(), None, flags)?;
         let level = config.log.level.unwrap_or(default_level);
         let targets = Targets::new().with_default(level.min(Level::WARN)).with_target("jitserver", level);
-        let output = tracing_subscriber::fmt::layer().with_writer(io::stderr).with_target(false);
-        tracing_subscriber::registry().with(output.log_internal_errors(false)).with(targets).init();
+        let output =
+            tracing_subscriber::fmt::layer().with_writer(io::stderr).with_target(false).log_internal_errors(false);
+        let output = match config.log.format {
+            LogFormat::Text => output.boxed(),
+            LogFormat::Json => output.json().flatten_event(true).boxed(),
+        };
+        tracing_subscriber::registry().with(output).with(targets).init();
         Ok(config)
     }
 }
@@ -115,6 +137,12 @@ impl Cli {
             Self::JavaOptions { java, jdk, shim_dir, jvm_args } => {
                 launch::print_java_options(java, jdk, shim_dir.as_deref(), &jvm_args)?;
             }
+            Self::CheckConfig { file } => {
+                let config = Config::load(file.as_deref(), None, &[])?;
+                daemon::Certificates::load(&config.tls)?;
+                io::stdout().write_all(toml::to_string(&config)?.as_bytes())?;
+            }
+            Self::Doctor { server, java, jvm_args } => launch::doctor(server, java, &jvm_args)?,
             Self::Status { admin, json } => status::print(&admin, json)?,
             Self::Replay { settings, arguments } => replay::run(&settings.load(&[], Level::WARN)?, arguments)?,
         }

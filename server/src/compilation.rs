@@ -102,6 +102,11 @@ impl Compilation {
             let detail = format!("facts are still missing after {limit} callbacks, which is compiler.max_rounds");
             return Reply::Refusal(refusal("too_many_rounds", detail, false));
         }
+        let limit = self.target.config.compiler.time_limit;
+        if self.progress.cpu > limit {
+            let detail = format!("it has taken more than {limit:?} of CPU, which is compiler.time_limit");
+            return Reply::Refusal(refusal("too_slow", detail, false));
+        }
         queries.sort_unstable();
         queries.dedup();
         self.progress.callbacks += 1;

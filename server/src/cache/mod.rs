@@ -81,7 +81,7 @@ impl FactCache {
             bytecodes,
             invalidations,
             enabled: FactKind::ALL.map(|kind| FactKind::cached().any(|it| it == kind) && !is_disabled(kind)),
-            recording: config.record.dir.is_some(),
+            recording: config.record.keeps_compilations(),
         }
     }
 
@@ -130,6 +130,17 @@ impl FactCache {
         self.entries.run_pending_tasks();
         let (classes, bytes) = self.classes.lock().as_ref().map_or((0, 0), |table| (table.len() as u64, table.bytes()));
         CacheSize { facts: self.entries.entry_count(), classes, bytes: bytes + self.entries.weighted_size() }
+    }
+
+    /// Cheap, and a little behind.
+    pub fn approximate_bytes(&self) -> u64 {
+        self.entries.weighted_size() + self.classes.lock().as_ref().map_or(0, ClassTable::bytes)
+    }
+
+    /// Drops every fact, and keeps the class table.
+    pub fn clear(&self) {
+        self.entries.iter().for_each(|(query, _)| self.entries.invalidate(&*query));
+        self.entries.run_pending_tasks();
     }
 
     fn invalidate(&self, query: &Query) {

@@ -1,5 +1,6 @@
 //! The settings: defaults, then a TOML file, then `JITSERVER__SECTION__KEY` variables, then flags.
 
+mod container;
 #[cfg(test)]
 mod tests;
 mod values;
@@ -9,22 +10,24 @@ use std::net::SocketAddr;
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::{Path, PathBuf};
 use std::thread::available_parallelism;
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use bytesize::ByteSize;
 use config::{Environment, File, FileFormat, Map};
 use jitserver_compiler::Options;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use tracing::Level;
-pub use values::{Address, CacheName, MethodPattern, Ordinals, PassName};
-use values::{list, parsed, some_parsed};
+pub use values::{Address, CacheName, LogFormat, MethodPattern, Ordinals, PassName};
+use values::{list, optional_text, text};
 
 pub const DEFAULT_ADMIN_ADDRESS: &str = "127.0.0.1:38500";
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
     pub server: Server,
+    pub tls: Tls,
     pub compiler: Compiler,
     pub cache: Cache,
     pub log: Log,
@@ -32,72 +35,94 @@ pub struct Config {
     pub record: Record,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Server {
-    #[serde(deserialize_with = "parsed")]
+    #[serde(with = "text")]
     pub listen: Address,
     pub admin_listen: SocketAddr,
     pub allow_plaintext: bool,
     pub max_message_size: ByteSize,
+    pub max_sessions: NonZeroUsize,
     pub compilations_per_session: NonZeroUsize,
+    #[serde(with = "humantime_serde")]
+    pub keepalive: Duration,
+    #[serde(with = "humantime_serde")]
+    pub drain_time: Duration,
 }
 
-#[derive(Debug, Deserialize)]
+/// PEM files, which are read again for each connection.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Tls {
+    pub cert: Option<PathBuf>,
+    pub key: Option<PathBuf>,
+    /// With this, each JVM must show a certificate that it has signed.
+    pub client_ca: Option<PathBuf>,
+}
+
+#[derive(Debug, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Compiler {
     pub threads: NonZeroUsize,
     pub queue: NonZeroUsize,
     pub node_budget: NonZeroU32,
+    #[serde(with = "humantime_serde")]
+    pub time_limit: Duration,
     /// After this many callbacks a compilation does without the facts that only make its code better.
     pub optional_rounds: u32,
     pub max_rounds: u32,
     pub prefetch_methods: u32,
     pub trust_stable_in_user_classes: bool,
     pub verify: bool,
-    #[serde(deserialize_with = "list")]
+    #[serde(with = "list")]
     pub disabled: Vec<PassName>,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Cache {
+    pub total_size: ByteSize,
     pub session_size: ByteSize,
     pub class_table_size: ByteSize,
     pub bytecode_size: ByteSize,
-    #[serde(deserialize_with = "list")]
+    #[serde(with = "list")]
     pub disabled: Vec<CacheName>,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Log {
-    #[serde(deserialize_with = "some_parsed")]
+    #[serde(with = "optional_text")]
     pub level: Option<Level>,
+    #[serde(with = "text")]
+    pub format: LogFormat,
 }
 
 /// Picks the methods to compile, for finding the one that is miscompiled.
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Filter {
-    #[serde(deserialize_with = "list")]
+    #[serde(with = "list")]
     pub only: Vec<MethodPattern>,
-    #[serde(deserialize_with = "list")]
+    #[serde(with = "list")]
     pub skip: Vec<MethodPattern>,
-    #[serde(deserialize_with = "list")]
+    #[serde(with = "list")]
     pub ordinals: Vec<Ordinals>,
     /// Compiling these panics, to try out what a fault of the compiler does to a deployment.
-    #[serde(deserialize_with = "list")]
+    #[serde(with = "list")]
     pub panic: Vec<MethodPattern>,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Record {
     pub dir: Option<PathBuf>,
-    #[serde(deserialize_with = "list")]
+    #[serde(with = "list")]
     pub only: Vec<MethodPattern>,
     pub panics_only: bool,
+    /// All that each shim sends, for the load generator, in place of single compilations.
+    pub sessions: bool,
 }
 
 impl Default for Server {
@@ -107,7 +132,10 @@ impl Default for Server {
             admin_listen: DEFAULT_ADMIN_ADDRESS.parse().expect("a valid address"),
             allow_plaintext: false,
             max_message_size: ByteSize::mib(16),
+            max_sessions: const { NonZeroUsize::new(512).unwrap() },
             compilations_per_session: const { NonZeroUsize::new(64).unwrap() },
+            keepalive: Duration::from_secs(30),
+            drain_time: Duration::from_secs(10),
         }
     }
 }
@@ -118,6 +146,7 @@ impl Default for Compiler {
             threads: available_parallelism().unwrap_or(NonZeroUsize::MIN),
             queue: const { NonZeroUsize::new(1024).unwrap() },
             node_budget: NonZeroU32::new(Options::default().node_budget).expect("the compiler has a budget"),
+            time_limit: Duration::from_secs(10),
             optional_rounds: 6,
             max_rounds: 64,
             prefetch_methods: 64,
@@ -130,10 +159,12 @@ impl Default for Compiler {
 
 impl Default for Cache {
     fn default() -> Self {
+        let memory = container::memory_limit().unwrap_or(u64::MAX);
         Self {
+            total_size: ByteSize(memory / 2).min(ByteSize::gib(2)),
             session_size: ByteSize::mib(48),
             class_table_size: ByteSize::mib(64),
-            bytecode_size: ByteSize::mib(64),
+            bytecode_size: ByteSize(memory / 16).min(ByteSize::mib(64)),
             disabled: Vec::new(),
         }
     }
@@ -170,15 +201,23 @@ impl Config {
     fn check(&self) -> Result<()> {
         if let Address::Tcp(address) = self.server.listen {
             ensure!(
-                address.ip().is_loopback() || self.server.allow_plaintext,
+                address.ip().is_loopback() || self.tls.cert.is_some() || self.server.allow_plaintext,
                 "server.listen is {address}, beyond loopback, and whoever can tamper with the connection can run \
-                 code in the JVMs; if the network is trusted, set server.allow_plaintext = true"
+                 code in the JVMs; set tls.cert and tls.key or, if the network is trusted, server.allow_plaintext = true"
             );
         }
-        let Record { dir, only, panics_only } = &self.record;
+        let Tls { cert, key, client_ca } = &self.tls;
+        ensure!(cert.is_some() == key.is_some(), "tls.cert and tls.key need each other");
+        ensure!(cert.is_some() || client_ca.is_none(), "tls.client_ca needs tls.cert and tls.key");
         ensure!(
-            dir.is_some() || (only.is_empty() && !panics_only),
-            "record.only and record.panics_only need record.dir, the folder for the recordings"
+            cert.is_none() || matches!(self.server.listen, Address::Tcp(_)),
+            "tls.cert is set, but server.listen is a Unix socket, which has no TLS"
+        );
+        ensure!(!self.server.keepalive.is_zero(), "server.keepalive must be more than 0s");
+        let Record { dir, only, panics_only, sessions } = &self.record;
+        ensure!(
+            dir.is_some() || (only.is_empty() && !panics_only && !sessions),
+            "record.only, record.panics_only and record.sessions need record.dir, the folder for the recordings"
         );
         Ok(())
     }
@@ -192,6 +231,12 @@ impl Compiler {
             node_budget: self.node_budget.get(),
             ..Options::default()
         }
+    }
+}
+
+impl Record {
+    pub fn keeps_compilations(&self) -> bool {
+        self.dir.is_some() && !self.sessions
     }
 }
 

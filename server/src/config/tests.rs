@@ -57,6 +57,9 @@ fn mistakes_are_named() {
         ("[filter]\nonly = 'String.indexOf'", ["filter.only", "String.indexOf", "::"]),
         ("[server]\nlisten = '0.0.0.0:38400'", ["server.listen", "loopback", "allow_plaintext"]),
         ("[record]\npanics_only = true", ["record.panics_only", "need", "record.dir"]),
+        ("[server]\ndrain_time = '5 moments'", ["server.drain_time", "5 moments", "duration"]),
+        ("[tls]\ncert = 'a.pem'", ["tls.cert", "tls.key", "need"]),
+        ("[log]\nformat = 'xml'", ["settings.conf", "xml", "json"]),
         ("[server", ["settings.conf", "line 1", "]"]),
     ] {
         let message = complaint(toml, &[]);
@@ -64,4 +67,24 @@ fn mistakes_are_named() {
     }
     let message = complaint("", &[("JITSERVER__COMPILER__VERIFY", "maybe")]);
     assert!(message.contains("variable") && message.contains("compiler.verify"), "{message}");
+}
+
+#[test]
+fn what_is_printed_reads_back_the_same() {
+    let toml = "[filter]\nonly = 'a.*'\nordinals = '3,7-'\n[log]\nlevel = 'debug'\n[cache]\ndisabled = 'link'";
+    let printed = toml::to_string(&load(toml, &[("JITSERVER__SERVER__KEEPALIVE", "90s")], None).unwrap()).unwrap();
+    assert!(printed.contains("keepalive = \"1m 30s\"") && printed.contains("only = [\"a.*\"]"), "{printed}");
+    assert_eq!(toml::to_string(&load(&printed, &[], None).unwrap()).unwrap(), printed);
+}
+
+#[test]
+fn the_example_has_every_setting_and_its_default() {
+    let example = include_str!("../../../deploy/jitserver.toml");
+    let defaults = toml::to_string(&Config::default()).unwrap();
+    assert_eq!(toml::to_string(&load(example, &[], None).unwrap()).unwrap(), defaults);
+    for key in defaults.lines().filter_map(|line| line.split_once(" = ")).map(|(key, _)| key) {
+        assert!(example.lines().any(|line| line.trim_start_matches('#').starts_with(&format!("{key} = "))), "{key}");
+    }
+    // Those without a fixed default are commented out, and must work too.
+    load(&example.replace("\n#", "\n").replace("\n ", "\n# "), &[], None).unwrap();
 }

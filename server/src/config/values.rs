@@ -8,7 +8,7 @@ use std::str::FromStr;
 
 use jitserver_compiler::OPTIONAL_PASSES;
 use serde::de::Error;
-use serde::{Deserialize, Deserializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use wildmatch::WildMatch;
 
 use crate::cache::FactKind;
@@ -32,11 +32,10 @@ impl FromStr for Address {
     }
 }
 
-/// As a shim's `JITSERVER_URL`.
 impl Display for Address {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Tcp(address) => write!(f, "http://{address}"),
+            Self::Tcp(address) => address.fmt(f),
             Self::Unix(path) => write!(f, "unix://{}", path.display()),
         }
     }
@@ -50,6 +49,12 @@ impl MethodPattern {
     pub fn any_matches(patterns: &[Self], method: &str) -> bool {
         let without_descriptor = method.rsplit_once('(').map_or(method, |(name, _)| name);
         patterns.iter().any(|pattern| pattern.0.matches(without_descriptor) || pattern.0.matches(method))
+    }
+}
+
+impl Display for MethodPattern {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
     }
 }
 
@@ -70,6 +75,12 @@ impl FromStr for MethodPattern {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Ordinals(pub RangeInclusive<u64>);
 
+impl Display for Ordinals {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}-{}", self.0.start(), self.0.end())
+    }
+}
+
 impl FromStr for Ordinals {
     type Err = String;
 
@@ -86,6 +97,12 @@ impl FromStr for Ordinals {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct PassName(pub &'static str);
 
+impl Display for PassName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.0)
+    }
+}
+
 impl FromStr for PassName {
     type Err = String;
 
@@ -98,6 +115,12 @@ impl FromStr for PassName {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct CacheName(pub FactKind);
 
+impl Display for CacheName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.0.name())
+    }
+}
+
 impl FromStr for CacheName {
     type Err = String;
 
@@ -109,23 +132,72 @@ impl FromStr for CacheName {
     }
 }
 
-pub fn parsed<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(source: D) -> Result<T, D::Error> {
-    String::deserialize(source)?.trim().parse().map_err(D::Error::custom)
+#[derive(Clone, Copy, Debug, Default)]
+pub enum LogFormat {
+    #[default]
+    Text,
+    Json,
 }
 
-pub fn some_parsed<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(source: D) -> Result<Option<T>, D::Error> {
-    parsed(source).map(Some)
+impl Display for LogFormat {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Text => "text",
+            Self::Json => "json",
+        })
+    }
+}
+
+impl FromStr for LogFormat {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let format = [Self::Text, Self::Json].into_iter().find(|format| format.to_string().eq_ignore_ascii_case(text));
+        format.ok_or_else(|| format!("{text:?} is neither text nor json"))
+    }
+}
+
+pub mod text {
+    use super::*;
+
+    pub fn deserialize<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(source: D) -> Result<T, D::Error> {
+        String::deserialize(source)?.trim().parse().map_err(D::Error::custom)
+    }
+
+    pub fn serialize<S: Serializer>(value: &impl Display, sink: S) -> Result<S::Ok, S::Error> {
+        sink.collect_str(value)
+    }
+}
+
+pub mod optional_text {
+    use super::*;
+
+    pub fn deserialize<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(source: D) -> Result<Option<T>, D::Error> {
+        text::deserialize(source).map(Some)
+    }
+
+    pub fn serialize<S: Serializer>(value: &Option<impl Display>, sink: S) -> Result<S::Ok, S::Error> {
+        value.as_ref().map(ToString::to_string).serialize(sink)
+    }
 }
 
 /// An array, or one string with commas as a variable has it.
-pub fn list<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(source: D) -> Result<Vec<T>, D::Error> {
-    let value = config::Value::deserialize(source)?;
-    let mut items = Vec::new();
-    for element in value.clone().into_array().unwrap_or_else(|_| vec![value]) {
-        let text = element.into_string().map_err(D::Error::custom)?;
-        for item in text.split(',').map(str::trim).filter(|item| !item.is_empty()) {
-            items.push(item.parse().map_err(D::Error::custom)?);
+pub mod list {
+    use super::*;
+
+    pub fn deserialize<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(source: D) -> Result<Vec<T>, D::Error> {
+        let value = config::Value::deserialize(source)?;
+        let mut items = Vec::new();
+        for element in value.clone().into_array().unwrap_or_else(|_| vec![value]) {
+            let text = element.into_string().map_err(D::Error::custom)?;
+            for item in text.split(',').map(str::trim).filter(|item| !item.is_empty()) {
+                items.push(item.parse().map_err(D::Error::custom)?);
+            }
         }
+        Ok(items)
     }
-    Ok(items)
+
+    pub fn serialize<S: Serializer>(items: &[impl Display], sink: S) -> Result<S::Ok, S::Error> {
+        sink.collect_seq(items.iter().map(ToString::to_string))
+    }
 }

@@ -1,95 +1,83 @@
-//! Connects each gRPC stream to a `Session`.
+//! The gRPC port: its connections, and its services.
 
+use std::io;
 use std::sync::Arc;
+use std::time::Duration;
 
-use tokio::net::{TcpListener, UnixListener};
+use anyhow::Result;
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::net::{TcpListener, TcpStream, UnixListener};
 use tokio::sync::mpsc;
+use tokio_stream::Stream;
 use tokio_stream::wrappers::{ReceiverStream, UnixListenerStream};
-use tonic::transport::server::{Router, TcpIncoming};
-use tonic::transport::{Error, Server};
-use tonic::{Code, Request, Response, Status, Streaming};
-use tracing::warn;
+use tonic::server::NamedService;
+use tonic::transport::Server;
+use tonic::transport::server::Connected;
+use tonic_health::ServingStatus;
 
-use super::Shared;
-use crate::session::Session;
-use crate::wire::{self, ServerMessage, ShimMessage};
+use super::conversation::Sessions;
+use super::{Certificates, Shared};
+use crate::wire;
 
-/// A shim that stops reading stalls its own session once this many replies wait.
-const UNSENT_REPLIES: usize = 64;
-
-type Replies = mpsc::Sender<Result<ServerMessage, Status>>;
-
-pub async fn serve_tcp(listener: TcpListener, shared: Arc<Shared>) -> Result<(), Error> {
-    let connections = TcpIncoming::from(listener).with_nodelay(Some(true));
-    router(&shared).serve_with_incoming_shutdown(connections, shared.draining()).await
-}
-
-pub async fn serve_unix(listener: UnixListener, shared: Arc<Shared>) -> Result<(), Error> {
-    router(&shared).serve_with_incoming_shutdown(UnixListenerStream::new(listener), shared.draining()).await
-}
-
-fn router(shared: &Arc<Shared>) -> Router {
-    let limit = shared.config.server.max_message_size.as_u64() as usize;
-    Server::builder().add_service(wire::ServiceServer::new(Sessions(shared.clone())).max_decoding_message_size(limit))
-}
-
-struct Sessions(Arc<Shared>);
-
-#[tonic::async_trait]
-impl wire::Service for Sessions {
-    type SessionStream = ReceiverStream<Result<ServerMessage, Status>>;
-
-    async fn session(&self, stream: Request<Streaming<ShimMessage>>) -> Result<Response<Self::SessionStream>, Status> {
-        let (replies, outbound) = mpsc::channel(UNSENT_REPLIES);
-        let shared = self.0.clone();
-        tokio::spawn(async move {
-            if let Err(status) = converse(shared, stream.into_inner(), &replies).await {
-                if status.code() != Code::Unavailable {
-                    warn!(reason = status.message(), "ending a session");
-                }
-                // The shim may have gone.
-                let _ = replies.send(Err(status)).await;
-            }
-        });
-        Ok(Response::new(ReceiverStream::new(outbound)))
+pub async fn serve_tcp(listener: TcpListener, certificates: Option<Certificates>, shared: Arc<Shared>) -> Result<()> {
+    let (accepted, connections) = mpsc::channel(1);
+    tokio::spawn(accept(listener, accepted, shared.clone()));
+    match certificates {
+        Some(certificates) => serve(certificates.secure(connections, shared.clone()), shared).await,
+        None => serve(ReceiverStream::new(connections), shared).await,
     }
 }
 
-async fn converse(shared: Arc<Shared>, mut inbound: Streaming<ShimMessage>, replies: &Replies) -> Result<(), Status> {
-    let recording = shared.config.record.dir.is_some();
-    let Some(first) = next(&mut inbound).await? else { return Ok(()) };
-    // Each compilation has at most one attempt under way, and a session's compilations are bounded.
-    let (pool, mut attempts) = mpsc::unbounded_channel();
-    let mut session = wire::hello(first, recording)
-        .and_then(|hello| Session::open(shared.clone(), hello, pool))
-        .map_err(|error| Status::failed_precondition(format!("{error:#}")))?;
-    let malformed = |error| Status::invalid_argument(format!("{error:#}"));
-    let mut reply = Some(session.welcome());
+pub async fn serve_unix(listener: UnixListener, shared: Arc<Shared>) -> Result<()> {
+    serve(UnixListenerStream::new(listener), shared).await
+}
+
+/// Closes the port as soon as the server stops, so that new clients are refused at once and go elsewhere.
+async fn accept(listener: TcpListener, accepted: mpsc::Sender<io::Result<TcpStream>>, shared: Arc<Shared>) {
     loop {
-        if let Some(reply) = reply {
-            // If the shim has gone, its last messages are still to be read.
-            let _ = replies.send(Ok(reply)).await;
-        }
-        reply = tokio::select! {
-            biased;
-            Some(attempt) = attempts.recv() => session.attempted(attempt),
-            message = next(&mut inbound) => {
-                let Some(message) = message? else { return Ok(()) };
-                match wire::inbound(message, recording).map_err(malformed)? {
-                    Some(message) => session.receive(message).map_err(malformed)?,
-                    None => None,
-                }
-            }
-            () = shared.draining(), if session.is_idle() => return Err(Status::unavailable("the server is stopping")),
+        let connection = tokio::select! {
+            connection = listener.accept() => connection,
+            () = shared.draining() => return,
         };
+        match connection.and_then(|(stream, _)| stream.set_nodelay(true).map(|()| stream)) {
+            Ok(stream) => _ = accepted.send(Ok(stream)).await,
+            Err(error) => {
+                // Out of file descriptors, most likely, and trying again at once would spin.
+                shared.warn_now_and_then("cannot accept a connection", "", &error.to_string());
+                tokio::time::sleep(Duration::from_millis(100)).await;
+            }
+        }
     }
 }
 
-/// `None` once the JVM has gone, be it by a broken connection.
-async fn next(inbound: &mut Streaming<ShimMessage>) -> Result<Option<ShimMessage>, Status> {
-    match inbound.message().await {
-        // Only the transport's errors have a source.
-        Err(status) if std::error::Error::source(&status).is_some() => Ok(None),
-        other => other,
-    }
+async fn serve<Io>(connections: impl Stream<Item = io::Result<Io>>, shared: Arc<Shared>) -> Result<()>
+where
+    Io: AsyncRead + AsyncWrite + Connected + Unpin + Send + 'static,
+{
+    let settings = &shared.config.server;
+    let (health, health_service) = tonic_health::server::health_reporter();
+    let set_health = async |status| {
+        for service in ["", wire::ServiceServer::<Sessions>::NAME] {
+            health.set_service_status(service, status).await;
+        }
+    };
+    set_health(ServingStatus::Serving).await;
+    let reflection = || {
+        tonic_reflection::server::Builder::configure()
+            .register_encoded_file_descriptor_set(wire::DESCRIPTORS)
+            .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
+    };
+    let sessions = wire::ServiceServer::new(Sessions(shared.clone()));
+    let router = Server::builder()
+        .http2_keepalive_interval(Some(settings.keepalive))
+        .http2_keepalive_timeout(Some(settings.keepalive))
+        .add_service(sessions.max_decoding_message_size(settings.max_message_size.as_u64() as usize))
+        .add_service(health_service)
+        .add_service(reflection().build_v1()?)
+        .add_service(reflection().build_v1alpha()?);
+    let stopping = async {
+        shared.draining().await;
+        set_health(ServingStatus::NotServing).await;
+    };
+    Ok(router.serve_with_incoming_shutdown(connections, stopping).await?)
 }

@@ -1,16 +1,18 @@
 //! The running server: its ports, and its start and end.
 
 mod admin;
+mod conversation;
 mod grpc;
 mod shared;
+mod tls;
 
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
 use std::{fs, io};
 
 use anyhow::{Context, Result};
 pub use shared::Shared;
+pub use tls::Certificates;
 use tokio::net::{TcpListener, UnixListener};
 use tokio::runtime::{self, Runtime};
 use tokio::signal::unix::{SignalKind, signal};
@@ -20,18 +22,15 @@ use tracing::info;
 use crate::config::{Address, Config};
 use crate::status::Status;
 
-/// How long running compilations have to finish when the server stops.
-const DRAIN_TIME: Duration = Duration::from_secs(10);
-
 /// Moving messages takes a small part of what compiling them does.
 const COMPILERS_PER_IO_THREAD: usize = 4;
 
 pub struct Daemon {
     runtime: Runtime,
     shared: Arc<Shared>,
-    grpc: JoinHandle<Result<(), tonic::transport::Error>>,
+    grpc: JoinHandle<Result<()>>,
     /// With the port that the system chose, if the settings say 0.
-    pub address: Address,
+    address: Address,
 }
 
 /// Serves until SIGTERM or SIGINT.
@@ -42,7 +41,7 @@ pub fn serve(config: Config) -> Result<()> {
         let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
         let admin = TcpListener::bind(admin_address).await;
         let admin = admin.with_context(|| format!("cannot listen on {admin_address} (server.admin_listen)"))?;
-        info!(url = %daemon.address, admin = %admin.local_addr()?, "listening");
+        info!(url = %daemon.url(), admin = %admin.local_addr()?, "listening");
         tokio::spawn(admin::serve(admin, daemon.shared.clone()));
         tokio::select! {
             _ = terminate.recv() => {}
@@ -60,6 +59,7 @@ impl Daemon {
         if let Some(dir) = &config.record.dir {
             fs::create_dir_all(dir).with_context(|| format!("cannot create {} (record.dir)", dir.display()))?;
         }
+        let certificates = Certificates::load(&config.tls)?;
         let runtime = runtime::Builder::new_multi_thread()
             .worker_threads(config.compiler.threads.get().div_ceil(COMPILERS_PER_IO_THREAD))
             .thread_name("io")
@@ -71,7 +71,8 @@ impl Daemon {
             io::Result::Ok(match wanted {
                 Address::Tcp(address) => {
                     let listener = TcpListener::bind(address).await?;
-                    (Address::Tcp(listener.local_addr()?), tokio::spawn(grpc::serve_tcp(listener, shared.clone())))
+                    let address = Address::Tcp(listener.local_addr()?);
+                    (address, tokio::spawn(grpc::serve_tcp(listener, certificates, shared.clone())))
                 }
                 Address::Unix(path) => (wanted.clone(), tokio::spawn(grpc::serve_unix(bind(path)?, shared.clone()))),
             })
@@ -80,10 +81,20 @@ impl Daemon {
         Ok(Self { runtime, shared, grpc, address })
     }
 
+    /// As a shim's `JITSERVER_URL`.
+    pub fn url(&self) -> String {
+        match &self.address {
+            Address::Tcp(address) if self.shared.config.tls.cert.is_some() => format!("https://{address}"),
+            Address::Tcp(address) => format!("http://{address}"),
+            socket => socket.to_string(),
+        }
+    }
+
     /// Lets running compilations finish, and returns the final figures.
     pub fn stop(self) -> Result<Status> {
         self.shared.drain();
-        if let Ok(served) = self.runtime.block_on(async { tokio::time::timeout(DRAIN_TIME, self.grpc).await }) {
+        let limit = self.shared.config.server.drain_time;
+        if let Ok(served) = self.runtime.block_on(async { tokio::time::timeout(limit, self.grpc).await }) {
             served??;
         }
         // This ends the sessions that are left, which the figures must include.

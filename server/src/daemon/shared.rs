@@ -3,10 +3,13 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::Duration;
 
 use anyhow::{Context, Result};
+use moka::sync::Cache;
 use parking_lot::Mutex;
-use tokio::sync::watch;
+use tokio::sync::{Semaphore, watch};
+use tracing::{debug, warn};
 
 use crate::cache::{Bytecodes, FactKind};
 use crate::config::Config;
@@ -14,6 +17,9 @@ use crate::metrics::{Metrics, by_label};
 use crate::pool::Pool;
 use crate::session::{Job, SessionInfo};
 use crate::status::{BodyStatus, FactStatus, SessionStatus, Status};
+use crate::wire;
+
+const REQUESTS_PER_TRIM: u64 = 32;
 
 pub struct Shared {
     pub config: Arc<Config>,
@@ -21,6 +27,9 @@ pub struct Shared {
     pub pool: Pool<Job>,
     pub bytecodes: Arc<Bytecodes>,
     pub sessions: Mutex<BTreeMap<u64, Arc<SessionInfo>>>,
+    /// One for each open stream.
+    pub seats: Semaphore,
+    recent_warnings: Cache<(&'static str, String), ()>,
     last_session_id: AtomicU64,
     ready: watch::Sender<bool>,
 }
@@ -32,6 +41,8 @@ impl Shared {
         Ok(Self {
             pool: pool.context("cannot start the threads that compiler.threads asks for")?,
             bytecodes: Arc::new(Bytecodes::new(config.cache.bytecode_size, metrics.shared_bodies.clone())),
+            seats: Semaphore::new(config.server.max_sessions.get().min(Semaphore::MAX_PERMITS)),
+            recent_warnings: Cache::builder().max_capacity(256).time_to_live(Duration::from_secs(60)).build(),
             config: Arc::new(config),
             metrics,
             sessions: Mutex::default(),
@@ -41,8 +52,43 @@ impl Shared {
     }
 
     pub fn next_session_id(&self) -> u64 {
-        self.metrics.sessions_started.inc();
         self.last_session_id.fetch_add(1, Relaxed) + 1
+    }
+
+    /// Returns the number of requests so far.
+    pub fn count_request(&self) -> u64 {
+        self.metrics.requests.inc();
+        let requests = self.metrics.requests.get();
+        if requests.is_multiple_of(REQUESTS_PER_TRIM) {
+            self.trim_caches();
+        }
+        requests
+    }
+
+    /// Empties the caches of the JVMs that have been quiet longest, since a warm JVM seldom needs its own again.
+    fn trim_caches(&self) {
+        let mut sessions: Vec<_> = self.sessions.lock().values().cloned().collect();
+        let mut total: u64 = sessions.iter().map(|session| session.cache.approximate_bytes()).sum();
+        sessions.sort_by_cached_key(|session| session.last_request.load(Relaxed));
+        for session in sessions {
+            if total <= self.config.cache.total_size.as_u64() {
+                return;
+            }
+            let before = session.cache.approximate_bytes();
+            session.cache.clear();
+            total = total.saturating_sub(before.saturating_sub(session.cache.approximate_bytes()));
+            self.metrics.caches_cleared.inc();
+        }
+    }
+
+    /// Logs a warning unless it has been logged within the last minute, so that a client that keeps trying
+    /// cannot flood the log.
+    pub fn warn_now_and_then(&self, what: &'static str, peer: &str, reason: &str) {
+        if self.recent_warnings.entry((what, wire::label(reason))).or_insert(()).is_fresh() {
+            warn!(peer, reason, "{what}");
+        } else {
+            debug!(peer, reason, "{what}");
+        }
     }
 
     pub fn is_ready(&self) -> bool {

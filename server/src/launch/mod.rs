@@ -2,6 +2,7 @@
 
 mod arguments;
 mod child;
+mod doctor;
 mod jdk;
 mod shim;
 
@@ -14,6 +15,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result, anyhow};
+pub use doctor::doctor;
 use jdk::Jdk;
 
 use crate::config::{Address, Config};
@@ -71,8 +73,9 @@ fn run_with_private_server(mut command: Command, mut config: Config, summary: bo
     let folder = tempfile::Builder::new().prefix("jitserver-").permissions(Permissions::from_mode(0o700)).tempdir();
     let folder = folder.context("cannot make a folder for the private server's socket")?;
     config.server.listen = Address::Unix(folder.path().join("socket"));
+    config.tls = Default::default();
     let daemon = Daemon::start(config)?;
-    let ending = child::run(command.env("JITSERVER_URL", daemon.address.to_string()))?;
+    let ending = child::run(command.env("JITSERVER_URL", daemon.url()))?;
     // Whatever becomes of the server or of stderr now, the program's exit status counts.
     let _ = match daemon.stop() {
         Ok(status) if summary => writeln!(io::stderr(), "jitserver: {}", status.summary()),

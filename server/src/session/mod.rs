@@ -39,6 +39,8 @@ pub struct SessionInfo {
     pub vm_version: String,
     pub application: String,
     pub requests: AtomicU64,
+    /// The server's count of requests at this session's latest.
+    pub last_request: AtomicU64,
     pub cache: Arc<FactCache>,
 }
 
@@ -78,7 +80,7 @@ impl Job {
 
 impl Session {
     /// The pool hands each attempt to `attempts`, for `attempted`.
-    pub fn open(shared: Arc<Shared>, mut hello: Hello, attempts: UnboundedSender<Attempt>) -> Result<Self> {
+    pub fn open(shared: Arc<Shared>, id: u64, mut hello: Hello, attempts: UnboundedSender<Attempt>) -> Result<Self> {
         let compiler = catching_panics(|| Compiler::new(hello.vm))
             .map_err(|panic| anyhow!("the compiler {panic}"))?
             .map_err(|refusal| anyhow!("the compiler cannot serve this JVM: {refusal}"))?;
@@ -86,10 +88,18 @@ impl Session {
         let cache = Arc::new(FactCache::new(&config, shared.bytecodes.clone(), shared.metrics.invalidations.clone()));
         cache.view().learn(&mut hello.facts);
         let Hello { process_id, vm_version, application, encoded_vm, .. } = hello;
-        let id = shared.next_session_id();
-        info!(session = id, process_id, ?vm_version, ?application, "session started");
-        let requests = AtomicU64::new(0);
-        let info = Arc::new(SessionInfo { id, process_id, vm_version, application, requests, cache: cache.clone() });
+        shared.metrics.sessions_started.inc();
+        info!(session = id, process_id, vm_version, application, "session started");
+        let (requests, last_request) = Default::default();
+        let info = Arc::new(SessionInfo {
+            id,
+            process_id,
+            vm_version,
+            application,
+            requests,
+            last_request,
+            cache: cache.clone(),
+        });
         shared.sessions.lock().insert(id, info.clone());
         let recorder = Recorder::new(&config.record, id, encoded_vm);
         let target = Arc::new(Target { config, compiler, cache, recorder });
@@ -143,7 +153,7 @@ impl Session {
 
     fn request(&mut self, number: u64, request: Request, mut facts: Facts) -> Result<Option<ServerMessage>> {
         ensure!(!self.compilations.contains_key(&number), "compilation {number} was requested twice");
-        self.shared.metrics.requests.inc();
+        self.info.last_request.store(self.shared.count_request(), Relaxed);
         let ordinal = self.info.requests.fetch_add(1, Relaxed) + 1;
         let compilation = Box::new(Compilation::new(self.target.clone(), ordinal, request));
         compilation.facts.share(&mut facts);
@@ -164,7 +174,7 @@ impl Session {
     fn submit(&mut self, number: u64, compilation: Box<Compilation>, facts: Facts) -> Option<ServerMessage> {
         let progress = Arc::new(compilation.progress.clone());
         let job = Job { number, compilation, facts, wanted: Arc::downgrade(&progress), session: self.attempts.clone() };
-        if let Err(job) = self.shared.pool.submit(job) {
+        if let Err(job) = self.shared.pool.submit(self.info.id, job) {
             let detail = format!("{} are queued, which is compiler.queue", self.shared.config.compiler.queue);
             return self.postpone(number, job.compilation, detail);
         }

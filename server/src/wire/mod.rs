@@ -15,10 +15,12 @@ pub use jitserver_proto::v1::{ServerMessage, ShimMessage};
 use jitserver_proto::{PROTOCOL_VERSION, v1 as pb};
 use prost::Message;
 use prost::bytes::Bytes;
-pub use recording::{RECORDING_EXTENSION, Recording, encode_recording};
+pub use recording::{RECORDING_EXTENSION, Recording, SESSION_HEADER, encode_recording, session_entry};
 
 use crate::cache::LoadedClass;
 use crate::config;
+
+pub const DESCRIPTORS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descriptors.bin"));
 
 /// A message as it came, kept for a recording.
 #[derive(Clone, Debug)]
@@ -96,7 +98,7 @@ pub fn hello(message: ShimMessage, recording: bool) -> Result<Hello> {
     };
     ensure!(
         hello.protocol_version == PROTOCOL_VERSION,
-        "the shim speaks protocol version {}, and this server version {PROTOCOL_VERSION}",
+        "the shim speaks protocol version {}, and this server only version {PROTOCOL_VERSION}",
         hello.protocol_version
     );
     let description = hello.vm.context("Hello has no description of the VM")?;

@@ -15,6 +15,13 @@ pub const RECORDING_EXTENSION: &str = "jitrec";
 const FORMAT: &str = "jitserver recording ";
 const VERSION: &str = "1\n";
 
+/// A recorded session is this line, and then the shim's messages, each after its length.
+pub const SESSION_HEADER: &[u8] = b"jitserver session 1\n";
+
+pub fn session_entry(message: &pb::ShimMessage) -> Vec<u8> {
+    message.encode_length_delimited_to_vec()
+}
+
 #[derive(Message)]
 struct File {
     /// A `VmDescription`.

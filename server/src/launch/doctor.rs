@@ -1,0 +1,70 @@
+//! `jitserver doctor`: tries out a JVM, its options and the way to the server, with the real shim.
+
+use std::ffi::OsString;
+use std::fs;
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::{Context, Result, anyhow, bail};
+
+use super::jdk::{Jdk, default_java};
+use super::{Unsupported, arguments, shim};
+
+/// Has the JVM ask at once for a few small methods, in a program that every runtime has.
+const TRIAL: [&str; 7] = [
+    "-Xcomp",
+    "-XX:-TieredCompilation",
+    "-XX:CompileCommand=quiet",
+    "-XX:CompileCommand=compileonly,java.lang.module.ModuleDescriptor$Exports::*",
+    "-XX:-CreateCoredumpOnCrash",
+    "--describe-module",
+    "java.base",
+];
+
+/// Words of the shim's complaint, and what to do about it.
+const REMEDIES: [(&str, &str); 9] = [
+    ("UnknownIssuer", "set JITSERVER_TLS_CA to the CA that signed the server's certificate"),
+    ("not valid for name", "use a name in the URL that the server's certificate lists"),
+    ("expired", "renew the certificate, or set this machine's clock"),
+    ("CertificateRequired", "set JITSERVER_TLS_CERT and JITSERVER_TLS_KEY, as the server demands"),
+    ("UnknownCA", "use a client certificate that the server's tls.client_ca has signed"),
+    ("InvalidContentType", "this server has no TLS, so its URL starts with http://"),
+    ("refused", "start `jitserver serve` there, or correct the URL's host and port"),
+    ("No such file", "check the paths in the URL and in the JITSERVER_TLS_ variables"),
+    ("protocol version", "take the shim from the server's release, with `jitserver java-options`"),
+];
+
+pub fn doctor(server: Option<String>, java: Option<PathBuf>, jvm_args: &[OsString]) -> Result<()> {
+    let passed = |what: String| writeln!(io::stdout(), "ok: {what}");
+    let java = java.unwrap_or_else(default_java);
+    let jdk = Jdk::probe(&java).context("pass --java, or set JAVA_HOME")?.map_err(|Unsupported(why)| anyhow!(why))?;
+    passed(format!("{} is a JVM that can be served", java.display()))?;
+    arguments::check(jvm_args, |name| std::env::var_os(name))
+        .map_err(|Unsupported(why)| anyhow!("{why}; remove it"))?;
+    passed("no option rules the shim out".into())?;
+    let shim_dir = shim::install(None)?;
+    passed(format!("the shim is in {shim_dir}"))?;
+
+    let folder = tempfile::tempdir()?;
+    let report = folder.path().join("report.json");
+    let mut trial = Command::new(&java);
+    trial.args(jdk.options(&shim_dir)).args(jvm_args).args(TRIAL);
+    trial.env("JITSERVER_STRICT", "1").env("JITSERVER_REPORT", &report).envs(server.map(|url| ("JITSERVER_URL", url)));
+    let output = trial.output().with_context(|| format!("cannot run {}", java.display()))?;
+    if !output.status.success() {
+        // HotSpot's own complaints go to stdout.
+        let said = String::from_utf8_lossy(if output.stderr.is_empty() { &output.stdout } else { &output.stderr });
+        let remedy = REMEDIES
+            .iter()
+            .find(|(words, _)| said.to_lowercase().contains(&words.to_lowercase()))
+            .map(|(_, remedy)| *remedy);
+        let remedy = remedy.unwrap_or("check the URL's scheme, host and port, and read the server's log");
+        bail!("the JVM got no code:\n{}\nTo fix it, {remedy}.", said.trim_end());
+    }
+    let report: serde_json::Value = serde_json::from_slice(&fs::read(report).context("the shim did not start")?)?;
+    match report["installed"].as_u64() {
+        Some(1..) => Ok(passed(format!("the JVM installed {} methods from the server", report["installed"]))?),
+        _ => bail!("the JVM got no code; refusals by reason: {}", report["refused"]),
+    }
+}

@@ -1,0 +1,124 @@
+//! The application runs on, whatever becomes of the server or of a compilation.
+
+use rustix::process::Signal;
+use tempfile::TempDir;
+
+use crate::support::{BUSY_RESULT, Jdk, Process, Server, eventually};
+
+const BUSY: &[&str] = &["-Xbatch", "scenarios.Busy"];
+
+fn socket_in(folder: &TempDir) -> String {
+    format!("unix://{}/socket", folder.path().display())
+}
+
+/// Has `scenarios.Busy` do one more round.
+fn work(jvm: &mut Process, rounds: &mut usize) {
+    jvm.send_line();
+    *rounds += 1;
+    assert_eq!(jvm.line(*rounds), BUSY_RESULT);
+}
+
+#[test]
+fn without_a_server_there_is_one_warning() {
+    let folder = TempDir::new().unwrap();
+    let url = socket_in(&folder);
+    for jdk in Jdk::all() {
+        let mut jvm = jdk.jvm(&url).lenient();
+        let ended = jvm.run(BUSY).succeeded().said(&[&url]);
+        assert_eq!((ended.stdout.trim(), ended.stderr.lines().count()), (BUSY_RESULT, 1), "{ended:?}");
+        assert_eq!(jvm.report().installed, 0);
+        jdk.jvm(&url).run(BUSY).failed().said(&[&url]);
+    }
+}
+
+#[test]
+fn code_outlives_its_server() {
+    for jdk in Jdk::all() {
+        let server = Server::start(&[]);
+        let mut jvm = jdk.jvm(&server.url).lenient();
+        let mut process = jvm.start(BUSY);
+        assert_eq!(process.line(0), BUSY_RESULT);
+        drop(server);
+        let mut rounds = 0;
+        work(&mut process, &mut rounds);
+        work(&mut process, &mut rounds);
+        let ended = process.end().succeeded();
+        assert_eq!(ended.stderr.lines().count(), 1, "{ended:?}");
+        assert!(jvm.report().installed > 0);
+    }
+}
+
+#[test]
+fn hot_methods_reach_a_server_that_starts_late() {
+    for jdk in Jdk::all() {
+        let folder = TempDir::new().unwrap();
+        let mut jvm = jdk.jvm(&socket_in(&folder)).lenient();
+        let mut process = jvm.start(BUSY);
+        assert_eq!(process.line(0), BUSY_RESULT);
+        let server = Server::start_at(&socket_in(&folder), &[]);
+        let mut rounds = 0;
+        eventually("code for a method that was hot before", || {
+            work(&mut process, &mut rounds);
+            std::thread::sleep(std::time::Duration::from_millis(300));
+            (server.installed("scenarios.Busy::word") > 0).then_some(())
+        });
+        process.end().succeeded();
+    }
+}
+
+#[test]
+fn a_server_that_has_frozen_holds_up_neither_the_program_nor_its_exit() {
+    for jdk in Jdk::all() {
+        let server = Server::start(&[]);
+        let mut jvm = jdk.jvm(&server.url).lenient();
+        let mut process = jvm.start(&["scenarios.Busy"]);
+        server.process.logged("session started");
+        server.process.signal(Signal::STOP);
+        let mut rounds = 0;
+        (0..3).for_each(|_| work(&mut process, &mut rounds));
+        process.end().succeeded();
+    }
+}
+
+#[test]
+fn a_panic_fails_one_method_or_in_strict_mode_the_jvm() {
+    let server = Server::start(&["filter.panic=scenarios.Busy::mix"]);
+    for jdk in Jdk::all() {
+        let mut jvm = jdk.jvm(&server.url).lenient();
+        assert_eq!(jvm.run(BUSY).succeeded().stdout.trim(), BUSY_RESULT);
+        let report = jvm.report();
+        assert!(report.refused["panic"] == 1 && report.installed > 5, "{report:?}");
+        jdk.jvm(&server.url).run(BUSY).failed().said(&["panic", "Busy"]);
+    }
+    assert!(server.process.logged("a compilation failed").contains("scenarios.Busy::mix"));
+}
+
+#[test]
+fn a_method_over_the_budget_is_refused_alone() {
+    let server = Server::start(&["compiler.node_budget=40"]);
+    let mut jvm = Jdk::any().jvm(&server.url);
+    assert_eq!(jvm.run(BUSY).succeeded().stdout.trim(), BUSY_RESULT);
+    let report = jvm.report();
+    assert!(report.refused["too_large"] > 0 && report.installed > 0, "{report:?}");
+}
+
+#[test]
+fn a_message_over_the_limit_ends_the_session_and_names_the_limit() {
+    let server = Server::start(&["server.max_message_size=100B"]);
+    let ended = Jdk::any().jvm(&server.url).lenient().run(BUSY).succeeded().said(&["too large", "100"]);
+    assert_eq!(ended.stdout.trim(), BUSY_RESULT);
+}
+
+#[test]
+fn a_shim_under_an_unsupported_collector_compiles_nothing() {
+    let server = Server::start(&[]);
+    for jdk in Jdk::all() {
+        for collector in ["ZGC", "ShenandoahGC"] {
+            let ended = jdk.jvm(&server.url).lenient().run(&[&format!("-XX:+Use{collector}"), "scenarios.Busy"]);
+            let ended = ended.succeeded();
+            // For some of these HotSpot itself turns JVMCI off, and says so on stdout.
+            assert!(ended.stdout.contains(BUSY_RESULT) && ended.stdout.len() + ended.stderr.len() > 40, "{ended:?}");
+        }
+    }
+    assert_eq!(server.final_status()["requests"], 0);
+}

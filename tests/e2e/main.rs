@@ -1,0 +1,10 @@
+//! End-to-end tests: the real binary, the real shim and real JVMs. `docs/testing.md` says how to choose the JDKs.
+
+mod caches;
+mod coherence;
+mod commands;
+mod failures;
+mod protocol;
+mod support;
+mod tls;
+mod tools;

@@ -1,0 +1,63 @@
+//! Recording, replaying and filtering: the tools for finding a miscompilation.
+
+use std::fs;
+
+use tempfile::TempDir;
+
+use crate::support::{Jdk, Server, jitserver, run};
+
+const BUSY: &[&str] = &["-Xbatch", "scenarios.Busy"];
+
+fn field<'a>(line: &'a str, name: &str) -> &'a str {
+    line.split(' ').find_map(|word| word.strip_prefix(name)?.strip_prefix('=')).expect(line)
+}
+
+#[test]
+fn a_recording_replays_to_the_same_code_without_a_jvm() {
+    let folder = TempDir::new().unwrap();
+    let server = Server::start(&[&format!("record.dir={}", folder.path().display())]);
+    Jdk::any().jvm(&server.url).run(BUSY).succeeded();
+    server.final_status();
+    let live = server.compilations("scenarios.Busy::word").remove(0);
+    let files = fs::read_dir(&folder).unwrap().map(|entry| entry.unwrap().path());
+    let file = files.filter(|path| path.to_str().unwrap().contains("Busy.word")).min().unwrap();
+    let replay = |options: &[&str]| {
+        let text = run(jitserver(&["replay", "--verify"]).args(options).arg(&file)).succeeded().stdout;
+        // The rest has CPU times.
+        text[..text.rfind(" methods (").expect(&text)].to_owned()
+    };
+
+    let stages = replay(&[]);
+    assert!(stages.contains(&format!(": {} bytes from", field(&live, "code_bytes"))), "{live}\n{stages}");
+    assert!(stages.matches("=== ").count() > 2 && stages.contains("ret"), "{stages}");
+    assert_eq!(replay(&[]), stages);
+    assert!(!stages.ends_with("from 1") && replay(&["--disable", "inline"]).ends_with("from 1"));
+
+    let totals = run(jitserver(&["replay", "--quiet"]).arg(folder.path())).succeeded().stdout;
+    assert!(totals.contains(" 0 lacking facts, 0 failed") && totals.contains("s of CPU"), "{totals}");
+
+    let bytes = fs::read(&file).unwrap();
+    fs::write(&file, &bytes[..bytes.len() - 3]).unwrap();
+    run(jitserver(&["replay"]).arg(&file)).failed().said(&["damaged"]);
+}
+
+#[test]
+fn filters_pick_by_name() {
+    let server = Server::start(&["filter.only=scenarios.*", "filter.skip=*::mix"]);
+    let mut jvm = Jdk::any().jvm(&server.url);
+    jvm.run(BUSY).succeeded();
+    server.final_status();
+    assert!(jvm.report().refused["filtered"] > 1);
+    assert!(server.installed("scenarios.Busy::word") > 0);
+    assert_eq!((server.installed("scenarios.Busy::mix"), server.installed("java.")), (0, 0));
+}
+
+#[test]
+fn filters_pick_by_ordinal() {
+    let server = Server::start(&["filter.ordinals=2-3,5"]);
+    Jdk::any().jvm(&server.url).run(BUSY).succeeded();
+    server.final_status();
+    let lines = server.compilations("");
+    let admitted = lines.iter().filter(|line| !line.contains("filtered")).map(|line| field(line, "ordinal"));
+    assert_eq!(admitted.collect::<Vec<_>>(), ["2", "3", "5"]);
+}
