@@ -73,6 +73,7 @@ class Run:
     configuration: str
     checksum: str
     figures: dict[str, float]
+    refusals: dict[str, int] = field(default_factory=dict)
     # The server's /status, after the JVM has gone.
     status: dict[str, Any] | None = None
 
@@ -113,11 +114,14 @@ def measure(setup: Setup, program: Program, configuration: Configuration) -> Run
         run.figures |= {"server_cpu_s": server.cpu_seconds(), "server_peak_mib": server.peak_mib()}
         run.status = json.loads(call([str(setup.binary), "status", "--json", "--admin", server.admin]))
         report = json.loads(report_file.read_text())
-    requests = max(1, report["requests"])
+    requests, osr = max(1, report["requests"]), report["osr"]
+    run.refusals = report["refused"]
+    refused_osr = sum(osr["refused"].values())
     run.figures |= {
         "requests": report["requests"],
         "round_trips": report["round_trips"] / requests,
-        "refused_percent": 100 * sum(report["refused"].values()) / requests,
+        "refused_percent": 100 * (sum(run.refusals.values()) - refused_osr) / max(1, requests - osr["requests"]),
+        "refused_osr": refused_osr,
         "stale_percent": 100 * report["stale"] / requests,
         "wire_mib": (report["bytes_sent"] + report["bytes_received"]) / 2**20,
     }

@@ -17,6 +17,7 @@ COLUMNS = {
     "requests": ("requests", ".0f"),
     "round_trips": ("trips each", ".2f"),
     "refused_percent": ("refused %", ".1f"),
+    "refused_osr": ("OSR refused", ".0f"),
     "stale_percent": ("stale %", ".1f"),
     "wire_mib": ("wire MiB", ".1f"),
 }
@@ -67,7 +68,7 @@ class Report:
         reasons: Counter[str] = Counter()
         for runs in self.runs.values():
             for run in runs:
-                reasons.update(run.status["refusals"] if run.status else {})
+                reasons.update(run.refusals)
         return "Refusals in all runs: " + (", ".join(f"{n} {reason}" for reason, n in reasons.most_common()) or "none")
 
     def facts(self) -> str:
