@@ -4,6 +4,7 @@ mod caches;
 mod coherence;
 mod commands;
 mod failures;
+mod programs;
 mod protocol;
 mod support;
 mod tls;

@@ -1,0 +1,36 @@
+//! Runs each program of `tests/java/programs` with `tests/check`.
+
+use crate::support::{Jdk, run};
+
+const WIDE: &str = "-XX:-UseCompressedOops";
+/// A heap so far up that compressed references need a base.
+const BASED: &str = "-XX:HeapBaseMinAddress=40g";
+
+/// Between them the JDKs pair each collector with each form of reference. Any one of them has all six.
+fn layouts(jdk: &Jdk) -> [Vec<&'static str>; 3] {
+    let [g1, parallel, serial] = ["-XX:+UseG1GC", "-XX:+UseParallelGC", "-XX:+UseSerialGC"];
+    match jdk.version {
+        17 => [vec![g1], vec![parallel, WIDE], vec![serial, BASED]],
+        21 => [vec![parallel], vec![serial, WIDE], vec![g1, BASED]],
+        _ => [vec![serial], vec![g1, WIDE], vec![parallel, BASED, "-XX:+UseCompactObjectHeaders"]],
+    }
+}
+
+fn check(jdk: &Jdk, options: &[&str], program: &str) {
+    let ended = run(jdk.script("check").args(options).arg(program)).succeeded();
+    assert!(ended.stdout.contains(" checks hold"), "{ended:?}");
+}
+
+macro_rules! programs {
+    ($layouts:literal: $($test:ident $program:literal),*) => {$(
+        #[test]
+        fn $test() {
+            for jdk in Jdk::all() {
+                layouts(jdk)[..$layouts].iter().for_each(|options| check(jdk, options, $program));
+            }
+        }
+    )*};
+}
+
+// These hardly touch the heap, so one layout for each JDK is enough.
+programs!(1: integers "Integers", floating_point "FloatingPoint", control_flow "ControlFlow");
