@@ -34,3 +34,25 @@ macro_rules! programs {
 
 // These hardly touch the heap, so one layout for each JDK is enough.
 programs!(1: integers "Integers", floating_point "FloatingPoint", control_flow "ControlFlow");
+programs!(1: dynamic_constants "DynamicConstants");
+
+programs!(3: fields "Fields", array_access "ArrayAccess", type_checks "TypeChecks", calls "Calls");
+programs!(3: exceptions "Exceptions", loops "Loops", handles "Handles");
+programs!(3: unsafe_access "UnsafeAccess", escapes "Escapes");
+
+#[test]
+fn collector() {
+    for jdk in Jdk::all() {
+        for layout in layouts(jdk) {
+            let verified = [&layout[..], &["-XX:+VerifyBeforeGC", "-XX:+VerifyDuringGC", "-Xmn8m"]].concat();
+            check(jdk, &verified, "Collector");
+        }
+    }
+}
+
+#[test]
+fn virtual_threads_where_there_are_any() {
+    for jdk in Jdk::all().iter().filter(|jdk| jdk.version >= 21) {
+        layouts(jdk).iter().for_each(|options| check(jdk, options, "VirtualThreads"));
+    }
+}
