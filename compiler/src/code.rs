@@ -62,7 +62,7 @@ pub enum Mark {
     PollReturnFar,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ForeignTarget {
     Address(u64),
     Stub(u32),

@@ -119,6 +119,11 @@ impl Builder<'_> {
         (access, std::iter::once(address[0]).chain(rest).collect())
     }
 
+    pub fn address(&mut self, access: Access, address: &[Value]) -> Value {
+        let (access, address) = self.fold_address(access, address);
+        self.append(Op::Address(access), Ty::Long, &address, None)
+    }
+
     pub fn knows_content(&self, access: Access, address: &[Value]) -> bool {
         self.flow.memory.content(access, address).is_some()
     }

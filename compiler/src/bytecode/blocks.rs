@@ -22,7 +22,7 @@ pub struct BytecodeBlock {
 }
 
 pub struct BlockMap {
-    /// By rising bci, and after those the copies that give each loop a single entry.
+    /// By rising bci, and after those the copies for subroutines and those that give each loop a single entry.
     pub blocks: Vec<BytecodeBlock>,
     /// The reachable blocks. Every edge leads forwards, or to the header of a loop around it.
     pub order: Vec<usize>,
@@ -84,6 +84,7 @@ fn block_starts(instructions: &[Located], handlers: &[Handler]) -> Result<Vec<us
         for target in instruction.targets() {
             starts.push(start_at(target)?);
         }
+        starts.extend(instruction.is_jsr_or_ret().then_some(index));
         let Some(next) = instructions.get(index + 1) else { break };
         // A block of its own lets the parser test or return each result of an inlined call apart.
         let consumes_result = matches!(instruction, Instruction::Invoke(_))

@@ -72,6 +72,9 @@ pub enum Instruction {
         target: u32,
     },
     Goto(u32),
+    /// `jsr` and `ret`. A return address is the bci as an int.
+    Subroutine(u32),
+    SubroutineReturn(u16),
     Switch(Box<Switch>),
     Return(Ty),
     Field(Symbol),
@@ -111,7 +114,11 @@ impl Instruction {
     }
 
     pub fn falls_through(&self) -> bool {
-        !matches!(self, Self::Goto(_) | Self::Switch(_) | Self::Return(_) | Self::Throw)
+        !matches!(self, Self::Goto(_) | Self::Switch(_) | Self::Return(_) | Self::Throw) && !self.is_jsr_or_ret()
+    }
+
+    pub fn is_jsr_or_ret(&self) -> bool {
+        matches!(self, Self::Subroutine(_) | Self::SubroutineReturn(_))
     }
 
     pub fn can_throw(&self) -> bool {
@@ -127,7 +134,7 @@ impl Instruction {
 
     pub fn targets(&self) -> impl Iterator<Item = u32> {
         let (first, cases) = match self {
-            Self::If { target, .. } | Self::Goto(target) => (Some(*target), &[][..]),
+            Self::If { target, .. } | Self::Goto(target) | Self::Subroutine(target) => (Some(*target), &[][..]),
             Self::Switch(switch) => (Some(switch.default), &switch.cases[..]),
             _ => (None, &[][..]),
         };
@@ -250,7 +257,8 @@ impl Reader<'_> {
             159..=164 => self.branch(bci, Ty::Int, n - 159, false)?,
             165..=166 => self.branch(bci, Ty::Ref, n - 165, false)?,
             167 => I::Goto(self.target(bci, 2)?),
-            168 | 169 | 201 => return Err(Refusal::new("subroutine", "the method uses jsr and ret")),
+            168 | 201 => I::Subroutine(self.target(bci, if code == 168 { 2 } else { 4 })?),
+            169 => I::SubroutineReturn(self.unsigned(width)? as u16),
             170..=171 => self.switch(bci, code == 170)?,
             172..=177 => I::Return(TYPES[n - 172]),
             178..=181 => I::Field(self.symbol(code, 2)?),

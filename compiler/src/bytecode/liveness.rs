@@ -28,7 +28,9 @@ impl Liveness {
                 for index in block.instructions.clone().rev() {
                     match instructions[index].instruction {
                         Instruction::Store(_, local) => live[usize::from(local / 64)] &= !(1 << (local % 64)),
-                        Instruction::Load(_, local) | Instruction::Increment(local, _) => {
+                        Instruction::Load(_, local)
+                        | Instruction::Increment(local, _)
+                        | Instruction::SubroutineReturn(local) => {
                             live[usize::from(local / 64)] |= 1 << (local % 64);
                         }
                         _ => {}

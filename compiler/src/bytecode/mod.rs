@@ -5,6 +5,7 @@ mod decode;
 mod liveness;
 mod monitors;
 mod nesting;
+mod subroutines;
 
 pub use blocks::BlockMap;
 pub use decode::*;
@@ -24,10 +25,15 @@ pub struct Analysis {
 
 impl Analysis {
     pub fn new(bytecode: &Bytecode, entry_bci: u32) -> Result<Self, Refusal> {
-        let instructions = decode(&bytecode.code)?;
+        let mut instructions = decode(&bytecode.code)?;
         let mut blocks = BlockMap::new(&instructions, &bytecode.handlers)?;
-        let liveness = Liveness::new(&instructions, &blocks, bytecode)?;
         let entry = blocks.starting_at(entry_bci)?;
+        if instructions.iter().any(|located| located.instruction.is_jsr_or_ret())
+            && !blocks.expand_subroutines(&mut instructions)?[entry]
+        {
+            return Err(Refusal::new("osr_entry", "the loop is in a subroutine"));
+        }
+        let liveness = Liveness::new(&instructions, &blocks, bytecode)?;
         let entry_locks = monitors::depths(&instructions, &blocks)?[entry];
         blocks.order_from(entry)?;
         Ok(Self { instructions, blocks, liveness, entry_locks })

@@ -33,6 +33,9 @@ pub(super) fn depths(instructions: &[Located], map: &BlockMap) -> Result<Vec<usi
         }
         let last = &instructions[block.instructions.end - 1].instruction;
         work.extend(last.targets().map(|target| (map.successor(index, target), depth)));
+        if let Instruction::SubroutineReturn(_) = last {
+            work.extend(block.successors.iter().map(|&resumed| (resumed, depth)));
+        }
         work.extend(last.falls_through().then_some((index + 1, depth)));
     }
     Ok(depths.into_iter().map(Option::unwrap_or_default).collect())

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use super::{ClassId, Kind};
-use crate::code::ForeignTarget;
 
 #[derive(Clone, Debug, Default)]
 pub struct VmDescription {
@@ -20,11 +19,11 @@ pub struct VmDescription {
 }
 
 impl VmDescription {
-    pub(crate) fn optional_routine(&self, name: &str) -> Option<ForeignTarget> {
-        self.routines.get(name).filter(|&&address| address != 0).map(|&address| ForeignTarget::Address(address))
+    pub(crate) fn optional_routine(&self, name: &str) -> Option<u64> {
+        self.routines.get(name).filter(|&&address| address != 0).copied()
     }
 
-    pub(crate) fn routine(&self, name: &str) -> ForeignTarget {
+    pub(crate) fn routine(&self, name: &str) -> u64 {
         self.optional_routine(name).unwrap_or_else(|| panic!("the description was not checked for {name}"))
     }
 

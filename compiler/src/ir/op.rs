@@ -1,7 +1,6 @@
 //! The operations. Allocation, locking, barriers and type checks stay single nodes until code is emitted.
 
 use super::{Predicate, Site, Trap};
-use crate::code::ForeignTarget;
 use crate::facts::{ClassId, Kind, MethodId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -64,9 +63,9 @@ pub enum Op {
     AdoptLock(u16),
 
     Call(Call),
-    /// A C function, or a stub called like one, that cannot reach a safepoint.
+    /// A call that cannot reach a safepoint.
     Leaf {
-        target: ForeignTarget,
+        target: Routine,
         effect: Effect,
     },
     /// A call into the VM that keeps all registers.
@@ -256,6 +255,29 @@ pub enum OnException {
     Catch,
     /// It never happened, so the VM may discard the code.
     Deoptimize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Routine {
+    /// A C function in the VM's process.
+    Address(u64),
+    Kernel(Kernel),
+}
+
+/// Loops over memory. The arguments are an address, an address or a value, and a count. The result is the index at
+/// which the loop stopped, or the count.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Kernel {
+    /// Stops at the first byte that differs.
+    Mismatch,
+    FindByte,
+    FindChar,
+    FindNegative,
+    /// Bytes to chars.
+    Inflate,
+    /// Chars to bytes, up to the first that does not fit.
+    CompressLatin1,
+    CompressAscii,
 }
 
 /// What a node may change of the memory that Java code sees.

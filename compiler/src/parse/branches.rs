@@ -26,6 +26,14 @@ pub fn probability(count: u64, total: u64) -> f32 {
 }
 
 impl Parser<'_> {
+    pub fn return_from_subroutine(&mut self, local: u16) {
+        let blocks = &self.scope.method.analysis.blocks.blocks;
+        let bci = blocks[blocks[self.scope.block].successors[0]].bci;
+        let address = self.build.int(bci as i32);
+        self.interpret_unless(Test::Equal.of(self.local(local), address), Reason::Constraint);
+        self.jump(bci);
+    }
+
     pub fn branch(&mut self, condition: Condition, target: u32) {
         let next = self.scope.method.bci_after(self.scope.block);
         let (taken, not_taken) = match self.record().map(|record| &record.counts[..]) {

@@ -76,6 +76,12 @@ impl Parser<'_> {
                 self.branch(relation.between(a, b), target);
             }
             I::Goto(target) => self.jump(target),
+            I::Subroutine(target) => {
+                let address = self.build.int(self.scope.method.bci_after(self.scope.block) as i32);
+                self.push(address);
+                self.jump(target);
+            }
+            I::SubroutineReturn(local) => self.return_from_subroutine(local),
             I::Switch(ref switch) => self.switch(switch),
             I::Return(ty) => {
                 let result = (ty != Ty::Void).then(|| self.pop());
@@ -97,7 +103,7 @@ impl Parser<'_> {
                 self.check(!is_zero, Reason::DivisionByZero, |_| (Runtime::DivisionByZero, Args::new()));
             }
             (Binary::Rem, _) => {
-                let target = self.oracle.vm.routine(if ty == Ty::Float { "fmodf" } else { "fmod" });
+                let target = Routine::Address(self.oracle.vm.routine(if ty == Ty::Float { "fmodf" } else { "fmod" }));
                 return self.build.pure(Op::Leaf { target, effect: Effect::Pure }, ty, &[a, b], Stamp::any(ty));
             }
             _ => {}

@@ -455,15 +455,19 @@ impl<'a> Assembler<'a> {
         self.put(&[0xe8, 0, 0, 0, 0]);
     }
 
-    /// Calls code that reaches no safepoint. A stub is near; anything else goes through r11.
-    pub fn call_leaf(&mut self, target: ForeignTarget) {
-        match target {
-            ForeignTarget::Stub(_) => self.call_by_site(SiteKind::ForeignCall { target, debug: None }),
-            ForeignTarget::Address(address) => {
-                self.load_immediate(R11, address as i64);
-                self.call_indirect(R11);
-            }
-        }
+    /// Calls code in the code cache that reaches no safepoint.
+    pub fn call_near(&mut self, target: ForeignTarget) {
+        self.call_by_site(SiteKind::ForeignCall { target, debug: None });
+    }
+
+    /// Calls a C function that reaches no safepoint, through r11.
+    pub fn call_leaf(&mut self, address: u64) {
+        self.load_immediate(R11, address as i64);
+        self.call_indirect(R11);
+    }
+
+    pub fn jump_to_routine(&mut self, name: &str) {
+        self.jump_out(None, ForeignTarget::Address(self.vm.routine(name)));
     }
 
     /// The target is in the code cache.

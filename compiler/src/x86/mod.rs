@@ -7,6 +7,7 @@ mod assembler;
 mod buffer;
 mod disassemble;
 mod emit;
+mod kernels;
 mod layout;
 mod null_checks;
 mod objects;

@@ -119,6 +119,9 @@ fn of_node(shape: &mut Shape, graph: &Graph, oracle: &Oracle, parameters: &[Argu
             shape.destroys = if vm.conventions.locking == Locking::RuntimeOnly { 0 } else { RAX.bit() };
         }
         Op::Call(_) => of_call(shape, graph, node, JAVA_ARGUMENTS, Registers::MAX),
+        Op::Leaf { target: Routine::Kernel(_), .. } => {
+            of_call(shape, graph, node, C_ARGUMENTS, super::kernels::DESTROYED)
+        }
         Op::Leaf { .. } => of_call(shape, graph, node, C_ARGUMENTS, C_VOLATILE),
         Op::Table(_) => (shape.uses[0], shape.temporaries) = (InRegister, 1),
         Op::Return | Op::Unwind => {

@@ -5,9 +5,11 @@
 
 use super::assembler::*;
 use super::buffer::Label;
+use super::kernels;
 use super::registers::*;
 use crate::code::{DebugInfo, ForeignTarget, SiteKind, Stub};
 use crate::facts::{Collector, VmDescription};
+use crate::ir::Kernel;
 use crate::regalloc::{Register, Registers};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -54,6 +56,22 @@ const KINDS: [StubKind; 15] = [
     DirtyCard,
 ];
 
+const KERNELS: [Kernel; 7] = [
+    Kernel::Mismatch,
+    Kernel::FindByte,
+    Kernel::FindChar,
+    Kernel::FindNegative,
+    Kernel::Inflate,
+    Kernel::CompressLatin1,
+    Kernel::CompressAscii,
+];
+
+impl Kernel {
+    pub fn target(self) -> ForeignTarget {
+        ForeignTarget::Stub(KINDS.len() as u32 + self as u32)
+    }
+}
+
 impl StubKind {
     pub fn target(self) -> ForeignTarget {
         ForeignTarget::Stub(self as u32)
@@ -79,7 +97,13 @@ pub fn all_stubs(vm: &VmDescription) -> Vec<Stub> {
         let (machine_code, sites) = writer.asm.into_buffer().finish();
         Stub { name: format!("jitserver {kind:?}"), machine_code, frame_size: FRAME_SIZE, sites }
     };
-    KINDS.into_iter().map(stub).collect()
+    let kernel = |kernel: Kernel| {
+        let mut asm = Assembler::new(vm);
+        kernels::write(&mut asm, kernel);
+        let (machine_code, sites) = asm.into_buffer().finish();
+        Stub { name: format!("jitserver {kernel:?}"), machine_code, frame_size: FRAME_SIZE, sites }
+    };
+    KINDS.into_iter().map(stub).chain(KERNELS.into_iter().map(kernel)).collect()
 }
 
 struct StubWriter<'a> {
@@ -141,7 +165,10 @@ impl StubWriter<'_> {
         asm.store(Qword, at(THREAD, thread.last_java_sp), RSP);
         asm.load(Qword, RDI, THREAD);
         let saved_registers = save_area(saved).map(|(register, offset)| (register.0, offset as u32)).collect();
-        asm.site(SiteKind::ForeignCall { target, debug: Some(DebugInfo { saved_registers, ..DebugInfo::default() }) });
+        asm.site(SiteKind::ForeignCall {
+            target: ForeignTarget::Address(target),
+            debug: Some(DebugInfo { saved_registers, ..DebugInfo::default() }),
+        });
         asm.load_full_immediate(RAX, 0);
         asm.call_indirect(RAX);
         asm.bind(after);
@@ -164,7 +191,7 @@ impl StubWriter<'_> {
         asm.extend(Byte, false, SCRATCH, SCRATCH);
         asm.single(Single::Not, Dword, SCRATCH);
         asm.store(Dword, at(THREAD, asm.vm.thread.pending_deoptimization), SCRATCH);
-        asm.jump_out(None, asm.vm.routine("deopt_blob_uncommon_trap"));
+        asm.jump_to_routine("deopt_blob_uncommon_trap");
     }
 
     fn find_handler(&mut self) {

@@ -1,7 +1,6 @@
 //! Copying and reflectively making arrays, through the VM's copy stubs, which include the collector's barriers.
 
 use super::{CallSite, Expansion, Parser};
-use crate::code::ForeignTarget;
 use crate::facts::{Kind, MethodInfo, Urgency};
 use crate::ir::*;
 
@@ -77,35 +76,24 @@ impl Parser<'_> {
         class.is_array().then_some(class.element_kind)
     }
 
-    fn copy_stub(&self, kind: Kind, is_disjoint: bool) -> Option<ForeignTarget> {
+    fn copy_stub(&self, kind: Kind, is_disjoint: bool) -> Option<Routine> {
         let width = ["jbyte", "jshort", "jint", "jlong"][usize::from(self.oracle.vm.objects.scale(kind))];
         let element = if kind == Kind::Object { "oop" } else { width };
-        self.oracle.vm.optional_routine(&format!("{element}{}_arraycopy", if is_disjoint { "_disjoint" } else { "" }))
+        self.routine(&format!("{element}{}_arraycopy", if is_disjoint { "_disjoint" } else { "" }))
     }
 
-    pub(super) fn element_address(&mut self, kind: Kind, array: Value, index: Value) -> Value {
-        let (access, address) = self.build.fold_address(self.build.element(kind), &[array, index]);
-        self.build.append(Op::Address(access), Ty::Long, &address, None)
-    }
-
-    fn copy_elements(
-        &mut self,
-        target: ForeignTarget,
-        kind: Kind,
-        [from, from_index, to, to_index, length]: [Value; 5],
-    ) {
-        let args = [self.element_address(kind, from, from_index), self.element_address(kind, to, to_index), length];
-        let effect = Effect::Writes(self.build.element(kind).alias);
+    fn copy_elements(&mut self, target: Routine, kind: Kind, [from, from_index, to, to_index, length]: [Value; 5]) {
+        let element = self.build.element(kind);
+        let args =
+            [self.build.address(element, &[from, from_index]), self.build.address(element, &[to, to_index]), length];
+        let effect = Effect::Writes(element.alias);
         self.build.append(Op::Leaf { target, effect }, Ty::Void, &args, None);
     }
 
     pub(super) fn arraycopy(&mut self, site: &mut CallSite, args: [Value; 5]) -> Option<Expansion> {
         self.usual_arraycopy(args).or_else(|| {
             // Whatever this stub leaves undone ends in an exception, and the VM may copy the start again.
-            let op = Op::Leaf {
-                target: self.oracle.vm.optional_routine("generic_arraycopy")?,
-                effect: Effect::Writes(Alias::Unknown),
-            };
+            let op = Op::Leaf { target: self.routine("generic_arraycopy")?, effect: Effect::Writes(Alias::Unknown) };
             let outcome = self.build.append(op, Ty::Int, &args, None);
             let is_done = self.build.is_zero(outcome);
             let done = self.build.continue_if(!is_done, 0.001);
@@ -129,14 +117,15 @@ impl Parser<'_> {
             let classes = [self.build.class_of(from), self.build.class_of(to)];
             self.guard(Test::Subclass.of(classes[0], classes[1]), trap);
         }
-        self.guard_range(from, from_index, length, trap);
-        self.guard_range(to, to_index, length, trap);
+        for (array, start) in [(from, from_index), (to, to_index)] {
+            let whole = self.build.array_length(array);
+            self.guard_part(whole, start, length, trap);
+        }
         self.copy_elements(stub, kind, args);
         Some(Expansion::Void)
     }
 
-    pub(super) fn guard_range(&mut self, array: Value, start: Value, count: Value, trap: Trap) {
-        let length = self.build.array_length(array);
+    pub(super) fn guard_part(&mut self, length: Value, start: Value, count: Value, trap: Trap) {
         self.guard(!Test::Below.of(length, start), trap);
         let available = self.build.binary(Binary::Sub, length, start);
         self.build.refine(available, Stamp::LENGTH);

@@ -39,12 +39,17 @@ impl Parser<'_> {
             "java/lang/Object" | "java/lang/System" | "java/lang/Thread" => self.object_intrinsic(site, method, args),
             "java/lang/ref/Reference" | "java/lang/ref/PhantomReference" => self.refers_to(site, method, args),
             "java/lang/Class" => self.class_intrinsic(site, method, args),
+            "java/util/Arrays" if *method.name == *"equals" => self.string_intrinsic(site, &holder, method, args),
             "java/util/Arrays" | "java/lang/reflect/Array" => self.array_intrinsic(method, args),
-            "java/lang/Math" | "java/lang/StrictMath" => self.math_intrinsic(&holder, method, args),
+            "java/lang/Math" | "java/lang/StrictMath" => self.math_intrinsic(site, &holder, method, args),
             "java/lang/Integer" | "java/lang/Long" | "java/lang/Float" | "java/lang/Double" => {
                 self.bit_intrinsic(method, args)
             }
-            "java/lang/StringUTF16" => self.string_intrinsic(method, args),
+            "java/lang/StringLatin1"
+            | "java/lang/StringUTF16"
+            | "java/lang/StringCoding"
+            | "jdk/internal/util/ArraysSupport"
+            | "sun/nio/cs/ISO_8859_1$Encoder" => self.string_intrinsic(site, &holder, method, args),
             "jdk/internal/util/Preconditions" => self.check_index_intrinsic(method, args),
             "jdk/internal/misc/Unsafe" => self.unsafe_intrinsic(method, args),
             "java/lang/invoke/MethodHandle" | "java/lang/invoke/MethodHandleImpl" => {
@@ -59,6 +64,10 @@ impl Parser<'_> {
             None => return false,
         }
         true
+    }
+
+    fn routine(&self, name: &str) -> Option<Routine> {
+        self.oracle.vm.optional_routine(name).map(Routine::Address)
     }
 
     fn usual_case(&self) -> Option<Trap> {

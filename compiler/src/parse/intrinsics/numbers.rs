@@ -1,12 +1,13 @@
 //! `Math`, and the bit operations of the wrapper classes.
 
-use super::{Expansion, Parser};
+use super::{CallSite, Expansion, Parser};
 use crate::facts::{ClassInfo, MethodInfo};
 use crate::ir::*;
 
 impl Parser<'_> {
     pub(super) fn math_intrinsic(
         &mut self,
+        site: &mut CallSite,
         holder: &ClassInfo,
         method: &MethodInfo,
         args: &[Value],
@@ -35,7 +36,11 @@ impl Parser<'_> {
             (name @ ("sin" | "cos" | "tan" | "exp" | "log" | "log10" | "pow" | "tanh" | "cbrt"), _)
                 if holder.is("java/lang/Math") =>
             {
-                let target = self.oracle.vm.optional_routine(&format!("d{name}"))?;
+                let Some(target) = self.routine(&format!("d{name}")) else {
+                    // The VM may have a stub that it does not export.
+                    self.call(site);
+                    return Some(Expansion::Finished);
+                };
                 self.build.pure(Op::Leaf { target, effect: Effect::Pure }, ty, args, Stamp::any(ty))
             }
             _ => return None,

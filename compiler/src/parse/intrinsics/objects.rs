@@ -86,7 +86,7 @@ impl Parser<'_> {
     }
 
     fn clock(&mut self, routine: &str) -> Expansion {
-        let op = Op::Leaf { target: self.oracle.vm.routine(routine), effect: Effect::Reads };
+        let op = Op::Leaf { target: Routine::Address(self.oracle.vm.routine(routine)), effect: Effect::Reads };
         Expansion::Value(self.build.append(op, Ty::Long, &[], None))
     }
 

@@ -1,22 +1,198 @@
-//! The inner loops of strings.
+//! The inner loops of strings, and comparisons of arrays.
 
-use super::{Expansion, Parser};
-use crate::facts::{Kind, MethodInfo};
+use super::{CallSite, Expansion, Parser};
+use crate::facts::{ClassInfo, Kind, MethodInfo};
 use crate::ir::*;
 
+/// An array, seen as bytes or as chars whatever its type.
+#[derive(Clone, Copy)]
+struct Text {
+    array: Value,
+    stored: Kind,
+    is_chars: bool,
+}
+
+impl Text {
+    fn latin1(array: Value) -> Self {
+        Self { array, stored: Kind::Byte, is_chars: false }
+    }
+
+    fn utf16(array: Value, stored: Kind) -> Self {
+        Self { array, stored, is_chars: true }
+    }
+}
+
 impl Parser<'_> {
-    pub(super) fn string_intrinsic(&mut self, method: &MethodInfo, args: &[Value]) -> Option<Expansion> {
-        // The callers of these two have checked the array and the index.
-        let char_in_bytes = Access { kind: Kind::Char, scale: Some(1), ..self.build.element(Kind::Byte) };
-        match (&*method.name, args) {
-            ("getChar", &[bytes, index]) => {
-                Some(Expansion::Value(self.build.load(char_in_bytes, &[bytes, index], Stamp::of_kind(Kind::Char))))
+    pub(super) fn string_intrinsic(
+        &mut self,
+        site: &mut CallSite,
+        holder: &ClassInfo,
+        method: &MethodInfo,
+        args: &[Value],
+    ) -> Option<Expansion> {
+        let is_utf16 = holder.is("java/lang/StringUTF16");
+        let own = |array| Text { is_chars: is_utf16, ..Text::latin1(array) };
+        let first = if method.descriptor.starts_with("([C") { Kind::Char } else { Kind::Byte };
+        let result = match (&*method.name, args) {
+            // The callers of these two have checked the array and the index.
+            ("getChar", &[array, index]) => self.unit_at(own(array), index),
+            ("putChar", &[array, index, char]) => {
+                self.build.store(self.unit(own(array)), &[array, index], char);
+                return Some(Expansion::Void);
             }
-            ("putChar", &[bytes, index, char]) => {
-                self.build.store(char_in_bytes, &[bytes, index], char);
-                Some(Expansion::Void)
+            ("equals", &[a, b]) if first == Kind::Char => {
+                self.texts_equal(site, [a, b].map(|array| Text::utf16(array, first)))?
             }
-            _ => None,
-        }
+            ("equals", &[a, b]) => self.texts_equal(site, [a, b].map(Text::latin1))?,
+            ("compareTo", &[a, b]) => self.compare_texts(site, [own(a), own(b)])?,
+            ("indexOfChar", &[array, char, start, end]) => self.index_of_char(site, own(array), char, start, end)?,
+            ("countPositives", &[array, start, count]) => self.count_positives(array, start, count)?,
+            ("hasNegatives", &[array, start, count]) => {
+                let positives = self.count_positives(array, start, count)?;
+                self.build.holds(!Test::Equal.of(positives, count))
+            }
+            ("inflate", &[from, from_index, to, to_index, count]) => {
+                let to = Text::utf16(to, if method.descriptor.contains('C') { Kind::Char } else { Kind::Byte });
+                self.convert_text(Kernel::Inflate, [(Text::latin1(from), from_index), (to, to_index)], count)?;
+                return Some(Expansion::Void);
+            }
+            (
+                name @ ("compress" | "implEncodeISOArray" | "implEncodeAsciiArray"),
+                &[from, from_index, to, to_index, count],
+            ) => {
+                let kernel =
+                    if name == "implEncodeAsciiArray" { Kernel::CompressAscii } else { Kernel::CompressLatin1 };
+                let done = self.convert_text(
+                    kernel,
+                    [(Text::utf16(from, first), from_index), (Text::latin1(to), to_index)],
+                    count,
+                )?;
+                if name != "compress" {
+                    return Some(Expansion::Value(done));
+                }
+                // What this returns for a char that does not fit differs between releases.
+                self.return_if(site, Test::Equal.of(done, count), 0.99, count);
+                self.call(site);
+                return Some(Expansion::Finished);
+            }
+            // A fault in a stub would kill the VM, so memory outside the heap is left to the bytecode.
+            ("vectorizedMismatch", &[a, a_offset, b, b_offset, count, scale])
+                if [a, b].iter().all(|&base| self.build.stamp(base).is_non_null()) =>
+            {
+                self.mismatch_at([[a, a_offset], [b, b_offset]], count, scale)
+            }
+            _ => return None,
+        };
+        Some(Expansion::Value(result))
+    }
+
+    fn unit(&self, text: Text) -> Access {
+        let element = self.build.element(text.stored);
+        if text.is_chars { Access { kind: Kind::Char, scale: Some(1), ..element } } else { element }
+    }
+
+    fn unit_at(&mut self, text: Text, index: Value) -> Value {
+        let access = self.unit(text);
+        let unit = self.build.load(access, &[text.array, index], Stamp::of_kind(access.kind));
+        self.build.binary_by(Binary::And, unit, if text.is_chars { 0xffff } else { 0xff })
+    }
+
+    fn checked_length(&mut self, text: Text, trap: Trap) -> Value {
+        self.guard_not_null(text.array, trap);
+        let length = self.build.array_length(text.array);
+        self.build.binary_by(Binary::Shr, length, (text.is_chars && text.stored == Kind::Byte).into())
+    }
+
+    fn checked_part(&mut self, text: Text, start: Value, count: Value, trap: Trap) {
+        let length = self.checked_length(text, trap);
+        self.guard_part(length, start, count, trap);
+    }
+
+    fn unit_address(&mut self, text: Text, index: Value) -> Value {
+        self.build.address(self.unit(text), &[text.array, index])
+    }
+
+    /// The result is at most the count, which is the last argument.
+    fn run_kernel(&mut self, kernel: Kernel, effect: Effect, args: [Value; 3]) -> Value {
+        let (ty, count) = (self.build.ty(args[2]), self.build.stamp(args[2]));
+        let op = Op::Leaf { target: Routine::Kernel(kernel), effect };
+        self.build.append_with(op, ty, &args, None, Stamp::range(0, count.high.max(0)))
+    }
+
+    /// The index of the first unit that differs, or the count.
+    fn first_difference(&mut self, texts: [Text; 2], count: Value) -> Value {
+        let (start, shift, count) = (self.build.int(0), texts[0].is_chars.into(), self.build.widen(count));
+        let bytes = self.build.binary_by(Binary::Shl, count, shift);
+        let [a, b] = texts.map(|text| self.unit_address(text, start));
+        let offset = self.run_kernel(Kernel::Mismatch, Effect::Reads, [a, b, bytes]);
+        let index = self.build.binary_by(Binary::Shr, offset, shift);
+        self.build.unary(Unary::Convert, Ty::Int, index)
+    }
+
+    fn texts_equal(&mut self, site: &mut CallSite, texts: [Text; 2]) -> Option<Value> {
+        let (trap, no) = (self.usual_case()?, self.build.int(0));
+        let [length, other_length] = texts.map(|text| self.checked_length(text, trap));
+        self.return_if(site, !Test::Equal.of(length, other_length), 0.4, no);
+        let difference = self.first_difference(texts, length);
+        Some(self.build.holds(Test::Equal.of(difference, length)))
+    }
+
+    fn compare_texts(&mut self, site: &mut CallSite, texts: [Text; 2]) -> Option<Value> {
+        let trap = self.usual_case()?;
+        let [length, other_length] = texts.map(|text| self.checked_length(text, trap));
+        let shorter = self.build.minimum(length, other_length);
+        let index = self.first_difference(texts, shorter);
+        let is_prefix = self.build.continue_if(!Test::Equal.of(index, shorter), 0.7);
+        let [a, b] = texts.map(|text| self.unit_at(text, index));
+        let difference = self.build.binary(Binary::Sub, a, b);
+        self.return_to(site, Some(difference));
+        self.build.resume_if_any(is_prefix);
+        Some(self.build.binary(Binary::Sub, length, other_length))
+    }
+
+    fn index_of_char(
+        &mut self,
+        site: &mut CallSite,
+        text: Text,
+        char: Value,
+        start: Value,
+        end: Value,
+    ) -> Option<Value> {
+        let (trap, none) = (self.usual_case()?, self.build.int(-1));
+        let (kernel, chars) = if text.is_chars { (Kernel::FindChar, 1 << 16) } else { (Kernel::FindByte, 1 << 8) };
+        let fits = Test::Below.of(char, self.build.int(chars));
+        self.guard(fits, trap);
+        let count = self.build.binary(Binary::Sub, end, start);
+        self.checked_part(text, start, count, trap);
+        let address = self.unit_address(text, start);
+        let found = self.run_kernel(kernel, Effect::Reads, [address, char, count]);
+        self.return_if(site, Test::Equal.of(found, count), 0.5, none);
+        Some(self.build.binary(Binary::Add, start, found))
+    }
+
+    fn count_positives(&mut self, array: Value, start: Value, count: Value) -> Option<Value> {
+        self.checked_part(Text::latin1(array), start, count, self.usual_case()?);
+        let address = self.unit_address(Text::latin1(array), start);
+        Some(self.run_kernel(Kernel::FindNegative, Effect::Reads, [address, count, count]))
+    }
+
+    /// The source comes first. Returns how many units were converted.
+    fn convert_text(&mut self, kernel: Kernel, parts: [(Text, Value); 2], count: Value) -> Option<Value> {
+        let trap = self.usual_case()?;
+        parts.into_iter().for_each(|(text, start)| self.checked_part(text, start, count, trap));
+        let [from, to] = parts.map(|(text, start)| self.unit_address(text, start));
+        Some(self.run_kernel(kernel, Effect::Writes(self.unit(parts[1].0).alias), [from, to, count]))
+    }
+
+    /// Each place is a base and an offset, as for `Unsafe`. -1 says that no element differs and none is left to check.
+    fn mismatch_at(&mut self, places: [[Value; 2]; 2], count: Value, scale: Value) -> Value {
+        let count = self.build.unary(Unary::ZeroExtend, Ty::Long, count);
+        let bytes = self.build.binary(Binary::Shl, count, scale);
+        let access = Access { kind: Kind::Byte, alias: Alias::Unknown, offset: 0, scale: Some(0) };
+        let [a, b] = places.map(|place| self.build.address(access, &place));
+        let offset = self.run_kernel(Kernel::Mismatch, Effect::Reads, [a, b, bytes]);
+        let index = self.build.binary(Binary::Shr, offset, scale);
+        let (index, none) = (self.build.unary(Unary::Convert, Ty::Int, index), self.build.int(-1));
+        self.build.select(Test::Equal.of(offset, bytes), none, index)
     }
 }

@@ -1,7 +1,7 @@
 //! Calls of Java methods, C functions and stubs, and polls.
 
 use super::*;
-use crate::code::{ForeignTarget, Mark, Place, SiteKind};
+use crate::code::{Mark, Place, SiteKind};
 use crate::x86::stubs::StubKind;
 
 /// The bytes of `mov rax, imm64`.
@@ -85,9 +85,12 @@ impl<'a> Emitter<'a> {
         self.asm.store_immediate(Qword, at(THREAD, self.vm.thread.exception_pc), 0);
     }
 
-    pub fn call_leaf(&mut self, target: ForeignTarget, placed: &Placed) {
+    pub fn call_leaf(&mut self, target: Routine, placed: &Placed) {
         self.pass_arguments(placed, C_ARGUMENTS);
-        self.asm.call_leaf(target);
+        match target {
+            Routine::Address(address) => self.asm.call_leaf(address),
+            Routine::Kernel(kernel) => self.asm.call_near(kernel.target()),
+        }
         self.receive_result(placed);
     }
 

@@ -1,7 +1,7 @@
 //! The ways into and out of a method's code.
 
 use super::*;
-use crate::code::{ForeignTarget, Mark, SiteKind};
+use crate::code::{ForeignTarget, Mark};
 use crate::facts::Urgency;
 use crate::x86::stubs::StubKind;
 
@@ -39,7 +39,7 @@ impl<'a> Emitter<'a> {
                 asm.alu(Alu::Cmp, Qword, THREAD, at(SCRATCH, layout.init_thread));
                 asm.jump_if(EQUAL, is_initializer);
                 asm.leave_frame(frame.size);
-                asm.jump_out(None, asm.vm.routine("handle_wrong_method_stub"));
+                asm.jump_to_routine("handle_wrong_method_stub");
                 asm.bind(is_initializer);
             });
         }
@@ -57,7 +57,7 @@ impl<'a> Emitter<'a> {
                 asm.alu(Alu::Cmp, if self.vm.objects.compressed_classes { Dword } else { Qword }, R11, at(RAX, offset));
             }
         }
-        asm.jump_out(Some(!EQUAL), self.vm.routine("ic_miss_stub"));
+        asm.jump_out(Some(!EQUAL), ForeignTarget::Address(self.vm.routine("ic_miss_stub")));
         asm.align(16, 0);
     }
 
@@ -71,7 +71,7 @@ impl<'a> Emitter<'a> {
         self.asm.mark(Mark::EntryBarrierPatch);
         self.asm.put(&[0x41, 0x81, 0x7f, guard as u8, 0, 0, 0, 0]);
         self.detour_if(!EQUAL, |Emitter { asm, vm, .. }| {
-            asm.call_by_site(SiteKind::ForeignCall { target: vm.routine("nmethod_entry_barrier"), debug: None });
+            asm.call_near(ForeignTarget::Address(vm.routine("nmethod_entry_barrier")));
         });
     }
 
@@ -86,10 +86,10 @@ impl<'a> Emitter<'a> {
         }
         if self.vm.conventions.return_poll_by_watermark {
             let poll = self.asm.here();
-            let slow = self.defer(move |Emitter { asm, vm, .. }| {
+            let slow = self.defer(move |Emitter { asm, .. }| {
                 asm.lea(Qword, SCRATCH, Operand::Data(poll));
                 asm.store(Qword, at(THREAD, thread.saved_exception_pc), SCRATCH);
-                asm.jump_out(None, vm.routine("polling_page_return_handler"));
+                asm.jump_to_routine("polling_page_return_handler");
             });
             self.asm.mark(Mark::PollReturnFar);
             self.asm.alu(Alu::Cmp, Qword, RSP, at(THREAD, thread.polling_word));
@@ -110,8 +110,7 @@ impl<'a> Emitter<'a> {
             asm.load(Qword, RDI, THREAD);
             asm.call_leaf(vm.routine("enable_stack_reserved_zone"));
             asm.pop(RAX);
-            let ForeignTarget::Address(throw) = vm.routine("throw_delayed_StackOverflowError") else { unreachable!() };
-            asm.load_immediate(SCRATCH, throw as i64);
+            asm.load_immediate(SCRATCH, vm.routine("throw_delayed_StackOverflowError") as i64);
             asm.jump_indirect(SCRATCH);
         });
         self.asm.jump_if(!BELOW, overflowed);
@@ -128,14 +127,14 @@ impl<'a> Emitter<'a> {
         let asm = &mut self.asm;
         asm.breakpoint();
         asm.mark(Mark::ExceptionHandlerEntry);
-        asm.call_leaf(StubKind::FindHandler.target());
+        asm.call_near(StubKind::FindHandler.target());
         for mark in [Mark::DeoptHandlerEntry, Mark::DeoptMhHandlerEntry] {
             asm.breakpoint();
             asm.mark(mark);
             // Pushes its own address without touching a register.
             asm.put(&[0xe8, 0, 0, 0, 0]);
             asm.alu_immediate(Alu::Sub, Qword, at(RSP, 0), 5);
-            asm.jump_out(None, self.vm.routine("deopt_blob_unpack"));
+            asm.jump_to_routine("deopt_blob_unpack");
         }
         asm.breakpoint();
     }

@@ -45,7 +45,12 @@ impl<'a> Emitter<'a> {
         };
         if self.vm.conventions.locking == Locking::RuntimeOnly {
             if stub == StubKind::Lock {
-                self.asm.store_immediate(Qword, lock_box, 0);
+                // With compact headers the box caches a monitor. Otherwise a zero in it would mean a recursive lock.
+                self.asm.store_immediate(
+                    Qword,
+                    lock_box,
+                    if self.vm.objects.compact_headers { 0 } else { UNLOCKED | INFLATED },
+                );
             }
             return slow_path(self);
         }
@@ -62,10 +67,11 @@ impl<'a> Emitter<'a> {
 fn lock_in_box(asm: &mut Assembler, object: Register, lock_box: Memory, slow: Label) {
     let locked = asm.label();
     asm.load(Qword, RAX, at(object, 0));
+    asm.alu_immediate(Alu::Or, Qword, RAX, UNLOCKED);
+    // Also for the slow path, which leaves the box alone when it enters a monitor again.
+    asm.store(Qword, lock_box, RAX);
     asm.test_immediate(Byte, RAX, INFLATED);
     asm.jump_if(!EQUAL, slow);
-    asm.alu_immediate(Alu::Or, Qword, RAX, UNLOCKED);
-    asm.store(Qword, lock_box, RAX);
     asm.lea(Qword, SCRATCH, lock_box);
     asm.compare_and_exchange(Qword, at(object, 0), SCRATCH);
     asm.jump_if(EQUAL, locked);

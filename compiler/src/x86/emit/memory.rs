@@ -114,7 +114,7 @@ impl<'a> Emitter<'a> {
             fetch(asm);
             asm.test(Qword, SCRATCH, SCRATCH);
             asm.jump_if(EQUAL, done);
-            asm.call_leaf(StubKind::RememberReference.target());
+            asm.call_near(StubKind::RememberReference.target());
             asm.bind(done);
         });
     }
@@ -146,7 +146,7 @@ impl<'a> Emitter<'a> {
             self.asm.alu_immediate(Alu::Cmp, Byte, card, heap.young_card as i32);
             self.detour_if(!EQUAL, move |Emitter { asm, .. }| {
                 asm.alu(Alu::Add, Qword, SCRATCH, spare);
-                asm.call_leaf(StubKind::DirtyCard.target());
+                asm.call_near(StubKind::DirtyCard.target());
             });
         } else {
             if heap.conditional_card_mark {

@@ -1,0 +1,69 @@
+//! Gives each chain of `jsr` calls its own copy of the method, in which a `ret` has one place to go.
+
+use super::{BlockMap, Instruction, Located, malformed};
+use crate::Refusal;
+
+const MAX_INSTRUCTIONS: usize = 1 << 20;
+
+/// A subroutine that has been entered, by its first block and the block that it returns to.
+#[derive(Clone, Copy, PartialEq)]
+struct Activation {
+    start: usize,
+    resume: usize,
+}
+
+impl BlockMap {
+    /// Returns which of the original blocks run outside any subroutine.
+    pub(super) fn expand_subroutines(&mut self, instructions: &mut Vec<Located>) -> Result<Vec<bool>, Refusal> {
+        let (originals, length) = (self.blocks.clone(), instructions.len());
+        let count = originals.len();
+        let mut chains: Vec<Vec<Activation>> = vec![Vec::new()];
+        let (mut reached, mut work) = (vec![false; count], vec![0]);
+        while let Some(index) = work.pop() {
+            if std::mem::replace(&mut reached[index], true) {
+                continue;
+            }
+            let (mut chain, original) = (chains[index / count].clone(), index % count);
+            let first = |block: usize| &instructions[originals[block].instructions.start].instruction;
+            let target = match *first(original) {
+                Instruction::Subroutine(bci) => {
+                    let start = self.starting_at(bci)?;
+                    // Subroutines do not recurse, so one that is in the chain was left without a `ret`.
+                    chain.truncate(chain.iter().position(|active| active.start == start).unwrap_or(chain.len()));
+                    chain.push(Activation { start, resume: original + 1 });
+                    start
+                }
+                Instruction::SubroutineReturn(local) => {
+                    let stores_there =
+                        |active: &Activation| matches!(*first(active.start), Instruction::Store(_, to) if to == local);
+                    let depth = chain.iter().rposition(stores_there).or(chain.len().checked_sub(1));
+                    let left = chain.split_off(depth.ok_or_else(|| malformed("ret outside a subroutine"))?);
+                    Some(left[0].resume).filter(|&block| block < count).ok_or_else(|| malformed("ret past the end"))?
+                }
+                _ => {
+                    work.extend(self.blocks[index].successors.iter().chain(&self.blocks[index].handlers));
+                    continue;
+                }
+            };
+            let copy = chains.iter().position(|known| *known == chain).unwrap_or(chains.len());
+            if copy == chains.len() {
+                if instructions.len() + length > MAX_INSTRUCTIONS {
+                    return Err(Refusal::new("too_large", "its subroutines need too many copies"));
+                }
+                chains.push(chain);
+                instructions.extend_from_within(..length);
+                reached.resize(reached.len() + count, false);
+                self.blocks.extend(originals.iter().cloned().map(|mut block| {
+                    block.instructions =
+                        block.instructions.start + copy * length..block.instructions.end + copy * length;
+                    block.successors.iter_mut().chain(&mut block.handlers).for_each(|other| *other += copy * count);
+                    block
+                }));
+            }
+            self.blocks[index].successors = [copy * count + target].into_iter().collect();
+            work.push(copy * count + target);
+        }
+        reached.truncate(count);
+        Ok(reached)
+    }
+}
