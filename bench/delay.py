@@ -1,4 +1,4 @@
-"""A proxy on loopback that makes each round trip longer."""
+"""A proxy on loopback that makes each round trip longer, or hides the server for a while."""
 
 import contextlib
 import queue
@@ -9,17 +9,21 @@ from collections.abc import Iterator
 
 
 @contextlib.contextmanager
-def delayed(port: int, round_trip_ms: float) -> Iterator[int]:
-    """Yields a port that leads to `port`, with half of the delay in each direction."""
+def delayed(port: int, round_trip_ms: float, outage_s: float) -> Iterator[int]:
+    """Yields a port that leads to `port`, with half of the delay in each direction, once the outage is over."""
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        threading.Thread(target=_accept, args=(listener, port, round_trip_ms / 2000), daemon=True).start()
+        arguments = listener, port, round_trip_ms / 2000, time.monotonic() + outage_s
+        threading.Thread(target=_accept, args=arguments, daemon=True).start()
         yield listener.getsockname()[1]
 
 
-def _accept(listener: socket.socket, port: int, seconds: float) -> None:
+def _accept(listener: socket.socket, port: int, seconds: float, back: float) -> None:
     with contextlib.suppress(OSError):
         while True:
             client = listener.accept()[0]
+            if time.monotonic() < back:
+                client.close()
+                continue
             server = socket.create_connection(("127.0.0.1", port))
             for source, sink in (client, server), (server, client):
                 sink.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

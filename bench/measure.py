@@ -45,23 +45,26 @@ class Setup:
 
 @dataclass
 class Configuration:
-    """`c2`, `c1`, or `jitserver` with any number of `+SECTION.KEY=VALUE` and `+delay=MILLISECONDS`."""
+    """`c2`, `c1`, or `jitserver` with any of `+SECTION.KEY=VALUE`, `+delay=MS` and `+outage=SECONDS` (at first)."""
 
     name: str
     variables: dict[str, str] = field(default_factory=dict)
     delay_ms: float = 0
+    outage_s: float = 0
 
     @classmethod
     def parse(cls, name: str) -> "Configuration":
         configuration = cls(name)
         if name in STOCK_OPTIONS:
             return configuration
-        if not re.fullmatch(r"jitserver(\+\w+\.\w+=[^+]+|\+delay=\d+(\.\d+)?)*", name):
+        if not re.fullmatch(r"jitserver(\+\w+\.\w+=[^+]+|\+(delay|outage)=\d+(\.\d+)?)*", name):
             raise BenchError(f"{name} is not c2, c1, or like jitserver+delay=5+cache.disabled=link")
         for setting in name.split("+")[1:]:
             key, value = setting.split("=", 1)
             if key == "delay":
                 configuration.delay_ms = float(value)
+            elif key == "outage":
+                configuration.outage_s = float(value)
             else:
                 configuration.variables["JITSERVER__" + key.upper().replace(".", "__")] = value
         return configuration
@@ -102,12 +105,12 @@ def measure(setup: Setup, program: Program, configuration: Configuration) -> Run
         raise BenchError("jitserver cannot serve this JVM")
     with contextlib.ExitStack() as stack:
         server = stack.enter_context(_serve(setup.binary, configuration.variables))
-        delay = configuration.delay_ms
-        port = stack.enter_context(delayed(server.port, delay)) if delay else server.port
+        delay, outage = configuration.delay_ms, configuration.outage_s
+        port = stack.enter_context(delayed(server.port, delay, outage)) if delay or outage else server.port
         report_file = Path(stack.enter_context(tempfile.TemporaryDirectory()), "report.json")
         variables = {
             "JITSERVER_URL": f"http://127.0.0.1:{port}",
-            "JITSERVER_STRICT": "1",
+            "JITSERVER_STRICT": "" if outage else "1",
             "JITSERVER_REPORT": str(report_file),
         }
         run = _run_jvm(setup, program, configuration, options, variables)

@@ -24,24 +24,48 @@ class Program:
     package: str = ""
     jars: tuple[str, ...] = ()
 
+    def driver(self) -> str:
+        return (SOURCES / f"{self.name.capitalize()}Workload.java").read_text()
+
     def build(self, jdk: Path) -> str:
         """Compiles the driver unless that has been done, and returns its class path."""
         jars = [JARS / jar for jar in self.jars]
         for jar in jars:
             if not jar.exists():
                 raise BenchError(f"{self.name} needs {jar}: apt-get install {self.package}")
-        sources = [SOURCES / "Harness.java", SOURCES / f"{self.name.capitalize()}Workload.java"]
-        key = hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()[:16]
+        harness, driver = SOURCES / "Harness.java", self.driver()
+        key = hashlib.sha256((harness.read_text() + driver).encode()).hexdigest()[:16]
         classes = TARGET / "bench" / f"{self.name}-{key}"
         class_path = os.pathsep.join(map(str, [classes, *jars]))
         if not (classes / "complete").exists():
+            classes.mkdir(parents=True, exist_ok=True)
+            source = classes / f"{self.name.capitalize()}Workload.java"
+            source.write_text(driver)
             javac = [str(jdk / "bin" / "javac"), "-J-XX:TieredStopAtLevel=1", "--release", "17", "-proc:none"]
-            call([*javac, "-cp", class_path, "-d", str(classes), *map(str, sources)])
+            call([*javac, "-cp", class_path, "-d", str(classes), str(harness), str(source)])
             (classes / "complete").touch()
         return class_path
 
 
-PROGRAMS = {
+@dataclass(frozen=True)
+class WideClass(Program):
+    """Reads each field of one class, a hundred in a method, so that compiling should cost the same for each field."""
+
+    fields: int = 0
+
+    def driver(self) -> str:
+        starts = range(0, self.fields, 100)
+        fields = "".join(f"int f{n};" for n in range(self.fields))
+        sums = {start: "+".join(f"w.f{start + n}" for n in range(100)) for start in starts}
+        readers = "".join(f"class R{n} {{ static int read(Wide w) {{ return {text}; }} }}" for n, text in sums.items())
+        calls = "".join(f"for (int i = 0; i < 4000; i++) sum += R{start}.read(wide);" for start in starts)
+        return f"""class Wide {{ {fields} }} {readers}
+            public final class {self.name.capitalize()}Workload implements Harness.Workload {{
+                public long iterate() {{ Wide wide = new Wide(); wide.f7 = 1; long sum = 0; {calls} return sum; }}
+            }}"""
+
+
+REAL_PROGRAMS = {
     program.name: program
     for program in [
         Program("javac"),
@@ -55,6 +79,7 @@ PROGRAMS = {
         Program("streams"),
     ]
 }
+PROGRAMS = REAL_PROGRAMS | {f"fields{n}": WideClass(f"fields{n}", fields=n) for n in (2600, 26000)}
 
 
 def call(command: list[str], variables: dict[str, str] | None = None) -> str:

@@ -13,7 +13,7 @@ import sys
 from pathlib import Path
 
 from measure import Configuration, Run, Setup, default_jdk, measure
-from programs import PROGRAMS, ROOT, TARGET, BenchError, call
+from programs import PROGRAMS, REAL_PROGRAMS, ROOT, TARGET, BenchError, call
 from report import COLUMNS, Report
 
 CACHES = "class method object body fields initialized hierarchy mirror link dispatch unique_method value"
@@ -28,7 +28,7 @@ def positive(text: str) -> int:
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     add = parser.add_argument
-    add("programs", nargs="*", default=list(PROGRAMS), help=f"default: {' '.join(PROGRAMS)}")
+    add("programs", nargs="*", default=list(REAL_PROGRAMS), help=f"of {', '.join(PROGRAMS)}; default: all but fields")
     add("--configs", nargs="+", default=["c2", "c1", "jitserver"], metavar="CONFIG", help=Configuration.__doc__)
     add("--each-cache-off", action="store_true", help="also run with each cache off in turn; implies --facts")
     add("--facts", action="store_true", help="print each cache's hits and misses, and the queries by kind")

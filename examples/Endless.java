@@ -1,7 +1,7 @@
 import java.lang.invoke.MethodHandles;
 import java.util.function.LongUnaryOperator;
 
-/** Makes a new class hot every second, so that there is always something to compile. For watching a server. */
+/** Makes a new class hot every second, or as many as its argument says, so that a server always has work. */
 public final class Endless {
     public static final class Collatz implements LongUnaryOperator {
         @Override public long applyAsLong(long n) {
@@ -23,7 +23,7 @@ public final class Endless {
                 steps += collatz.applyAsLong(n);
             }
             System.out.println(steps + " steps");
-            Thread.sleep(1000);
+            Thread.sleep(1000L * (args.length > 0 ? Integer.parseInt(args[0]) : 1));
         }
     }
 }

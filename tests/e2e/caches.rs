@@ -1,6 +1,6 @@
 //! What the caches spare a real JVM, counted in its callbacks.
 
-use crate::support::{Jdk, Server, root};
+use crate::support::{BUSY_RESULT, Jdk, Server, root};
 
 /// The example runs from source, and so runs javac too. Under -Xbatch the requests are much the same each time.
 #[test]
@@ -73,4 +73,18 @@ fn the_inliner_obeys_the_annotations_of_an_inherited_method() {
             assert!(line.contains(&format!(" inlined={inlined} ")), "{line}");
         }
     }
+}
+
+#[test]
+fn the_caches_of_quiet_jvms_make_room_for_others() {
+    let server = Server::start(&["cache.total_size=1KiB"]);
+    let mut jvms = [(); 4].map(|()| Jdk::any().jvm(&server.url));
+    let _running = jvms.each_mut().map(|jvm| {
+        let process = jvm.start(&["-Xbatch", "scenarios.Busy"]);
+        assert_eq!(process.line(0), BUSY_RESULT);
+        process
+    });
+    let status = server.status();
+    assert!(status["sessions"][0]["cached_facts"] == 0 && status["sessions"][0]["classes"] != 0, "{status}");
+    assert!(status["refusals"].as_object().unwrap().is_empty(), "{status}");
 }

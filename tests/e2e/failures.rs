@@ -3,12 +3,16 @@
 use rustix::process::Signal;
 use tempfile::TempDir;
 
-use crate::support::{BUSY_RESULT, Jdk, Process, Server, eventually};
+use crate::support::{BUSY_RESULT, Jdk, Process, Server, eventually, root};
 
 const BUSY: &[&str] = &["-Xbatch", "scenarios.Busy"];
 
 fn socket_in(folder: &TempDir) -> String {
     format!("unix://{}/socket", folder.path().display())
+}
+
+fn endless() -> String {
+    root().join("examples/Endless.java").display().to_string()
 }
 
 /// Has `scenarios.Busy` do one more round.
@@ -121,4 +125,31 @@ fn a_shim_under_an_unsupported_collector_compiles_nothing() {
         }
     }
     assert_eq!(server.final_status()["requests"], 0);
+}
+
+#[test]
+fn a_jvm_that_falls_silent_loses_its_session_and_later_gets_another() {
+    let server = Server::start(&["server.keepalive=1s"]);
+    let mut jvm = Jdk::any().jvm(&server.url).lenient();
+    let process = jvm.start(&[&endless()]);
+    eventually("code", || (server.installed("Endless$Collatz") > 0).then_some(()));
+    process.signal(Signal::STOP);
+    server.final_status();
+    let before = server.installed("Endless$Collatz");
+    process.signal(Signal::CONT);
+    eventually("more code", || (server.installed("Endless$Collatz") > before).then_some(()));
+}
+
+#[test]
+fn a_jvm_moves_on_when_its_server_stops_or_is_killed() {
+    let folder = TempDir::new().unwrap();
+    let mut jvm = Jdk::any().jvm(&socket_in(&folder)).lenient();
+    let process = jvm.start(&[&endless()]);
+    for signal in [Signal::TERM, Signal::KILL, Signal::TERM] {
+        let server = Server::start_at(&socket_in(&folder), &[]);
+        eventually("code", || (server.installed("Endless$Collatz") > 0).then_some(()));
+        server.process.signal(signal);
+        assert_eq!(server.process.wait().status.success(), signal == Signal::TERM);
+    }
+    assert!(process.stderr().lines().count() <= 3, "{}", process.stderr());
 }
