@@ -1,6 +1,5 @@
 //! One request, from HotSpot to the server and back. It occupies a compiler thread throughout.
 
-use std::sync::mpsc::RecvTimeoutError;
 use std::time::{Duration, Instant};
 
 use jitserver_proto::v1::shim_message::Message;
@@ -8,7 +7,7 @@ use jitserver_proto::v1::{Answers, Callback, Code, Finished, Refusal, Request, c
 use parking_lot::MutexGuard;
 
 use crate::books::Books;
-use crate::connection::{Mailbox, Reply, Session};
+use crate::connection::{Mailbox, Reply, Session, Silence};
 use crate::facts::{self, Passing};
 use crate::failure::Failure;
 use crate::report::Outcome;
@@ -63,6 +62,7 @@ pub fn run(shim: &'static Shim, task: &Task) -> Verdict {
             shim.parking.settled(method);
             Verdict::Installed { inlined_bytecodes }
         }
+        Err(_) if shim.connection.is_closed() => Verdict::Never("the JVM is exiting".into()),
         Err(setback) => give_up(shim, task, method, &setback),
     }
 }
@@ -152,7 +152,7 @@ impl Exchange<'_, '_> {
         let finished = Finished { compilation: self.mailbox.compilation, outcome: outcome.into(), detail };
         let mut books = self.shim.books.lock();
         if outcome == finished::Outcome::Stale {
-            books.told.forget(&self.passing);
+            books.told.stale_methods.insert(method);
         }
         books.send(self.session, Message::Finished(finished));
         result
@@ -169,6 +169,7 @@ impl Exchange<'_, '_> {
         let failed_speculations = task.method.failed_speculations().map_err(|thrown| Failure::Stale(thrown.0))?;
         let mut books = self.books()?;
         books.catch_up(task, self.session, self.shim.settings.watch_loading)?;
+        self.passing.starts_afresh = books.told.stale_methods.remove(&method);
         let ((), facts) = books.tell(task.scope, &mut self.passing, |teller| {
             teller.mention_method(task.method)?;
             teller.introduce(method, task.osr_bci, budget)
@@ -189,9 +190,9 @@ impl Exchange<'_, '_> {
     fn await_code(&mut self) -> Result<Code, Setback> {
         let deadline = Instant::now() + self.shim.settings.timeout;
         loop {
-            let reply = self.mailbox.receive(deadline).map_err(|error| match error {
-                RecvTimeoutError::Timeout => Setback::TimedOut,
-                RecvTimeoutError::Disconnected => Setback::Disconnected,
+            let reply = self.shim.connection.receive(&mut self.mailbox, deadline).map_err(|silence| match silence {
+                Silence::TimedOut => Setback::TimedOut,
+                Silence::Disconnected => Setback::Disconnected,
             })?;
             self.shim.report.lock().round_trips += 1;
             match reply {

@@ -70,7 +70,8 @@ pub struct Ids {
     pools: Table<PoolEntry>,
     /// Each object's class.
     objects: Table<u32>,
-    class_at: FxHashMap<usize, u32>,
+    /// With whether it can be unloaded.
+    class_at: FxHashMap<usize, (u32, bool)>,
     method_at: FxHashMap<usize, u32>,
     pool_at: FxHashMap<usize, u32>,
     /// By class, and then by rising id.
@@ -84,13 +85,16 @@ pub struct Ids {
 impl Ids {
     /// The id of the class that is loaded at an address, if it has one.
     pub fn class_at(&self, address: usize) -> Option<u32> {
-        self.class_at.get(&address).copied().filter(|id| !self.classes.entries[id].class.is_unloaded())
+        let &(id, is_mortal) = self.class_at.get(&address)?;
+        (!is_mortal || !self.classes.entries[&id].class.is_unloaded()).then_some(id)
     }
 
     pub fn name_class(&mut self, class: Klass) -> u32 {
         self.class_at(class.address()).unwrap_or_else(|| {
-            let id = self.classes.add(ClassEntry { class: class.downgrade(), methods: Vec::new(), fields: None });
-            self.class_at.insert(class.address(), id);
+            let weak = class.downgrade();
+            let is_mortal = weak.is_mortal();
+            let id = self.classes.add(ClassEntry { class: weak, methods: Vec::new(), fields: None });
+            self.class_at.insert(class.address(), (id, is_mortal));
             id
         })
     }
@@ -129,8 +133,14 @@ impl Ids {
 
     /// HotSpot catches a redefinition only during the compilation or later. This catches those before it.
     pub fn method<'s>(&mut self, scope: &'s Scope, id: u32) -> Result<Method<'s>> {
-        let holder = self.class(scope, self.methods.get(id, "method")?.holder)?;
-        let method = self.methods.entries[&id].method.upgrade(holder);
+        let entry = self.methods.get(id, "method")?;
+        let method = match entry.method.upgrade_if_permanent(scope) {
+            Some(method) => method,
+            None => {
+                let holder = self.class(scope, entry.holder)?;
+                self.methods.entries[&id].method.upgrade(holder)
+            }
+        };
         if method.is_old() {
             self.retire_method(id);
             return Err(gone("method", id));
@@ -193,7 +203,7 @@ impl Ids {
 
     fn bury_class(&mut self, scope: &Scope, id: u32) {
         let Some(entry) = self.classes.entries.remove(&id) else { return };
-        remove_if(&mut self.class_at, entry.class.address(), id);
+        remove_if(&mut self.class_at, entry.class.address(), (id, true));
         entry.class.release(scope);
         entry.methods.into_iter().for_each(|method| self.retire_method(method));
         self.deaths.unloaded_classes.push(id);
@@ -252,7 +262,7 @@ impl Ids {
 }
 
 /// The address may have a new owner already.
-fn remove_if(ids: &mut FxHashMap<usize, u32>, address: usize, id: u32) {
+fn remove_if<T: PartialEq>(ids: &mut FxHashMap<usize, T>, address: usize, id: T) {
     if ids.get(&address) == Some(&id) {
         ids.remove(&address);
     }

@@ -1,19 +1,21 @@
-//! The thread that keeps a session open, and opens another when one ends.
+//! Keeps a session open, and opens another when one ends.
 
 mod codec;
+mod driver;
 mod endpoint;
 mod session;
 
 use std::error::Error;
-use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use codec::SessionCodec;
+use driver::Driver;
 use jitserver_proto::PROTOCOL_VERSION;
 use jitserver_proto::v1::{Hello, ServerMessage, shim_message};
-use parking_lot::{Condvar, Mutex};
-pub use session::{BYTES_RECEIVED, BYTES_SENT, Mailbox, Reply, Session};
+pub use session::{BYTES_RECEIVED, BYTES_SENT, Mailbox, Reply, Session, Silence};
+use tokio::sync::watch;
 use tokio_stream::StreamExt;
 use tokio_stream::wrappers::UnboundedReceiverStream;
 use tonic::codegen::http::uri::PathAndQuery;
@@ -44,8 +46,8 @@ enum State {
 
 #[derive(Default)]
 pub struct Connection {
-    state: Mutex<State>,
-    changed: Condvar,
+    state: watch::Sender<State>,
+    driver: OnceLock<&'static Driver>,
 }
 
 pub enum Event {
@@ -71,38 +73,53 @@ fn explain(error: &(dyn Error + 'static)) -> String {
 impl Connection {
     pub fn start(&'static self, settings: &'static Settings, hello: Hello, notify: fn(Event)) {
         let hello = session::encode(shim_message::Message::Hello(hello));
-        let mut runtime = tokio::runtime::Builder::new_current_thread();
-        let started = runtime.enable_all().thread_name("jitserver-dns").build().and_then(|runtime| {
-            let thread = std::thread::Builder::new().name("jitserver-io".into());
-            thread.spawn(move || runtime.block_on(self.maintain(settings, &hello, notify)))
-        });
-        if let Err(error) = started {
-            self.set(State::Down);
-            notify(Event::Unreachable(format!("the shim cannot start its thread: {error}")));
+        match Driver::start(async move { self.maintain(settings, &hello, notify).await }) {
+            Ok(driver) => _ = self.driver.set(driver),
+            Err(error) => {
+                self.set(State::Down);
+                notify(Event::Unreachable(format!("the shim cannot start its thread: {error}")));
+            }
+        }
+    }
+
+    fn wait_while(&self, patience: Duration, condition: fn(&State) -> bool) {
+        if condition(&self.state.borrow())
+            && let Some(driver) = self.driver.get()
+        {
+            let mut states = self.state.subscribe();
+            driver.wait(Instant::now() + patience, async { drop(states.wait_for(|state| !condition(state)).await) });
         }
     }
 
     /// None during an outage.
     pub fn session(&self) -> Option<Arc<Session>> {
-        let mut state = self.state.lock();
-        self.changed.wait_while_for(&mut state, |state| matches!(state, State::Connecting), 2 * HANDSHAKE_TIMEOUT);
-        if let State::Open(session) = &*state { Some(session.clone()) } else { None }
+        self.wait_while(2 * HANDSHAKE_TIMEOUT, |state| matches!(state, State::Connecting));
+        if let State::Open(session) = &*self.state.borrow() { Some(session.clone()) } else { None }
+    }
+
+    pub fn receive(&self, mailbox: &mut Mailbox, deadline: Instant) -> Result<Reply, Silence> {
+        let driver = self.driver.get().expect("there is no session without it");
+        driver.wait(deadline, mailbox.replies.recv()).ok_or(Silence::TimedOut)?.ok_or(Silence::Disconnected)
+    }
+
+    pub fn is_closed(&self) -> bool {
+        matches!(*self.state.borrow(), State::Closing | State::Closed)
     }
 
     pub fn close(&self) {
-        let mut state = self.state.lock();
-        if let State::Open(session) = std::mem::replace(&mut *state, State::Closing) {
+        if let State::Open(session) = self.state.send_replace(State::Closing) {
             session.hang_up();
-            self.changed.wait_while_for(&mut state, |state| matches!(state, State::Closing), FAREWELL);
+            self.wait_while(FAREWELL, |state| matches!(state, State::Closing));
         }
     }
 
     /// False if the JVM is exiting.
     fn set(&self, new: State) -> bool {
-        let mut state = self.state.lock();
-        let goes_on = !matches!(*state, State::Closing | State::Closed);
-        *state = if goes_on { new } else { State::Closed };
-        self.changed.notify_all();
+        let mut goes_on = false;
+        self.state.send_modify(|state| {
+            goes_on = !matches!(state, State::Closing | State::Closed);
+            *state = if goes_on { new } else { State::Closed };
+        });
         goes_on
     }
 

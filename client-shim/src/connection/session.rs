@@ -1,14 +1,12 @@
 //! One open stream, as the compiler threads see it.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
-use std::time::Instant;
 
 use jitserver_proto::v1::{ShimMessage, Welcome, server_message, shim_message};
 use parking_lot::Mutex;
 use prost::Message;
 use rustc_hash::FxHashMap;
-use tokio::sync::mpsc::UnboundedSender;
+use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
 pub type Reply = server_message::Message;
 
@@ -22,14 +20,20 @@ pub struct Session {
     /// `None` ends the stream.
     outbox: UnboundedSender<Option<Vec<u8>>>,
     /// By compilation. Absent once the session has ended.
-    waiting: Mutex<Option<FxHashMap<u64, Sender<Reply>>>>,
+    waiting: Mutex<Option<FxHashMap<u64, UnboundedSender<Reply>>>>,
 }
 
 /// Where the replies about one compilation arrive.
 pub struct Mailbox<'a> {
     pub compilation: u64,
     session: &'a Session,
-    replies: Receiver<Reply>,
+    pub(super) replies: UnboundedReceiver<Reply>,
+}
+
+/// Why no reply came.
+pub enum Silence {
+    TimedOut,
+    Disconnected,
 }
 
 pub fn encode(message: shim_message::Message) -> Vec<u8> {
@@ -41,14 +45,14 @@ impl Session {
         Self { serial, welcome, outbox, waiting: Mutex::new(Some(FxHashMap::default())) }
     }
 
-    /// If the session has ended, the mailbox will say so.
+    /// It leaves when someone next waits for a reply, or else after a lull. If the session has ended, that shows then.
     pub fn send(&self, message: shim_message::Message) {
         let _ = self.outbox.send(Some(encode(message)));
     }
 
     pub fn open_mailbox(&self) -> Mailbox<'_> {
         static LAST: AtomicU64 = AtomicU64::new(0);
-        let (compilation, (sender, replies)) = (LAST.fetch_add(1, Relaxed) + 1, mpsc::channel());
+        let (compilation, (sender, replies)) = (LAST.fetch_add(1, Relaxed) + 1, unbounded_channel());
         if let Some(waiting) = &mut *self.waiting.lock() {
             waiting.insert(compilation, sender);
         }
@@ -75,12 +79,6 @@ impl Session {
 
     pub(super) fn end(&self) {
         self.waiting.lock().take();
-    }
-}
-
-impl Mailbox<'_> {
-    pub fn receive(&self, deadline: Instant) -> Result<Reply, RecvTimeoutError> {
-        self.replies.recv_timeout(deadline.saturating_duration_since(Instant::now()))
     }
 }
 

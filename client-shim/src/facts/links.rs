@@ -41,7 +41,7 @@ impl<'s> Teller<'_, 's> {
                 kind: field.kind(),
                 is_constant: field.stable || Access(field.access_flags as u16).has(Access::FINAL),
             }),
-            None => Gist::Nothing,
+            None => Gist::Unresolved,
         };
         Ok(Answer { lasts: target.is_some(), fact: Fact::Link(Link { key: Some(key), target }), gist })
     }

@@ -72,11 +72,8 @@ impl<'a, 's> Teller<'a, 's> {
 
     /// Adds the fact, unless the server should have it.
     fn offer(&mut self, query: Query) -> Result<Gist> {
-        if let Some(gist) = self.told.get(&query, self.ids) {
-            self.passing.relied_on.push(query);
-            return Ok(gist);
-        }
-        if let Some(gist) = self.passing.get(&query) {
+        let told = if self.passing.starts_afresh { None } else { self.told.get(&query, self.ids) };
+        if let Some(gist) = told.or_else(|| self.passing.get(&query)) {
             return Ok(gist);
         }
         let gist = self.tell(query)?;
@@ -103,12 +100,11 @@ impl<'a, 's> Teller<'a, 's> {
             Query::UniqueMethod(key) => self.unique_method(key),
             Query::Value(key) => self.value(key),
         }?;
-        match answer.lasts {
-            true => {
-                self.told.insert(query, answer.gist.clone());
-                self.passing.relied_on.push(query);
-            }
-            false => self.passing.insert(query, answer.gist.clone()),
+        if answer.lasts {
+            self.told.insert(query, answer.gist.clone());
+        }
+        if !answer.lasts || self.passing.starts_afresh {
+            self.passing.insert(query, answer.gist.clone());
         }
         self.facts.push(pb::Fact { fact: Some(answer.fact) });
         Ok(answer.gist)

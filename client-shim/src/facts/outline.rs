@@ -1,8 +1,11 @@
 //! A method's control flow and links: as much of its bytecode as the prefetch needs.
 
 use jitserver_proto::v1::body::Handler;
-use jitserver_proto::v1::{Body, Profile, ProfileRecord};
+use jitserver_proto::v1::{Body, CallLink, Profile, ProfileRecord};
 
+use parking_lot::Mutex;
+
+use super::told::MethodTraits;
 use crate::opcode::*;
 
 /// With fewer counts than this, the compiler lets a branch go either way.
@@ -16,9 +19,36 @@ pub(super) struct Step {
     pub operand: u32,
 }
 
+/// What earlier prefetches have found out, so that the next need not look it up again.
+#[derive(Default)]
+pub(super) struct Notes {
+    /// `Told::epoch` when they were taken.
+    pub epoch: u32,
+    /// The server has the catch types, and what entering the method needs.
+    pub entry_is_settled: bool,
+    /// By step.
+    pub steps: Vec<Note>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Note {
+    Open,
+    /// The server has all that the step needs, in any compilation.
+    Settled,
+    Call(CallLink, MethodTraits),
+}
+
+/// A step that has been reached.
+pub(super) struct Reached<'a> {
+    pub index: usize,
+    pub step: Step,
+    pub record: Option<&'a ProfileRecord>,
+}
+
 pub(super) struct Outline {
     pub pool: u32,
     pub handlers: Box<[Handler]>,
+    pub notes: Mutex<Notes>,
     steps: Box<[Step]>,
     /// The targets of each, the default first.
     switches: Box<[Box<[u32]>]>,
@@ -69,11 +99,18 @@ impl Outline {
             steps.extend(step.map(|(opcode, operand)| Step { bci: bci as u16, opcode, operand }));
             bci = next;
         }
-        Self { pool: body.pool, handlers: body.handlers.clone().into(), steps: steps.into(), switches: switches.into() }
+        let notes = Mutex::new(Notes { steps: vec![Note::Open; steps.len()], ..Notes::default() });
+        Self {
+            notes,
+            pool: body.pool,
+            handlers: body.handlers.clone().into(),
+            steps: steps.into(),
+            switches: switches.into(),
+        }
     }
 
     /// The steps with a link that, by the profile, have been reached from `entry`.
-    pub fn reached<'a>(&self, entry: u32, profile: &'a Profile) -> Vec<(Step, Option<&'a ProfileRecord>)> {
+    pub fn reached<'a>(&self, entry: u32, profile: &'a Profile) -> Vec<Reached<'a>> {
         let records = &profile.records;
         let record = |bci: u32| records.binary_search_by_key(&bci, |record| record.bci).ok().map(|at| &records[at]);
         let thrown: Vec<u32> = records.iter().filter(|record| record.exception_seen).map(|record| record.bci).collect();
@@ -82,11 +119,11 @@ impl Outline {
         };
         let mut pending: Vec<u32> = self.handlers.iter().filter(entered).map(|handler| handler.handler).collect();
         pending.push(entry);
-        let (mut seen, mut reached) = (vec![false; self.steps.len()], Vec::new());
+        let (mut seen, mut reached) = (vec![false; self.steps.len()], Vec::with_capacity(self.steps.len()));
         while let Some(start) = pending.pop() {
             let first = self.steps.partition_point(|step| u32::from(step.bci) < start);
-            for (&step, seen) in self.steps[first..].iter().zip(&mut seen[first..]) {
-                if std::mem::replace(seen, true) {
+            for (index, &step) in self.steps.iter().enumerate().skip(first) {
+                if std::mem::replace(&mut seen[index], true) {
                     break;
                 }
 
@@ -114,7 +151,12 @@ impl Outline {
                         false
                     }
                     _ => {
-                        reached.push((step, record(step.bci.into())));
+                        let is_call = matches!(step.opcode, INVOKEVIRTUAL..=INVOKEDYNAMIC);
+                        reached.push(Reached {
+                            index,
+                            step,
+                            record: is_call.then(|| record(step.bci.into())).flatten(),
+                        });
                         true
                     }
                 };
@@ -136,7 +178,7 @@ mod tests {
             records.iter().map(|&(bci, counts)| ProfileRecord { bci, counts: counts.into(), ..Default::default() });
         let profile = Profile { records: records.collect(), ..Profile::default() };
         let outline = Outline::of(&Body { code: code.into(), ..Body::default() });
-        let mut operands: Vec<_> = outline.reached(0, &profile).iter().map(|(step, _)| step.operand).collect();
+        let mut operands: Vec<_> = outline.reached(0, &profile).iter().map(|reached| reached.step.operand).collect();
         operands.sort_unstable();
         operands
     }

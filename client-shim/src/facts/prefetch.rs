@@ -11,7 +11,7 @@ use jitserver_proto::v1::value_key::Base;
 use jitserver_proto::v1::{self as pb, CallLink, LinkKey, MethodKey, Profile, ProfileRecord, ValueKey};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::outline::Step;
+use super::outline::{Note, Reached};
 use super::told::{FieldGist, Gist, MethodTraits};
 use super::{Teller, fields, values};
 use crate::access::Access;
@@ -116,7 +116,7 @@ impl<'t, 'a, 's> Prefetch<'t, 'a, 's> {
 
     /// A fact that cannot be read is simply not sent.
     fn offer(&mut self, query: Query) -> Gist {
-        self.teller.offer(query).unwrap_or(Gist::Nothing)
+        self.teller.offer(query).unwrap_or(Gist::Unresolved)
     }
 
     fn read_profile(&mut self, method: u32) -> Result<Rc<Profile>> {
@@ -141,11 +141,8 @@ impl<'t, 'a, 's> Prefetch<'t, 'a, 's> {
             (Query::Body(method) | Query::Profile(method), _) | (_, Gist::Method(method)) => {
                 self.consider(method, place)
             }
-            (Query::Link(key), gist) => {
-                let step = Step { bci: 0, opcode: key.opcode as u8, operand: key.operand };
-                self.follow_link(step, gist, None, place);
-            }
-            (Query::Object(object), _) | (_, Gist::Object(object)) => self.follow_object(object, place),
+            (Query::Link(key), gist) => _ = self.follow_link(key.opcode as u8, gist, None, place),
+            (Query::Object(object), _) | (_, Gist::Object(object)) => _ = self.follow_object(object, place),
             _ => {}
         }
     }
@@ -170,25 +167,42 @@ impl<'t, 'a, 's> Prefetch<'t, 'a, 's> {
     /// Sends what the bytecodes that have run refer to.
     fn explore(&mut self, method: u32, entry: u32, profile: &Profile, place: Place) {
         self.visited.entry(method).and_modify(|visited| visited.1 = place.frequency);
-        let (Some(traits), Gist::Body(outline)) = (self.traits(method), self.offer(Query::Body(method))) else {
-            return;
-        };
-        if traits.access.has(Access::STATIC) {
-            self.offer(Query::Initialized(traits.holder));
-            if traits.access.has(Access::SYNCHRONIZED) {
-                self.offer(Query::Mirror(traits.holder));
-            }
+        let Gist::Body(outline) = self.offer(Query::Body(method)) else { return };
+        let mut notes = outline.notes.lock();
+        let epoch = self.teller.told.epoch;
+        if std::mem::replace(&mut notes.epoch, epoch) != epoch || self.teller.passing.starts_afresh {
+            notes.steps.fill(Note::Open);
+            notes.entry_is_settled = false;
         }
         let link = |opcode: u8, operand| Query::Link(LinkKey { pool: outline.pool, opcode: opcode.into(), operand });
-        for handler in outline.handlers.iter().filter(|handler| handler.catch_type != 0) {
-            self.offer(link(INSTANCEOF, handler.catch_type));
+        if !notes.entry_is_settled {
+            let catch_types = outline.handlers.iter().map(|handler| handler.catch_type).filter(|&index| index != 0);
+            let mut needed: Vec<_> = catch_types.map(|index| link(INSTANCEOF, index)).collect();
+            if let Some(traits) = self.traits(method).filter(|traits| traits.access.has(Access::STATIC)) {
+                needed.push(Query::Initialized(traits.holder));
+                needed.extend(traits.access.has(Access::SYNCHRONIZED).then_some(Query::Mirror(traits.holder)));
+            }
+            notes.entry_is_settled = self.offer_all(&needed);
         }
         let is_profiled = profile.invocations > 0 || !profile.records.is_empty();
-        for (step, record) in outline.reached(entry, profile) {
+        for Reached { index, step, record } in outline.reached(entry, profile) {
             let share = if is_profiled { record.map_or(0.0, total) / profile.invocations.max(1) as f32 } else { 1.0 };
-            let gist = self.offer(link(step.opcode, step.operand));
-            self.follow_link(step, gist, record, Place { frequency: place.frequency * share, ..place });
+            let place = Place { frequency: place.frequency * share, ..place };
+            match notes.steps[index] {
+                Note::Settled => {}
+                Note::Call(call, callee) => self.follow_call(step.opcode, call, callee, record, place),
+                Note::Open => {
+                    let gist = self.offer(link(step.opcode, step.operand));
+                    notes.steps[index] = self.follow_link(step.opcode, gist, record, place);
+                }
+            }
         }
+    }
+
+    /// True if they all last.
+    fn offer_all(&mut self, queries: &[Query]) -> bool {
+        queries.iter().for_each(|&query| _ = self.offer(query));
+        queries.iter().all(|query| self.teller.told.get(query, self.teller.ids).is_some())
     }
 
     fn traits(&mut self, method: u32) -> Option<MethodTraits> {
@@ -198,55 +212,70 @@ impl<'t, 'a, 's> Prefetch<'t, 'a, 's> {
         }
     }
 
-    fn follow_link(&mut self, step: Step, gist: Gist, record: Option<&ProfileRecord>, place: Place) {
+    fn follow_link(&mut self, opcode: u8, gist: Gist, record: Option<&ProfileRecord>, place: Place) -> Note {
         // Only calls have counts, and a constant may be for the hottest of them.
         let anywhere = Place { depth: place.depth, ..ROOT };
-        match (step.opcode, gist) {
-            (NEW, Gist::Class(class)) => {
-                self.offer(Query::Initialized(class));
-                self.offer(Query::Fields(class));
-            }
+        let is_settled = match (opcode, gist) {
+            (NEW, Gist::Class(class)) => self.offer_all(&[Query::Initialized(class), Query::Fields(class)]),
             (INSTANCEOF, Gist::Class(class)) if !self.teller.told.classes.is_kept() => {
-                self.offer(Query::Hierarchy(class));
+                self.offer_all(&[Query::Hierarchy(class)])
             }
             (LDC, Gist::Object(object)) => self.follow_object(object, anywhere),
-            (GETSTATIC | PUTSTATIC, Gist::Field(field)) => {
-                self.follow_static(field, step.opcode == GETSTATIC, anywhere)
+            (GETSTATIC | PUTSTATIC, Gist::Field(field)) => self.follow_static(field, opcode == GETSTATIC, anywhere),
+            (_, Gist::Call(call)) => {
+                let Some(callee) = self.traits(call.method) else { return Note::Open };
+                self.follow_call(opcode, call, callee, record, place);
+                return Note::Call(call, callee);
             }
-            (_, Gist::Call(call)) => self.follow_call(step.opcode, call, record, place),
-            _ => {}
-        }
+            (_, Gist::Unresolved) => false,
+            _ => true,
+        };
+        if is_settled { Note::Settled } else { Note::Open }
     }
 
-    fn follow_static(&mut self, field: FieldGist, is_read: bool, place: Place) {
-        self.offer(Query::Initialized(field.holder));
+    /// True if that need not be repeated.
+    fn follow_static(&mut self, field: FieldGist, is_read: bool, place: Place) -> bool {
+        let initialized = Query::Initialized(field.holder);
+        if !(is_read && field.is_constant) {
+            return self.offer_all(&[initialized, Query::Mirror(field.holder)]);
+        }
         let key = ValueKey { base: Some(Base::Class(field.holder)), offset: field.offset, kind: field.kind.into() };
-        if is_read
-            && field.is_constant
-            && let Gist::Object(object) = self.offer(Query::Value(key))
-        {
-            return self.follow_object(object, place);
+        let is_settled = self.offer_all(&[initialized, Query::Value(key)]);
+        match self.offer(Query::Value(key)) {
+            Gist::Object(object) => self.follow_object(object, place) && is_settled,
+            _ if is_settled => true,
+            _ => {
+                self.offer(Query::Mirror(field.holder));
+                false
+            }
         }
-        self.offer(Query::Mirror(field.holder));
     }
 
-    fn follow_call(&mut self, opcode: u8, call: CallLink, record: Option<&ProfileRecord>, place: Place) {
-        let Some(callee) = self.traits(call.method) else { return };
+    fn follow_call(
+        &mut self,
+        opcode: u8,
+        call: CallLink,
+        callee: MethodTraits,
+        record: Option<&ProfileRecord>,
+        place: Place,
+    ) {
         if call.appendix != 0 {
             self.follow_object(call.appendix, place);
         }
         if callee.statically_bound || !matches!(opcode, INVOKEVIRTUAL | INVOKEINTERFACE) {
-            return self.consider(call.method, place);
+            return self.consider_known(call.method, callee, place);
         }
         let key = |class| MethodKey { class, method: call.method };
         let context = match opcode {
             INVOKEINTERFACE => self.offer(Query::Hierarchy(call.named_class)),
             _ => Gist::Class(call.named_class),
         };
+        let mut is_bound = false;
         if let Gist::Class(context @ 1..) = context
             && let Gist::Method(unique @ 1..) = self.offer(Query::UniqueMethod(key(context)))
         {
             self.consider(unique, place);
+            is_bound = true;
         }
         let Some(record) = record else { return };
         let mut targets: Vec<(u32, f32)> = Vec::new();
@@ -258,7 +287,7 @@ impl<'t, 'a, 's> Prefetch<'t, 'a, 's> {
                 }
             }
         }
-        for &(target, count) in &targets {
+        for &(target, count) in targets.iter().filter(|_| !is_bound) {
             let share = count / total(record);
             if targets.len() <= 2 || share >= MIN_RECEIVER_SHARE {
                 self.consider(target, Place { frequency: place.frequency * share, ..place });
@@ -266,8 +295,13 @@ impl<'t, 'a, 's> Prefetch<'t, 'a, 's> {
         }
     }
 
-    fn consider(&mut self, method: u32, Place { frequency, depth }: Place) {
-        let Some(traits) = (method != 0).then(|| self.traits(method)).flatten() else { return };
+    fn consider(&mut self, method: u32, place: Place) {
+        if let Some(traits) = (method != 0).then(|| self.traits(method)).flatten() {
+            self.consider_known(method, traits, place);
+        }
+    }
+
+    fn consider_known(&mut self, method: u32, traits: MethodTraits, Place { frequency, depth }: Place) {
         let limit = SIZE_LIMITS.iter().find(|limit| frequency >= limit.0).map_or(0, |limit| limit.1);
         let limit = if traits.is_constructor && frequency >= COLD { limit.max(CONSTRUCTOR_SIZE) } else { limit };
         let fits = traits.force_inline || traits.code_size <= limit && depth < MAX_DEPTH;
@@ -287,19 +321,20 @@ impl<'t, 'a, 's> Prefetch<'t, 'a, 's> {
     }
 
     /// The compiler folds its way through the objects of `java.lang.invoke`, down to the methods that they run.
-    fn follow_object(&mut self, object: u32, place: Place) {
+    /// True for any other object, which leads nowhere.
+    fn follow_object(&mut self, object: u32, place: Place) -> bool {
         if self.objects.len() >= MAX_OBJECTS || !self.objects.insert(object) {
-            return;
+            return false;
         }
-        let Gist::ObjectTraits { class, target_method } = self.offer(Query::Object(object)) else { return };
+        let Gist::ObjectTraits { class, target_method } = self.offer(Query::Object(object)) else { return false };
         self.consider(target_method, place);
-        let Ok(class) = self.teller.ids.class(self.teller.scope, class) else { return };
+        let Ok(class) = self.teller.ids.class(self.teller.scope, class) else { return false };
         const FOLDED: [&str; 3] =
             ["java/lang/invoke/MethodHandle", "java/lang/invoke/VarHandle", "java/lang/invoke/CallSite"];
         if !class.name().bytes().starts_with(b"java/lang/invoke/")
             || !FOLDED.iter().any(|name| values::extends(class, name))
         {
-            return;
+            return target_method == 0;
         }
         for field in fields::instance_fields(self.teller.ids, self.teller.scope, class) {
             let kind = descriptor::kind(&field.descriptor).into();
@@ -310,5 +345,6 @@ impl<'t, 'a, 's> Prefetch<'t, 'a, 's> {
                 self.follow_object(next, place);
             }
         }
+        false
     }
 }

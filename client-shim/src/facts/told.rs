@@ -5,7 +5,7 @@ use std::sync::Arc;
 use jitserver_proto::v1::query::Query;
 use jitserver_proto::v1::value_key::Base;
 use jitserver_proto::v1::{CallLink, Kind, MethodKey, Update, Welcome};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::class_table::ClassTable;
 use super::outline::Outline;
@@ -19,6 +19,7 @@ const DEATHS_PER_PURGE: usize = 4096;
 #[derive(Clone)]
 pub(super) enum Gist {
     Nothing,
+    Unresolved,
     Class(u32),
     Method(u32),
     Object(u32),
@@ -55,6 +56,10 @@ pub struct Told {
     /// By class, the queries whose answers change with its subtypes.
     about_subtypes: FxHashMap<u32, Vec<Query>>,
     deaths: usize,
+    /// Rises when a link that has been told may have ceased to hold.
+    pub(super) epoch: u32,
+    /// Those whose last compilation was stale.
+    pub stale_methods: FxHashSet<u32>,
     pub classes: ClassTable,
     pub(super) trusts_stable: bool,
 }
@@ -63,8 +68,8 @@ pub struct Told {
 #[derive(Default)]
 pub struct Passing {
     gists: FxHashMap<Query, Gist>,
-    /// The lasting ones that it probably reads.
-    pub(super) relied_on: Vec<Query>,
+    /// The server has dropped all that the method's last, stale compilation read. So no hint counts.
+    pub starts_afresh: bool,
 }
 
 impl Passing {
@@ -95,11 +100,6 @@ impl Told {
         }
     }
 
-    /// The server drops all that a stale compilation has read.
-    pub fn forget(&mut self, stale: &Passing) {
-        stale.relied_on.iter().for_each(|query| _ = self.gists.remove(query));
-    }
-
     /// Drops what the server drops when it gets this update.
     pub fn apply(&mut self, update: &Update, ids: &Ids) {
         let above_unloaded =
@@ -108,10 +108,12 @@ impl Told {
         for class in above_loaded.chain(&above_unloaded).chain(&update.unloaded_classes) {
             self.about_subtypes.remove(class).into_iter().flatten().for_each(|query| _ = self.gists.remove(&query));
         }
+        self.epoch += u32::from(!update.retired_methods.is_empty());
         self.deaths += update.unloaded_classes.len() + update.retired_methods.len() + update.collected_objects.len();
         if self.deaths >= DEATHS_PER_PURGE {
             self.deaths = 0;
             self.gists.retain(|query, _| is_about_the_living(query, ids));
+            self.stale_methods.retain(|&method| ids.has_method(method));
         }
     }
 }

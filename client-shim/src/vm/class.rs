@@ -1,6 +1,7 @@
 //! Classes.
 
 use std::cell::Cell;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use jitserver_proto::v1::Kind;
 
@@ -9,6 +10,9 @@ use super::natives::{self, Argument};
 use super::peer::{Class, Field, Ref};
 use super::{Object, Scope, Thrown, WeakObject};
 use crate::access::Access;
+
+/// The data of the platform and the application loader, once seen. Like the boot loader, they are never collected.
+static BUILT_IN_LOADERS: [AtomicUsize; 2] = [const { AtomicUsize::new(0) }; 2];
 
 /// A class that stays loaded while the scope lasts: it is pinned, or a pinned one depends on it.
 #[derive(Clone, Copy)]
@@ -65,6 +69,10 @@ impl WeakClass {
         Some(scope.class(self.ptr))
     }
 
+    pub fn is_mortal(&self) -> bool {
+        self.mirror.is_some()
+    }
+
     /// True before its address can be reused.
     pub fn is_unloaded(&self) -> bool {
         self.mirror.as_ref().is_some_and(WeakObject::is_collected)
@@ -119,16 +127,33 @@ impl<'s> Klass<'s> {
         self.ptr.follow(self.offsets().loader_data)
     }
 
-    fn is_permanent(self) -> bool {
-        self.loader_data() == self.scope.object_class().loader_data()
+    pub(super) fn is_permanent(self) -> bool {
+        let data = self.loader_data();
+        data == self.scope.object_class().loader_data()
+            || BUILT_IN_LOADERS.iter().any(|known| known.load(Relaxed) == data.0)
     }
 
-    /// False for a hidden class and its host, since each has its own loader data.
+    fn note_if_loader_is_built_in(self) {
+        let data = self.loader_data();
+        let handle =
+            data.try_follow(self.offsets().loader).filter(|_| data.read::<u8>(self.offsets().is_for_one_class) == 0);
+        let loader = handle.and_then(|handle| self.scope.object(self.scope.adopt(handle))?.class().ok());
+        let names =
+            ["jdk/internal/loader/ClassLoaders$PlatformClassLoader", "jdk/internal/loader/ClassLoaders$AppClassLoader"];
+        if let Some(index) = loader.and_then(|loader| names.iter().position(|name| loader.is_named(name))) {
+            BUILT_IN_LOADERS[index].store(data.0, Relaxed);
+        }
+    }
+
+    /// False for a hidden class that can be unloaded by itself.
     pub fn shares_loader_with(self, other: Self) -> bool {
         self.loader_data() == other.loader_data()
     }
 
     pub fn downgrade(self) -> WeakClass {
+        if !self.is_permanent() {
+            self.note_if_loader_is_built_in();
+        }
         let mirror = (!self.is_permanent()).then(|| self.mirror().downgrade());
         WeakClass { ptr: self.ptr, mirror, pinned_in: Cell::new(self.scope.serial) }
     }

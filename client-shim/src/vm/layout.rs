@@ -30,6 +30,7 @@ offsets! {
         mirror: "Klass::_java_mirror",
         loader_data: "Klass::_class_loader_data",
         loader: "ClassLoaderData::_class_loader",
+        is_for_one_class: "ClassLoaderData::_has_class_mirror_holder",
         element: "ObjArrayKlass::_element_klass",
         innermost_element: "ObjArrayKlass::_bottom_klass",
         init_state: "InstanceKlass::_init_state",

@@ -49,6 +49,7 @@ impl PartialEq for Method<'_> {
 pub struct KeptMethod {
     ptr: Ptr,
     holder: Ptr,
+    is_permanent: bool,
     handle: Arc<MetadataHandle>,
 }
 
@@ -56,6 +57,11 @@ impl KeptMethod {
     pub fn upgrade<'s>(&self, holder: Klass<'s>) -> Method<'s> {
         assert!(holder.ptr == self.holder, "a method is read only while its own class is pinned");
         holder.scope.keep_method(self.ptr, self.handle.clone())
+    }
+
+    /// For a method whose class needs no pin.
+    pub fn upgrade_if_permanent<'s>(&self, scope: &'s Scope) -> Option<Method<'s>> {
+        self.is_permanent.then(|| scope.keep_method(self.ptr, self.handle.clone()))
     }
 
     pub fn address(&self) -> usize {
@@ -104,7 +110,7 @@ impl<'s> Method<'s> {
 
     pub fn keep(self) -> KeptMethod {
         let handle = self.scope.metadata.borrow()[self.handle].clone();
-        KeptMethod { ptr: self.ptr, holder: self.holder().ptr, handle }
+        KeptMethod { ptr: self.ptr, holder: self.holder().ptr, is_permanent: self.holder().is_permanent(), handle }
     }
 
     pub fn address(self) -> usize {
