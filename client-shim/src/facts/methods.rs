@@ -36,6 +36,7 @@ impl<'s> Teller<'_, 's> {
             access_flags: method.access().0.into(),
             code_size: method.code_size(),
             vtable_index: method.vtable_index(),
+            itable_index: method.itable_index(),
             force_inline: method.is_forced_inline()?,
             dont_inline: method.is_never_inlined()?,
             intrinsic_candidate: method.is_intrinsic_candidate(),

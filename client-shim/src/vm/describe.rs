@@ -42,12 +42,14 @@ pub(super) fn describe(config: &Config) -> Found<VmDescription> {
         objects: Some(objects(config)?),
         classes: Some(classes(config)?),
         thread: Some(thread(config)?),
+        monitors: None,
         heap: Some(heap),
         conventions: Some(Conventions {
             stack_shadow_bytes: (config.flag("StackShadowPages")? * config.data("vm_page_size")?) as u32,
             preserve_frame_pointer: config.is_on("PreserveFramePointer"),
             inline_cache_sentinel: config.data("Universe_non_oop_bits")? as u64,
             max_oop_map_offset: config.data("_max_oop_map_stack_offset")? as u32,
+            safepoints_in_counted_loops: config.is_on("UseCountedLoopSafepoints"),
             ..Conventions::default()
         }),
         deopt: Some(deopt(config)?),
@@ -79,8 +81,22 @@ impl Scope {
         let classes = vm.classes.get_or_insert_default();
         classes.finalizer_flag = self.vm.jdk.class_has_finalizer.offset as i32;
         classes.finalizer_mask = self.vm.jdk.class_has_finalizer.mask.into();
+        let string = self.object_class().find_loaded(b"Ljava/lang/String;");
+        if classes.itable_entry_size != 0 && !string.is_some_and(|string| has_itable_as_described(string, classes)) {
+            classes.itable_entry_size = 0;
+        }
         vm
     }
+}
+
+/// HotSpot does not publish the itable's layout, so it is tried on a class with several interfaces.
+fn has_itable_as_described(class: Klass, layout: &ClassLayout) -> bool {
+    let start = layout.vtable as usize + 8 * class.ptr.read::<u32>(layout.vtable_length as usize) as usize;
+    let entry = |index: usize| start + index * layout.itable_entry_size as usize;
+    let is_interface = |address: usize| class.secondary_supers().any(|interface| interface.address() == address);
+    let count = (0..).take_while(|&index| is_interface(class.ptr.read(entry(index)))).count();
+    let first_methods = class.ptr.read::<u32>(entry(0) + layout.itable_entry_methods as usize) as usize;
+    count > 1 && class.ptr.try_follow(entry(count)).is_none() && first_methods == entry(count + 1)
 }
 
 fn heap(config: &Config) -> Found<Heap> {
@@ -138,6 +154,7 @@ fn classes(config: &Config) -> Found<ClassLayout> {
         init_thread: offset("InstanceKlass::_init_thread")?,
         vtable: config.data("Klass_vtable_start_offset")? as i32,
         method_compiled_entry: offset("Method::_from_compiled_entry")?,
+        vtable_length: config.data("Klass_vtable_length_offset")? as i32,
         ..ClassLayout::default()
     })
 }
@@ -249,6 +266,7 @@ fn routines(config: &Config) -> Found<BTreeMap<String, u64>> {
     for name in ["dsin", "dcos", "dtan", "dexp", "dlog", "dlog10", "dpow"] {
         routines.insert(name.into(), config.data(name)? as u64);
     }
+    routines.extend(["dtanh", "dcbrt"].iter().filter_map(|&name| Some((name.into(), config.data(name).ok()? as u64))));
     let overflow = config.value(jdk::renamed(config, "StubRoutines::_throw_delayed_StackOverflowError_entry"))?;
     routines.insert("throw_delayed_StackOverflowError".into(), overflow as u64);
     routines.insert("fmod".into(), function("SharedRuntime::drem")?);

@@ -2,7 +2,7 @@
 //!
 //! A number that is written out here is one that HotSpot does not publish.
 
-use jitserver_proto::v1::{Locking, VmDescription};
+use jitserver_proto::v1::{Locking, MonitorLayout, VmDescription};
 
 use super::Unsupported;
 use super::config::{Config, Found};
@@ -364,6 +364,24 @@ pub(super) fn add_capabilities(config: &Config, vm: &mut VmDescription) -> Found
     thread.current_thread_handle = thread.carrier_thread_handle;
     conventions.inline_cache_class = -1;
 
+    if !config.is_on("UseObjectMonitorTable") {
+        vm.monitors = Some(MonitorLayout {
+            owner: offset("ObjectMonitor::_owner")?,
+            recursions: offset("ObjectMonitor::_recursions")?,
+            cxq: if config.version < 25 { offset("ObjectMonitor::_cxq")? } else { 0 },
+            entry_list: offset(if config.version < 25 {
+                "ObjectMonitor::_EntryList"
+            } else {
+                "ObjectMonitor::_entry_list"
+            })?,
+            successor: offset("ObjectMonitor::_succ")?,
+        });
+        thread.monitor_owner_id = if config.version < 25 { 0 } else { offset("JavaThread::_monitor_owner_id")? };
+    }
+    // Later releases cannot deoptimise a parked virtual thread at an inline call.
+    if config.version == 17 {
+        (classes.itable_entry_size, classes.itable_entry_methods) = (16, 8);
+    }
     if config.version >= 21 {
         thread.current_thread_handle = offset("JavaThread::_vthread")?;
         thread.saved_exception_pc = offset("JavaThread::_saved_exception_pc")?;

@@ -160,6 +160,12 @@ impl<'s> Method<'s> {
         index.filter(|_| !self.holder().is_interface())
     }
 
+    pub fn itable_index(self) -> Option<u32> {
+        // It shares the word of the vtable index, and counts down from here.
+        const FIRST: i32 = -10;
+        u32::try_from(FIRST - self.ptr.read::<i32>(self.offsets().vtable_index)).ok()
+    }
+
     /// Its class has been redefined.
     pub fn is_old(self) -> bool {
         self.scope.vm.jdk.method_flags.is_old.is_set(self.ptr)

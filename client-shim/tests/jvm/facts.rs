@@ -162,6 +162,17 @@ fn methods_carry_their_annotations() {
 }
 
 #[test]
+fn itables_are_described_where_inline_calls_are_safe() {
+    on_each_jdk(&[], |session| {
+        let is_safe = !session.vm.conventions.unwrap().continuations;
+        assert_eq!(session.vm.classes.unwrap().itable_entry_size != 0, is_safe);
+        let (area, corners) = (session.callees()["area"].method, session.calls_in("members")[0].method);
+        assert_eq!((session.method(area).itable_index, session.method(area).vtable_index), (Some(0), None));
+        assert_eq!(session.method(corners).itable_index, None);
+    });
+}
+
+#[test]
 fn the_profile_counts_calls_branches_and_receivers() {
     on_each_jdk(&[], |session| {
         let profile = session.profile(session.request.method);

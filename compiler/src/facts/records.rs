@@ -75,6 +75,7 @@ pub struct MethodInfo {
     pub flags: AccessFlags,
     pub code_size: u32,
     pub vtable_index: Option<u32>,
+    pub itable_index: Option<u32>,
     pub force_inline: bool,
     pub dont_inline: bool,
     pub intrinsic_candidate: bool,

@@ -9,6 +9,7 @@ pub struct VmDescription {
     pub objects: ObjectLayout,
     pub classes: ClassLayout,
     pub thread: ThreadLayout,
+    pub monitors: MonitorLayout,
     pub heap: Heap,
     pub conventions: Conventions,
     pub deopt: DeoptCodes,
@@ -142,6 +143,19 @@ pub struct ClassLayout {
     pub init_thread: i32,
     pub vtable: i32,
     pub method_compiled_entry: i32,
+    pub vtable_length: i32,
+    pub itable_entry_size: u32,
+    pub itable_entry_methods: i32,
+}
+
+/// Offsets in an inflated monitor. All 0 if the mark does not lead to it.
+#[derive(Clone, Debug, Default)]
+pub struct MonitorLayout {
+    pub owner: i32,
+    pub recursions: i32,
+    pub cxq: i32,
+    pub entry_list: i32,
+    pub successor: i32,
 }
 
 /// Offsets from r15.
@@ -174,6 +188,7 @@ pub struct ThreadLayout {
     pub satb_buffer: i32,
     pub card_queue_index: i32,
     pub card_queue_buffer: i32,
+    pub monitor_owner_id: i32,
 }
 
 /// The collector's part.
@@ -202,6 +217,7 @@ pub struct Conventions {
     pub inline_cache_class: i32,
     pub static_entry_checks_initialization: bool,
     pub max_oop_map_offset: u32,
+    pub safepoints_in_counted_loops: bool,
 }
 
 /// The VM's numbers for the reasons and actions of traps.

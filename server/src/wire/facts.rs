@@ -131,6 +131,7 @@ fn method_info(info: pb::MethodInfo) -> Result<MethodInfo> {
         flags: flags(info.access_flags),
         code_size: info.code_size,
         vtable_index: info.vtable_index,
+        itable_index: info.itable_index,
         force_inline: info.force_inline,
         dont_inline: info.dont_inline,
         intrinsic_candidate: info.intrinsic_candidate,

@@ -17,6 +17,7 @@ pub fn description(vm: pb::VmDescription) -> Result<VmDescription> {
     let objects = vm.objects.context("the description of the VM lacks `objects`")?;
     let classes = vm.classes.context("the description of the VM lacks `classes`")?;
     let thread = vm.thread.context("the description of the VM lacks `thread`")?;
+    let monitors = vm.monitors.unwrap_or_default();
     let heap = vm.heap.context("the description of the VM lacks `heap`")?;
     let conventions = vm.conventions.context("the description of the VM lacks `conventions`")?;
     let deopt = vm.deopt.context("the description of the VM lacks `deopt`")?;
@@ -40,15 +41,17 @@ pub fn description(vm: pb::VmDescription) -> Result<VmDescription> {
             super_check_offset secondary_super_cache secondary_supers secondary_supers_length
             secondary_supers_data secondary_supers_bitmap superclass mirror_handle layout_helper
             element_class access_flags prototype_header finalizer_flag finalizer_mask init_state
-            fully_initialized init_thread vtable method_compiled_entry
+            fully_initialized init_thread vtable method_compiled_entry vtable_length itable_entry_size
+            itable_entry_methods
         }),
         thread: copy!(ThreadLayout from thread {
             tlab_top tlab_end polling_word polling_page saved_exception_pc exception_oop exception_pc
             pending_exception object_result pending_deoptimization pending_failed_speculation last_java_sp
             last_java_pc last_java_fp current_thread_handle carrier_thread_handle reserved_stack_activation
             doing_unsafe_access held_monitor_count lock_stack_top lock_stack_end entry_guard satb_active
-            satb_index satb_buffer card_queue_index card_queue_buffer
+            satb_index satb_buffer card_queue_index card_queue_buffer monitor_owner_id
         }),
+        monitors: copy!(MonitorLayout from monitors { owner recursions cxq entry_list successor }),
         heap: copy!(Heap from heap with collector {
             card_table card_shift region_shift young_card use_tlab fresh_objects_need_no_barriers
             conditional_card_mark
@@ -56,6 +59,7 @@ pub fn description(vm: pb::VmDescription) -> Result<VmDescription> {
         conventions: copy!(Conventions from conventions with locking {
             stack_shadow_bytes preserve_frame_pointer post_call_nops continuations return_poll_by_watermark
             inline_cache_sentinel inline_cache_class static_entry_checks_initialization max_oop_map_offset
+            safepoints_in_counted_loops
         }),
         deopt: copy!(DeoptCodes from deopt {
             reason_null_check reason_range_check reason_class_check reason_array_check reason_div0_check
