@@ -118,8 +118,10 @@ def measure(setup: Setup, program: Program, configuration: Configuration) -> Run
         run.status = json.loads(call([str(setup.binary), "status", "--json", "--admin", server.admin]))
         report = json.loads(report_file.read_text())
     requests, osr = max(1, report["requests"]), report["osr"]
-    run.refusals = report["refused"]
-    refused_osr = sum(osr["refused"].values())
+    # In strict mode, only the requests that the JVM's exit cut short find no server.
+    ignored = "" if outage else "no_server"
+    run.refusals = {reason: count for reason, count in report["refused"].items() if reason != ignored}
+    refused_osr = sum(count for reason, count in osr["refused"].items() if reason != ignored)
     run.figures |= {
         "requests": report["requests"],
         "round_trips": report["round_trips"] / requests,

@@ -34,11 +34,11 @@ macro_rules! programs {
 
 // These hardly touch the heap, so one layout for each JDK is enough.
 programs!(1: integers "Integers", floating_point "FloatingPoint", control_flow "ControlFlow");
-programs!(1: dynamic_constants "DynamicConstants");
+programs!(1: rare_bytecodes "RareBytecodes", dynamic_constants "DynamicConstants", assumptions "Assumptions");
 
 programs!(3: fields "Fields", array_access "ArrayAccess", type_checks "TypeChecks", calls "Calls");
-programs!(3: exceptions "Exceptions", loops "Loops", handles "Handles");
-programs!(3: unsafe_access "UnsafeAccess", escapes "Escapes");
+programs!(3: exceptions "Exceptions", monitors "Monitors", loops "Loops", handles "Handles");
+programs!(3: intrinsics "Intrinsics", unsafe_access "UnsafeAccess", escapes "Escapes");
 
 #[test]
 fn collector() {
@@ -54,5 +54,15 @@ fn collector() {
 fn virtual_threads_where_there_are_any() {
     for jdk in Jdk::all().iter().filter(|jdk| jdk.version >= 21) {
         layouts(jdk).iter().for_each(|options| check(jdk, options, "VirtualThreads"));
+    }
+}
+
+#[test]
+fn options_that_change_what_code_has_to_do() {
+    for jdk in Jdk::all() {
+        let other_locking = if jdk.version == 17 { "-XX:+UseBiasedLocking" } else { "-XX:LockingMode=0" };
+        check(jdk, &[other_locking, "-XX:+PreserveFramePointer"], "Monitors");
+        check(jdk, &["-XX:-UseTLAB", "-XX:ObjectAlignmentInBytes=16", "-XX:-UseCompressedClassPointers"], "Fields");
+        check(jdk, &["-XX:UseAVX=0", "-XX:UseSSE=2", "-XX:-UsePopCountInstruction"], "Intrinsics");
     }
 }
