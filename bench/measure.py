@@ -91,9 +91,9 @@ class Server:
         tasks = Path(f"/proc/{self.process.pid}/task").iterdir()
         return sum(int((task / "schedstat").read_text().split()[0]) for task in tasks) / 1e9
 
-    def peak_mib(self) -> float:
+    def mib(self, field: str) -> float:
         status = Path(f"/proc/{self.process.pid}/status").read_text()
-        return int(status.split("VmHWM:")[1].split()[0]) / 1024
+        return int(status.split(f"{field}:")[1].split()[0]) / 1024
 
 
 def measure(setup: Setup, program: Program, configuration: Configuration) -> Run:
@@ -104,7 +104,7 @@ def measure(setup: Setup, program: Program, configuration: Configuration) -> Run
     if not options:
         raise BenchError("jitserver cannot serve this JVM")
     with contextlib.ExitStack() as stack:
-        server = stack.enter_context(_serve(setup.binary, configuration.variables))
+        server = stack.enter_context(serve(setup.binary, configuration.variables))
         delay, outage = configuration.delay_ms, configuration.outage_s
         port = stack.enter_context(delayed(server.port, delay, outage)) if delay or outage else server.port
         report_file = Path(stack.enter_context(tempfile.TemporaryDirectory()), "report.json")
@@ -114,7 +114,7 @@ def measure(setup: Setup, program: Program, configuration: Configuration) -> Run
             "JITSERVER_REPORT": str(report_file),
         }
         run = _run_jvm(setup, program, configuration, options, variables)
-        run.figures |= {"server_cpu_s": server.cpu_seconds(), "server_peak_mib": server.peak_mib()}
+        run.figures |= {"server_cpu_s": server.cpu_seconds(), "server_peak_mib": server.mib("VmHWM")}
         run.status = json.loads(call([str(setup.binary), "status", "--json", "--admin", server.admin]))
         report = json.loads(report_file.read_text())
     requests, osr = max(1, report["requests"]), report["osr"]
@@ -153,7 +153,7 @@ def _run_jvm(
 
 
 @contextlib.contextmanager
-def _serve(binary: Path, variables: dict[str, str]) -> Iterator[Server]:
+def serve(binary: Path, variables: dict[str, str]) -> Iterator[Server]:
     command = [str(binary), "serve", "--listen", "127.0.0.1:0", "--admin-listen", "127.0.0.1:0"]
     with subprocess.Popen(command, env={**os.environ, **variables}, stderr=subprocess.PIPE, text=True) as process:
         try:

@@ -82,6 +82,13 @@ REAL_PROGRAMS = {
 PROGRAMS = REAL_PROGRAMS | {f"fields{n}": WideClass(f"fields{n}", fields=n) for n in (2600, 26000)}
 
 
+def cargo_build(*options: str) -> Path:
+    """Returns the folder of release builds."""
+    manifest = str(ROOT / "server" / "Cargo.toml")
+    call(["cargo", "build", "--quiet", "--release", "--locked", "--manifest-path", manifest, *options])
+    return TARGET / "release"
+
+
 def call(command: list[str], variables: dict[str, str] | None = None) -> str:
     """Runs a command that must succeed, and returns its output. Its stderr is ours."""
     environment = {**os.environ, **(variables or {})}

@@ -13,7 +13,7 @@ import sys
 from pathlib import Path
 
 from measure import Configuration, Run, Setup, default_jdk, measure
-from programs import PROGRAMS, REAL_PROGRAMS, ROOT, TARGET, BenchError, call
+from programs import PROGRAMS, REAL_PROGRAMS, BenchError, cargo_build
 from report import COLUMNS, Report
 
 CACHES = "class method object body fields initialized hierarchy mirror link dispatch unique_method value"
@@ -56,17 +56,13 @@ def parse_limit(text: str) -> tuple[str, float]:
     return figure, float(limit)
 
 
-def build_server() -> Path:
-    call(["cargo", "build", "--quiet", "--release", "--locked", "--manifest-path", str(ROOT / "server/Cargo.toml")])
-    return TARGET / "release" / "jitserver"
-
-
 def main() -> None:
     arguments = parse_arguments()
     configurations = [Configuration.parse(name) for name in arguments.configs]
     limits = [parse_limit(text) for text in arguments.at_most]
     options = [f"-XX:+Use{arguments.gc}GC", *arguments.jvm_option]
-    setup = Setup(arguments.jdk or default_jdk(), arguments.binary or build_server(), options, arguments.iterations)
+    binary = arguments.binary or cargo_build() / "jitserver"
+    setup = Setup(arguments.jdk or default_jdk(), binary, options, arguments.iterations)
     runs: list[Run] = []
     for repeat in range(arguments.repeats):
         for name in arguments.programs:
