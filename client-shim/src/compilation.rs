@@ -10,6 +10,7 @@ use crate::books::Books;
 use crate::connection::{Mailbox, Reply, Session, Silence};
 use crate::facts::{self, Passing};
 use crate::failure::Failure;
+use crate::parking::Subject;
 use crate::report::Outcome;
 use crate::shim::Shim;
 use crate::vm::{Installation, Task, Thrown, Verdict};
@@ -47,7 +48,8 @@ fn malformed(reason: &str) -> Setback {
 
 pub fn run(shim: &'static Shim, task: &Task) -> Verdict {
     let method = shim.books.lock().ids.name_method(task.method);
-    shim.parking.requested(method);
+    let subject = Subject { method, is_osr: task.osr_bci.is_some() };
+    shim.parking.requested(subject);
     let result = match shim.connection.session() {
         Some(session) => {
             Exchange { shim, task, session: &session, mailbox: session.open_mailbox(), passing: Passing::default() }
@@ -58,12 +60,12 @@ pub fn run(shim: &'static Shim, task: &Task) -> Verdict {
     match result {
         Ok(inlined_bytecodes) => {
             tracing::debug!(target: "jitserver", osr_bci = task.osr_bci, "installed {}", task.method.label());
-            shim.report.lock().count(Outcome::Installed, task.osr_bci.is_some());
-            shim.parking.settled(method);
+            shim.report.lock().count(Outcome::Installed, subject.is_osr);
+            shim.parking.settled(subject);
             Verdict::Installed { inlined_bytecodes }
         }
         Err(_) if shim.connection.is_closed() => Verdict::Never("the JVM is exiting".into()),
-        Err(setback) => give_up(shim, task, method, &setback),
+        Err(setback) => give_up(shim, task, subject, &setback),
     }
 }
 
@@ -94,8 +96,8 @@ impl Setback {
     }
 }
 
-fn give_up(shim: &'static Shim, task: &Task, method: u32, setback: &Setback) -> Verdict {
-    shim.report.lock().count(setback.outcome(), task.osr_bci.is_some());
+fn give_up(shim: &'static Shim, task: &Task, subject: Subject, setback: &Setback) -> Verdict {
+    shim.report.lock().count(setback.outcome(), subject.is_osr);
     let (vm, detail) = (task.scope.vm(), setback.detail());
     let message = |what: &str| format!("{what} {}: {detail}", task.method.label());
     tracing::debug!(target: "jitserver", osr_bci = task.osr_bci, "{}", message("no code for"));
@@ -111,20 +113,20 @@ fn give_up(shim: &'static Shim, task: &Task, method: u32, setback: &Setback) -> 
     }
     match setback {
         Setback::NoServer => {
-            shim.parking.park(shim, vm, method, None);
+            shim.parking.park(shim, vm, subject, None);
             // The server may have come back just before that.
             if shim.connection.session().is_some() {
                 shim.parking.resume();
             }
         }
-        Setback::CodeCacheFull => shim.parking.park(shim, vm, method, Some(CODE_CACHE_PAUSE)),
-        Setback::TimedOut => shim.parking.park(shim, vm, method, Some(shim.settings.timeout)),
+        Setback::CodeCacheFull => shim.parking.park(shim, vm, subject, Some(CODE_CACHE_PAUSE)),
+        Setback::TimedOut => shim.parking.park(shim, vm, subject, Some(shim.settings.timeout)),
         Setback::Failed(Failure::Stale(_)) | Setback::Disconnected | Setback::Refused(Refusal { retry: true, .. }) => {
-            if !shim.parking.set_back(shim, vm, method) {
+            if !shim.parking.set_back(shim, vm, subject) {
                 return Verdict::Later(detail);
             }
         }
-        Setback::Failed(_) | Setback::Refused(_) => shim.parking.settled(method),
+        Setback::Failed(_) | Setback::Refused(_) => shim.parking.settled(subject),
     }
     Verdict::Never(detail)
 }

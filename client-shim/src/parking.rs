@@ -20,6 +20,13 @@ const LONGEST_WAIT: Duration = Duration::from_secs(16);
 /// C1's code may still be in the queue the first time, so each method is re-armed again after these.
 const REPEATS: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(4)];
 
+/// HotSpot keeps apart whether a method may be compiled for calls and for OSR.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Subject {
+    pub method: u32,
+    pub is_osr: bool,
+}
+
 #[derive(Default)]
 pub struct Parking {
     state: Mutex<State>,
@@ -28,9 +35,8 @@ pub struct Parking {
 
 #[derive(Default)]
 struct State {
-    /// By method id.
-    parked: FxHashMap<u32, Parked>,
-    setbacks: FxHashMap<u32, u32>,
+    parked: FxHashMap<Subject, Parked>,
+    setbacks: FxHashMap<Subject, u32>,
     has_thread: bool,
 }
 
@@ -42,20 +48,20 @@ struct Parked {
 
 impl State {
     /// Counts a setback, and says how long the method should wait, if at all.
-    fn set_back(&mut self, method: u32) -> Option<Duration> {
-        let count = self.setbacks.entry(method).or_default();
+    fn set_back(&mut self, subject: Subject) -> Option<Duration> {
+        let count = self.setbacks.entry(subject).or_default();
         *count += 1;
         let doublings = count.checked_sub(QUICK_RETRIES + 1)?;
         Some(LONGEST_WAIT.min(FIRST_WAIT * 2u32.pow(doublings.min(16))))
     }
 
-    fn take_due(&mut self, now: Instant) -> Vec<u32> {
+    fn take_due(&mut self, now: Instant) -> Vec<Subject> {
         let mut due = Vec::new();
-        self.parked.retain(|&method, parked| {
+        self.parked.retain(|&subject, parked| {
             if parked.due.is_none_or(|time| time > now) {
                 return true;
             }
-            due.push(method);
+            due.push(subject);
             parked.due = REPEATS.get(parked.repeats).map(|&wait| now + wait);
             parked.repeats += 1;
             parked.due.is_some()
@@ -66,25 +72,25 @@ impl State {
 
 impl Parking {
     /// HotSpot has asked for the method, so it is armed.
-    pub fn requested(&self, method: u32) {
-        self.state.lock().parked.remove(&method);
+    pub fn requested(&self, subject: Subject) {
+        self.state.lock().parked.remove(&subject);
     }
 
     /// The method has its code, or never will.
-    pub fn settled(&self, method: u32) {
-        self.state.lock().setbacks.remove(&method);
+    pub fn settled(&self, subject: Subject) {
+        self.state.lock().setbacks.remove(&subject);
     }
 
     /// True if the method has failed so often that it is parked.
-    pub fn set_back(&self, shim: &'static Shim, vm: &'static Vm, method: u32) -> bool {
-        let wait = self.state.lock().set_back(method);
-        wait.inspect(|&wait| self.park(shim, vm, method, Some(wait))).is_some()
+    pub fn set_back(&self, shim: &'static Shim, vm: &'static Vm, subject: Subject) -> bool {
+        let wait = self.state.lock().set_back(subject);
+        wait.inspect(|&wait| self.park(shim, vm, subject, Some(wait))).is_some()
     }
 
     /// Without a time to wait, it waits for `resume`.
-    pub fn park(&self, shim: &'static Shim, vm: &'static Vm, method: u32, wait: Option<Duration>) {
+    pub fn park(&self, shim: &'static Shim, vm: &'static Vm, subject: Subject, wait: Option<Duration>) {
         let mut state = self.state.lock();
-        state.parked.insert(method, Parked { due: wait.map(|wait| Instant::now() + wait), repeats: 0 });
+        state.parked.insert(subject, Parked { due: wait.map(|wait| Instant::now() + wait), repeats: 0 });
         if !state.has_thread {
             let thread = std::thread::Builder::new().name("jitserver-rearm".into());
             state.has_thread = thread.spawn(move || shim.parking.rearm_when_due(shim, vm)).is_ok();
@@ -105,8 +111,8 @@ impl Parking {
             tracing::debug!(target: "jitserver", "making {} methods eligible for tier 4 again", due.len());
             let rearmed = Scope::attach(vm, "jitserver-rearm", |scope| {
                 // One that has been unloaded or redefined needs nothing.
-                let mut methods = due.iter().filter_map(|&id| shim.books.lock().ids.method(scope, id).ok());
-                methods.try_for_each(|method| method.rearm())
+                let methods = due.iter().filter_map(|subject| shim.books.lock().ids.method(scope, subject.method).ok());
+                methods.map(|method| method.rearm()).fold(Ok(()), Result::and)
             });
             if let Err(thrown) | Ok(Err(thrown)) = rearmed {
                 crate::log::warn_once("rearm", &format!("some methods will stay on C1 code: {}", thrown.0));
@@ -114,7 +120,7 @@ impl Parking {
         }
     }
 
-    fn await_due(&self) -> Vec<u32> {
+    fn await_due(&self) -> Vec<Subject> {
         // Methods that fall due within this of each other are taken together.
         const BATCH: Duration = Duration::from_millis(100);
         let mut state = self.state.lock();
@@ -132,10 +138,13 @@ impl Parking {
 mod tests {
     use super::*;
 
+    const CALLS: Subject = Subject { method: 1, is_osr: false };
+    const LOOPS: Subject = Subject { method: 1, is_osr: true };
+
     #[test]
     fn a_method_that_keeps_failing_waits_longer_and_longer() {
         let mut state = State::default();
-        let waits: Vec<_> = (0..60).map(|_| state.set_back(1).map_or(0, |wait| wait.as_secs())).collect();
+        let waits: Vec<_> = (0..60).map(|_| state.set_back(CALLS).map_or(0, |wait| wait.as_secs())).collect();
         assert_eq!(waits[..14], [0, 0, 0, 0, 0, 0, 0, 0, 1, 2, 4, 8, 16, 16]);
         assert_eq!(waits[59], 16);
     }
@@ -143,11 +152,11 @@ mod tests {
     #[test]
     fn a_method_is_rearmed_three_times_unless_it_waits_for_a_session() {
         let (mut state, start) = (State::default(), Instant::now());
-        state.parked.insert(1, Parked { due: Some(start), repeats: 0 });
-        state.parked.insert(2, Parked { due: None, repeats: 0 });
+        state.parked.insert(CALLS, Parked { due: Some(start), repeats: 0 });
+        state.parked.insert(LOOPS, Parked { due: None, repeats: 0 });
         let rounds: Vec<_> =
-            (0..10).filter(|&second| state.take_due(start + Duration::from_secs(second)) == [1]).collect();
+            (0..10).filter(|&second| state.take_due(start + Duration::from_secs(second)) == [CALLS]).collect();
         assert_eq!(rounds, [0, 1, 5]);
-        assert_eq!(Vec::from_iter(state.parked.keys()), [&2]);
+        assert_eq!(Vec::from_iter(state.parked.keys()), [&LOOPS]);
     }
 }

@@ -19,18 +19,22 @@ use tokio::sync::watch;
 use tokio_stream::StreamExt;
 use tokio_stream::wrappers::UnboundedReceiverStream;
 use tonic::codegen::http::uri::PathAndQuery;
-use tonic::{Request, Status, Streaming};
+use tonic::{Code, Request, Status, Streaming};
 
 use crate::settings::Settings;
 
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(5);
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_PAUSE: Duration = Duration::from_secs(5);
-/// A session that ends sooner than this counts as a failed attempt.
+/// The second session in a row to end sooner than this counts as a failed attempt.
 const SHORTEST_SESSION: Duration = Duration::from_secs(1);
 /// How long the JVM's exit waits for the last messages to leave.
 const FAREWELL: Duration = Duration::from_millis(200);
 const MAX_MESSAGE_BYTES: usize = 64 << 20;
+
+/// With these a server says that it objects to what we sent.
+const COMPLAINTS: [Code; 4] =
+    [Code::InvalidArgument, Code::OutOfRange, Code::ResourceExhausted, Code::FailedPrecondition];
 
 #[derive(Clone, Default)]
 enum State {
@@ -124,7 +128,7 @@ impl Connection {
     }
 
     async fn maintain(&self, settings: &Settings, hello: &[u8], notify: fn(Event)) {
-        let (mut pause, mut in_outage) = (FIRST_PAUSE, false);
+        let (mut pause, mut in_outage, mut last_was_short) = (FIRST_PAUSE, false, false);
         for serial in 1.. {
             let attempt = tokio::time::timeout(HANDSHAKE_TIMEOUT, handshake(settings, hello, serial)).await;
             let problem = match attempt.unwrap_or_else(|_| Err(format!("no answer within {HANDSHAKE_TIMEOUT:?}"))) {
@@ -134,13 +138,19 @@ impl Connection {
                         return;
                     }
                     notify(Event::Connected);
-                    let problem = receive(&session, inbound).await;
-                    let lasted = start.elapsed() >= SHORTEST_SESSION;
-                    let goes_on = self.set(if lasted { State::Connecting } else { State::Down });
+                    let status = receive(&session, inbound).await;
+                    let is_short = start.elapsed() < SHORTEST_SESSION;
+                    let is_flapping = std::mem::replace(&mut last_was_short, is_short) && is_short;
+                    // Proxies cut streams and servers drain, which deserves no warning if the next attempt works.
+                    let is_routine = !is_flapping && !COMPLAINTS.contains(&status.code());
+                    let goes_on = self.set(if is_routine { State::Connecting } else { State::Down });
                     session.end();
+                    let problem = explain(&status);
                     tracing::debug!(target: "jitserver", "the session ended: {problem}");
-                    if goes_on && lasted {
+                    if !is_short {
                         (pause, in_outage) = (FIRST_PAUSE, false);
+                    }
+                    if goes_on && is_routine {
                         continue;
                     }
                     problem
@@ -172,7 +182,7 @@ async fn handshake(settings: &Settings, hello: &[u8], serial: u64) -> Result<(Ar
     let path = PathAndQuery::from_static("/jitserver.v1.Compiler/Session");
     let response = client.streaming(Request::new(messages), path, SessionCodec).await;
     let mut inbound = response.map_err(|status| explain(&status))?.into_inner();
-    match next(&mut inbound).await? {
+    match next(&mut inbound).await.map_err(|status| explain(&status))? {
         Some(Reply::Welcome(welcome)) if welcome.protocol_version == PROTOCOL_VERSION => {
             Ok((Arc::new(Session::new(serial, welcome, outbox)), inbound))
         }
@@ -184,18 +194,18 @@ async fn handshake(settings: &Settings, hello: &[u8], serial: u64) -> Result<(Ar
 }
 
 /// None for a message of a later protocol.
-async fn next(inbound: &mut Inbound) -> Result<Option<Reply>, String> {
-    let (message, size) = inbound.message().await.map_err(|status| explain(&status))?.ok_or("it closed the stream")?;
+async fn next(inbound: &mut Inbound) -> Result<Option<Reply>, Status> {
+    let (message, size) = inbound.message().await?.ok_or_else(|| Status::unavailable("it closed the stream"))?;
     BYTES_RECEIVED.fetch_add(size as u64, Relaxed);
     Ok(message.message)
 }
 
 /// Returns why the session ended.
-async fn receive(session: &Session, mut inbound: Inbound) -> String {
+async fn receive(session: &Session, mut inbound: Inbound) -> Status {
     loop {
         match next(&mut inbound).await {
             Ok(reply) => reply.into_iter().for_each(|reply| session.deliver(reply)),
-            Err(problem) => return problem,
+            Err(status) => return status,
         }
     }
 }

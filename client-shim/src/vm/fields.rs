@@ -102,6 +102,7 @@ impl<'s> Klass<'s> {
     }
 
     fn raw_fields(self, pool: Pool<'s>) -> Vec<RawField> {
+        let lax = pool.class_file_version() < FIRST_VERSION_WITH_STRICT_FINALS;
         match self.scope.vm.jdk.fields {
             FieldFormat::Array { table, generic, injected, stable, updated_final } => {
                 const SHORTS: usize = 6;
@@ -120,14 +121,13 @@ impl<'s> Klass<'s> {
                         access: flags,
                         injected: flags & injected != 0,
                         stable: flags & stable != 0,
-                        updated: flags & updated_final != 0,
+                        updated: lax && flags & updated_final != 0,
                     });
                 }
                 fields
             }
             FieldFormat::Stream { decode, injected, stable, statuses, updated_final } => {
                 let records = decode.object(&[self.argument()]).expect("the VM decodes the fields of any class");
-                let lax = pool.class_file_version() < FIRST_VERSION_WITH_STRICT_FINALS;
                 let status = |index| self.ptr.try_follow(statuses)?.element(index, 1).map(|it: Ptr| it.read::<u8>(0));
                 let field = |(index, record): (usize, &Ref)| RawField {
                     name: record.get(Field::NameIndex) as u32,

@@ -17,6 +17,14 @@ pub(super) fn check_version(version: u32) -> Found<()> {
     }
 }
 
+/// By default 21 and 25 start the library once for each compiler thread, and shut it down when they idle.
+pub(super) fn check_options(config: &Config) -> Found<()> {
+    match ["JVMCIThreadsPerNativeLibraryRuntime", "JVMCICompilerIdleDelay"].iter().find(|option| config.is_on(option)) {
+        Some(option) => Err(Unsupported(format!("it needs -XX:{option}=0, as `jitserver java-options` prints"))),
+        None => Ok(()),
+    }
+}
+
 pub(super) struct Jdk {
     pub natives: Natives,
     pub method_flags: MethodFlags,

@@ -66,6 +66,7 @@ impl Vm {
     fn read() -> Found<Self> {
         let config = Config::read(jdk::check_version)?;
         let description = describe::describe(&config)?;
+        jdk::check_options(&config)?;
         let command = config.address("Arguments::_java_command").ok().and_then(|cell| cell.try_follow(0));
         let command = command.map(|text| text.c_string()).unwrap_or_default();
         Ok(Self {

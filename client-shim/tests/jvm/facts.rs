@@ -1,5 +1,7 @@
 //! The facts about `Subject.java`.
 
+use std::collections::HashSet;
+
 use jitserver_proto::v1::finished::Outcome;
 use jitserver_proto::v1::link::Target;
 use jitserver_proto::v1::query::Query;
@@ -94,6 +96,40 @@ fn what_can_change_is_not_settled() {
 }
 
 #[test]
+fn stable_in_a_user_class_counts_if_the_server_trusts_it() {
+    for jdk in JDKS.iter() {
+        let welcome = |_: &_| Welcome { trust_stable_in_user_classes: true, ..Welcome::default() };
+        let mut session = Session::start(jdk, "Subject", &[], welcome);
+        let fields = session.fields_in("statics").into_iter();
+        assert_eq!(Vec::from_iter(fields.filter(|field| field.stable).map(|field| field.name)), ["stable"]);
+        let fact = session.static_value("stable");
+        assert_eq!((fact.value.unwrap().bits, fact.settled), (7, true));
+    }
+}
+
+#[test]
+fn each_loaded_class_is_reported_once_with_its_supertypes() {
+    on_each_jdk(&[], |session| {
+        let square = session.fields_in("members")[1].holder;
+        let reported =
+            |session: &Session| Vec::from_iter(session.updates.iter().flat_map(|update| update.loaded_classes.clone()));
+        let below_square = |all: &[LoadedClass]| all.iter().filter(|class| class.superclass == square).count();
+        assert_eq!(below_square(&reported(session)), 0);
+        session.step();
+        session.step();
+        session.postpone();
+        let all = reported(session);
+        let ids = HashSet::<u32>::from_iter(all.iter().map(|class| class.id));
+        assert_eq!((below_square(&all), ids.len()), (1, all.len()));
+        assert!(
+            ids.contains(&session.vm.known_classes["java/lang/Thread"])
+                && !ids.contains(&session.vm.known_classes["[I"])
+        );
+        assert!(all.iter().flat_map(|class| &class.supertypes).all(|id| ids.contains(id)));
+    });
+}
+
+#[test]
 fn an_object_has_one_id_through_collections_and_gets_no_hash() {
     for options in [&["-XX:+UseG1GC"][..], &["-XX:+UseSerialGC", "-XX:-UseCompressedOops"], &["-Xcheck:jni"]] {
         on_each_jdk(options, |session| {
@@ -158,6 +194,9 @@ fn methods_carry_their_annotations() {
         let flags = |method: &MethodInfo| (method.intrinsic_candidate, method.vtable_index.is_some(), method.scoped);
         let flags: Vec<_> = methods.iter().map(flags).collect();
         assert_eq!(flags, [(false, true, false), (false, false, false), (true, false, false), (true, false, false)]);
+        let outer = session.calls_in("scoped")[1].method;
+        let Some(Target::Call(inner)) = session.links(outer).remove(0) else { panic!() };
+        assert!(session.method(inner.method).scoped && !session.method(outer).scoped);
     });
 }
 

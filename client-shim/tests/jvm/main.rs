@@ -3,4 +3,5 @@
 
 mod facts;
 mod install;
+mod lax_finals;
 mod support;

@@ -4,6 +4,7 @@ import java.lang.invoke.MethodType;
 import java.lang.invoke.MutableCallSite;
 import java.lang.ref.WeakReference;
 import java.util.function.IntSupplier;
+import jdk.internal.misc.ScopedMemoryAccess;
 import jdk.internal.misc.Unsafe;
 import jdk.internal.vm.annotation.Stable;
 
@@ -65,6 +66,7 @@ public class Subject {
         statics();
         members(new Square());
         handles();
+        scoped();
         if (never) {
             unlinked();
         }
@@ -83,6 +85,10 @@ public class Subject {
         square.hidden = ((Polygon) square).hidden + ((Polygon) square).corners();
         Unsafe.getUnsafe().loadFence();
         Thread.currentThread();
+    }
+
+    static void scoped() {
+        ScopedMemoryAccess.getScopedMemoryAccess().getByte(null, BYTES, Unsafe.ARRAY_BYTE_BASE_OFFSET);
     }
 
     static void handles() throws Throwable {
