@@ -14,13 +14,29 @@ pub struct Request {
 }
 
 /// The optimisations that [`Options::disabled`] can name.
-pub const OPTIONAL_PASSES: &[&str] =
-    &["inline", "intrinsics", "speculate", "escape", "rebuild", "hoist", "selects", "initialize", "implicit-nulls"];
+pub const OPTIONAL_PASSES: &[&str] = &[
+    "inline",
+    "intrinsics",
+    "speculate",
+    "escape",
+    "rebuild",
+    "hoist",
+    "selects",
+    "initialize",
+    "implicit-nulls",
+    "itable",
+    "sized-searches",
+];
+
+/// The modes that [`Options::stress`] can name. They make code slow, and its rare paths common.
+pub const STRESS_MODES: &[&str] = &["few-registers", "inline-all", "slow-paths", "deoptimize"];
 
 #[derive(Clone, Debug)]
 pub struct Options {
     /// Names from [`OPTIONAL_PASSES`].
     pub disabled: Vec<String>,
+    /// Names from [`STRESS_MODES`].
+    pub stress: Vec<String>,
     /// Check the IR after each pass, and the register allocation. A fault is a panic.
     pub verify: bool,
     /// The most IR nodes that one method may take. Inlining stops well before that.
@@ -30,6 +46,11 @@ pub struct Options {
 }
 
 impl Options {
+    pub(crate) fn stresses(&self, mode: &str) -> bool {
+        debug_assert!(STRESS_MODES.contains(&mode));
+        self.stress.iter().any(|name| name == mode)
+    }
+
     pub(crate) fn enables(&self, pass: &str) -> bool {
         debug_assert!(OPTIONAL_PASSES.contains(&pass));
         !self.disabled.iter().any(|name| name == pass)
@@ -38,7 +59,13 @@ impl Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self { disabled: Vec::new(), verify: false, node_budget: 200_000, do_without_optional_facts: false }
+        Self {
+            disabled: Vec::new(),
+            stress: Vec::new(),
+            verify: false,
+            node_budget: 200_000,
+            do_without_optional_facts: false,
+        }
     }
 }
 

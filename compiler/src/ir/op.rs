@@ -30,6 +30,8 @@ pub enum Op {
 
     /// The class of an object.
     ClassOf,
+    /// Where a class has its methods for this interface, or zero if it does not implement it.
+    InterfaceMethods(ClassId),
     /// The `java.lang.Class` of a class.
     MirrorOf,
     /// Arguments: base, and index if the access has one.
@@ -244,7 +246,8 @@ pub enum Dispatch {
     Direct,
     VirtualCache,
     InterfaceCache,
-    Vtable(u32),
+    /// The last argument is the address of the method, read from a vtable or itable.
+    Found,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -319,7 +322,7 @@ impl Op {
     pub fn is_pure(self) -> bool {
         match self {
             Op::Unary(_) | Op::Binary(_) | Op::Compare(_) | Op::FusedMultiplyAdd => true,
-            Op::Holds(_) | Op::Select(_) | Op::ClassOf | Op::MirrorOf => true,
+            Op::Holds(_) | Op::Select(_) | Op::ClassOf | Op::MirrorOf | Op::InterfaceMethods(_) => true,
             Op::Leaf { effect: Effect::Pure, .. } => true,
             Op::Load(access) => matches!(access.alias, Alias::ArrayLength | Alias::Metadata),
             _ => false,

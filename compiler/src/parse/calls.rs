@@ -111,10 +111,14 @@ impl Parser<'_> {
         if self.build.is_dead() {
             return;
         }
+        let found = site.bound.is_none().then(|| self.find_method(site)).flatten();
+        let args: Args = site.args.iter().copied().chain(found).collect();
         let dispatch = match site.bound {
             Some(_) if site.method.flags.is_static() => Dispatch::Static,
             Some(_) => Dispatch::Direct,
-            None => self.virtual_dispatch(site),
+            None if found.is_some() => Dispatch::Found,
+            None if site.opcode == opcode::INVOKEINTERFACE => Dispatch::InterfaceCache,
+            None => Dispatch::VirtualCache,
         };
         let on_exception = if !self.is_protected() {
             OnException::Unwind
@@ -126,7 +130,7 @@ impl Parser<'_> {
         let call = Call { method: site.bound.unwrap_or(site.link.method), dispatch, on_exception };
         let kind = site.method.return_kind();
         let (state, stamp) = (self.state_in_call(), self.build.declared(kind, site.link.return_class));
-        let result = self.build.append_with(Op::Call(call), Ty::of(kind), &site.args, Some(state), stamp);
+        let result = self.build.append_with(Op::Call(call), Ty::of(kind), &args, Some(state), stamp);
         if on_exception == OnException::Catch {
             let mut edges = self.build.split(Op::Catch, &[], &[1.0 - THROWING_PROBABILITY, THROWING_PROBABILITY]);
             self.build.resume_if_any(edges.pop());

@@ -5,7 +5,7 @@ use super::branches::probability;
 use super::calls::CallSite;
 use crate::bytecode::opcode;
 use crate::code::Assumption;
-use crate::facts::{ClassId, MethodId, MethodInfo, Urgency};
+use crate::facts::{ClassId, Kind, MethodId, MethodInfo, Urgency};
 use crate::ir::*;
 
 const MAX_TARGETS: usize = 4;
@@ -171,12 +171,34 @@ impl Parser<'_> {
         self.call(site);
     }
 
-    pub fn virtual_dispatch(&self, site: &CallSite) -> Dispatch {
-        let is_polymorphic = self.record().is_some_and(|record| record.classes.len() > 1);
-        match site.method.vtable_index {
-            _ if site.opcode == opcode::INVOKEINTERFACE => Dispatch::InterfaceCache,
-            Some(index) if is_polymorphic && !self.oracle.vm.conventions.continuations => Dispatch::Vtable(index),
-            _ => Dispatch::VirtualCache,
+    /// An inline cache that has seen several classes goes through one of the VM's stubs, which a search here avoids.
+    pub fn find_method(&mut self, site: &CallSite) -> Option<Value> {
+        let (vm, method) = (self.oracle.vm, &site.method);
+        if vm.conventions.continuations || self.record().is_none_or(|record| record.classes.len() < 2) {
+            return None;
         }
+        if site.opcode != opcode::INVOKEINTERFACE {
+            let offset = vm.classes.vtable + 8 * method.vtable_index? as i32;
+            let class = self.build.class_of(site.args[0]);
+            return Some(self.build.runtime_data(Kind::Long, class, offset));
+        }
+        let index =
+            method.itable_index.filter(|_| vm.classes.itable_entry_size != 0 && self.options.enables("itable"))?;
+        // The receiver must implement the interface that the call names, too.
+        let [_, methods] = [site.link.named_class?, method.holder]
+            .map(|interface| {
+                let class = self.build.class_of(site.args[0]);
+                self.build.pure(Op::InterfaceMethods(interface), Ty::Long, &[class], Stamp::any(Ty::Long))
+            })
+            .map(|methods| self.unless_missing(methods));
+        let found = self.build.runtime_data(Kind::Long, methods, 8 * index as i32);
+        Some(self.unless_missing(found))
+    }
+
+    /// The interpreter knows which error to throw.
+    fn unless_missing(&mut self, address: Value) -> Value {
+        let is_missing = self.build.is_zero(address);
+        self.interpret_unless(!is_missing, Reason::ClassCheck);
+        address
     }
 }

@@ -66,10 +66,11 @@ impl Parser<'_> {
     }
 
     fn worth_inlining(&mut self, target: &Arc<MethodInfo>, frequency: f32) -> Option<Rc<Method>> {
+        let frequency = if self.options.stresses("inline-all") { HOT_FREQUENCY } else { frequency };
         if !(self.may_inline(target) && (target.force_inline || self.fits_budget(target, frequency))) {
             return None;
         }
-        if !target.force_inline && target.code_size > TRIVIAL_SIZE {
+        if !target.force_inline && target.code_size > TRIVIAL_SIZE && !self.options.stresses("inline-all") {
             let limit = if frequency >= HOT_FREQUENCY { HOT_COMPILED_SIZE } else { COMPILED_SIZE };
             if self.oracle.profile(target.id, Urgency::Wanted).is_some_and(|profile| profile.compiled_size > limit) {
                 return None;

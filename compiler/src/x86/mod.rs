@@ -36,7 +36,13 @@ pub fn generate(
     let cfg = Cfg::new(&graph);
     let parameters = shapes::parameters(oracle, request);
     let shapes = shapes::of_nodes(&graph, &cfg, oracle, &parameters);
-    let allocation = regalloc::allocate(&graph, &cfg, &shapes, registers::allocatable(oracle.vm));
+    let all = registers::allocatable(oracle.vm);
+    let allocation = regalloc::allocate(
+        &graph,
+        &cfg,
+        &shapes,
+        if options.stresses("few-registers") { registers::few(all) } else { all },
+    );
     if options.verify
         && let Err(fault) = regalloc::check(&graph, &cfg, &shapes, &allocation)
     {
@@ -50,5 +56,6 @@ pub fn generate(
         contents: &contents,
         oracle,
         request,
+        options,
     })
 }

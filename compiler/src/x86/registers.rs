@@ -1,7 +1,9 @@
 //! The registers, and the calling conventions.
 
+use smallvec::SmallVec;
+
 use crate::facts::VmDescription;
-use crate::ir::Ty;
+use crate::ir::{Dispatch, Graph, Node, Op, Ty};
 use crate::regalloc::{Register, Registers};
 
 pub const RAX: Register = Register(0);
@@ -22,7 +24,7 @@ pub const XMM0: Register = Register(16);
 pub const VECTOR_SCRATCH: Register = Register(31);
 
 pub const JAVA_ARGUMENTS: [Register; 6] = [RSI, RDX, RCX, R8, R9, RDI];
-pub const C_ARGUMENTS: [Register; 6] = [RDI, RSI, RDX, RCX, R8, R9];
+const C_ARGUMENTS: [Register; 6] = [RDI, RSI, RDX, RCX, R8, R9];
 const FLOAT_ARGUMENTS: u8 = 8;
 /// What a C function may change: all but rbx, rsp, rbp and r12 to r15.
 pub const C_VOLATILE: Registers = !0xf038;
@@ -31,6 +33,13 @@ pub fn allocatable(vm: &VmDescription) -> Registers {
     let heap_base = if vm.objects.compressed_oops { HEAP_BASE.bit() } else { 0 };
     let frame_pointer = if vm.conventions.preserve_frame_pointer { RBP.bit() } else { 0 };
     !(RSP.bit() | SCRATCH.bit() | THREAD.bit() | VECTOR_SCRATCH.bit() | heap_base | frame_pointer)
+}
+
+/// As few as any node needs.
+pub fn few(allocatable: Registers) -> Registers {
+    let candidates = [RAX, RCX, RDX, RBX, RBP, Register(13), Register(14)];
+    let general = candidates.into_iter().map(Register::bit).filter(|bit| allocatable & bit != 0).take(6);
+    general.sum::<Registers>() | 0b1111 << XMM0.0
 }
 
 pub fn result_register(ty: Ty) -> Register {
@@ -42,6 +51,14 @@ pub enum Argument {
     Register(Register),
     /// An offset from the caller's rsp.
     Stack(u32),
+}
+
+/// Where each argument of a call node goes.
+pub fn call_arguments(graph: &Graph, node: &Node) -> SmallVec<[Argument; 8]> {
+    let has_method = matches!(node.op, Op::Call(call) if call.dispatch == Dispatch::Found);
+    let types = node.args[..node.args.len() - usize::from(has_method)].iter().map(|&argument| graph[argument].ty);
+    let general = if matches!(node.op, Op::Call(_)) { JAVA_ARGUMENTS } else { C_ARGUMENTS };
+    assign_arguments(types, general).chain(has_method.then_some(Argument::Register(RBX))).collect()
 }
 
 pub fn assign_arguments(types: impl Iterator<Item = Ty>, general: [Register; 6]) -> impl Iterator<Item = Argument> {

@@ -6,7 +6,7 @@ use super::registers::*;
 use crate::Request;
 use crate::facts::{Collector, Kind, Locking, Oracle, Urgency};
 use crate::ir::*;
-use crate::regalloc::{Output, Register, Registers, Shape, Use};
+use crate::regalloc::{Output, Registers, Shape, Use};
 
 use Use::{Anywhere, Register as InRegister, RegisterOrConstant};
 
@@ -58,8 +58,8 @@ fn of_test(shape: &mut Shape, graph: &Graph, oracle: &Oracle, test: Test, node: 
     }
 }
 
-fn of_call(shape: &mut Shape, graph: &Graph, node: &Node, convention: [Register; 6], destroys: Registers) {
-    let arguments = assign_arguments(node.args.iter().map(|&argument| graph[argument].ty), convention);
+fn of_call(shape: &mut Shape, graph: &Graph, node: &Node, destroys: Registers) {
+    let arguments = call_arguments(graph, node).into_iter();
     shape.preferences =
         arguments.map(|place| if let Argument::Register(register) = place { Some(register) } else { None }).collect();
     shape.destroys = destroys;
@@ -109,20 +109,19 @@ fn of_node(shape: &mut Shape, graph: &Graph, oracle: &Oracle, parameters: &[Argu
                 shape.preferences[access.operands() + 1] = Some(RAX);
             }
         }
+        Op::InterfaceMethods(_) => (shape.uses[0], shape.temporaries, shape.output) = (InRegister, 1, Output::Early),
         Op::New { .. } => shape.output = Output::Early,
         Op::NewArray { .. } => {
             shape.uses.fill(RegisterOrConstant);
             (shape.temporaries, shape.output) = (1, Output::Early);
         }
         Op::Lock(_) | Op::Unlock(_) => {
-            shape.uses[0] = InRegister;
+            (shape.uses[0], shape.temporaries) = (InRegister, 1);
             shape.destroys = if vm.conventions.locking == Locking::RuntimeOnly { 0 } else { RAX.bit() };
         }
-        Op::Call(_) => of_call(shape, graph, node, JAVA_ARGUMENTS, Registers::MAX),
-        Op::Leaf { target: Routine::Kernel(_), .. } => {
-            of_call(shape, graph, node, C_ARGUMENTS, super::kernels::DESTROYED)
-        }
-        Op::Leaf { .. } => of_call(shape, graph, node, C_ARGUMENTS, C_VOLATILE),
+        Op::Call(_) => of_call(shape, graph, node, Registers::MAX),
+        Op::Leaf { target: Routine::Kernel(_), .. } => of_call(shape, graph, node, super::kernels::DESTROYED),
+        Op::Leaf { .. } => of_call(shape, graph, node, C_VOLATILE),
         Op::Table(_) => (shape.uses[0], shape.temporaries) = (InRegister, 1),
         Op::Return | Op::Unwind => {
             shape.preferences = node.args.iter().map(|&result| Some(result_register(graph[result].ty))).collect()

@@ -18,7 +18,7 @@ use config::{Environment, File, FileFormat, Map};
 use jitserver_compiler::Options;
 use serde::{Deserialize, Serialize};
 use tracing::Level;
-pub use values::{Address, CacheName, LogFormat, MethodPattern, Ordinals, PassName};
+pub use values::{Address, CacheName, LogFormat, MethodPattern, Ordinals, PassName, StressMode};
 use values::{list, optional_text, text};
 
 pub const DEFAULT_ADMIN_ADDRESS: &str = "127.0.0.1:38500";
@@ -77,6 +77,8 @@ pub struct Compiler {
     pub verify: bool,
     #[serde(with = "list")]
     pub disabled: Vec<PassName>,
+    #[serde(with = "list")]
+    pub stress: Vec<StressMode>,
 }
 
 #[derive(Debug, Deserialize, Serialize)]
@@ -152,6 +154,7 @@ impl Default for Compiler {
             prefetch_methods: 64,
             trust_stable_in_user_classes: false,
             verify: false,
+            stress: Vec::new(),
             disabled: Vec::new(),
         }
     }
@@ -227,6 +230,7 @@ impl Compiler {
     pub fn options(&self) -> Options {
         Options {
             disabled: self.disabled.iter().map(|pass| pass.0.to_owned()).collect(),
+            stress: self.stress.iter().map(|mode| mode.0.to_owned()).collect(),
             verify: self.verify,
             node_budget: self.node_budget.get(),
             ..Options::default()

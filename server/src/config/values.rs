@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use jitserver_compiler::OPTIONAL_PASSES;
+use jitserver_compiler::{OPTIONAL_PASSES, STRESS_MODES};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use wildmatch::WildMatch;
@@ -107,9 +107,33 @@ impl FromStr for PassName {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let pass = OPTIONAL_PASSES.iter().find(|&&pass| pass == text);
-        pass.map(|pass| Self(pass)).ok_or_else(|| format!("{text:?} is not one of {}", OPTIONAL_PASSES.join(", ")))
+        one_of(OPTIONAL_PASSES, text).map(Self)
     }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct StressMode(pub &'static str);
+
+impl Display for StressMode {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.0)
+    }
+}
+
+impl FromStr for StressMode {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        one_of(STRESS_MODES, text).map(Self)
+    }
+}
+
+fn one_of(names: &[&'static str], text: &str) -> Result<&'static str, String> {
+    names
+        .iter()
+        .copied()
+        .find(|&name| name == text)
+        .ok_or_else(|| format!("{text:?} is not one of {}", names.join(", ")))
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

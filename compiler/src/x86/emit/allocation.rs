@@ -25,6 +25,7 @@ impl<'a> Emitter<'a> {
 
     /// Takes the memory from the result register's address up to `end`'s.
     fn claim(&mut self, end: Register, slow: Label) {
+        self.stress_slow_path(slow);
         self.asm.alu(Alu::Cmp, Qword, end, at(THREAD, self.vm.thread.tlab_end));
         self.asm.jump_if(ABOVE, slow);
         self.asm.store(Qword, at(THREAD, self.vm.thread.tlab_top), end);

@@ -8,9 +8,9 @@ use crate::x86::stubs::StubKind;
 const CACHE_LOAD: u32 = 10;
 
 impl<'a> Emitter<'a> {
-    fn pass_arguments(&mut self, placed: &Placed, convention: [Register; 6]) {
+    fn pass_arguments(&mut self, placed: &Placed) {
         let types = || self.graph[placed.value].args.iter().map(|&argument| self.graph[argument].ty);
-        let places = assign_arguments(types(), convention).map(|argument| match argument {
+        let places = call_arguments(self.graph, &self.graph[placed.value]).into_iter().map(|argument| match argument {
             Argument::Register(register) => Place::Register(register.0),
             Argument::Stack(offset) => Place::Stack(offset),
         });
@@ -24,10 +24,9 @@ impl<'a> Emitter<'a> {
     }
 
     pub fn call_java(&mut self, call: Call, placed: &'a Placed) {
-        self.pass_arguments(placed, JAVA_ARGUMENTS);
+        self.pass_arguments(placed);
         let debug = self.safepoint_info(placed);
-        let site =
-            SiteKind::JavaCall { method: call.method, direct: !matches!(call.dispatch, Dispatch::Vtable(_)), debug };
+        let site = SiteKind::JavaCall { method: call.method, direct: call.dispatch != Dispatch::Found, debug };
         // The VM patches the displacement while it runs, so that must be aligned.
         match call.dispatch {
             Dispatch::Static | Dispatch::Direct => {
@@ -45,9 +44,7 @@ impl<'a> Emitter<'a> {
                 self.asm.load_full_immediate(RAX, self.vm.conventions.inline_cache_sentinel);
                 self.asm.call_by_site(site);
             }
-            Dispatch::Vtable(index) => {
-                self.asm.load_class_of(RAX, JAVA_ARGUMENTS[0]);
-                self.asm.load(Qword, RBX, at(RAX, self.vm.classes.vtable + 8 * index as i32));
+            Dispatch::Found => {
                 self.asm.load(Qword, RAX, at(RBX, self.vm.classes.method_compiled_entry));
                 self.asm.mark(Mark::InlineInvoke);
                 self.asm.site(site);
@@ -86,7 +83,7 @@ impl<'a> Emitter<'a> {
     }
 
     pub fn call_leaf(&mut self, target: Routine, placed: &Placed) {
-        self.pass_arguments(placed, C_ARGUMENTS);
+        self.pass_arguments(placed);
         match target {
             Routine::Address(address) => self.asm.call_leaf(address),
             Routine::Kernel(kernel) => self.asm.call_near(kernel.target()),

@@ -75,9 +75,8 @@ impl Frame {
 
 fn outgoing_bytes(input: &Input, node: &Node) -> u32 {
     match node.op {
-        Op::Call(_) => {
-            let arguments =
-                assign_arguments(node.args.iter().map(|&argument| input.graph[argument].ty), JAVA_ARGUMENTS);
+        Op::Call(_) | Op::Leaf { .. } => {
+            let arguments = call_arguments(input.graph, node).into_iter();
             8 * arguments.filter(|argument| matches!(argument, Argument::Stack(_))).count() as u32
         }
         Op::Runtime(Runtime::NewMultiArray) => (STUB_ARGUMENT_BYTES + 4 * node.args.len() as u32).next_multiple_of(8),

@@ -12,6 +12,7 @@ mod frame;
 mod locks;
 mod memory;
 mod moves;
+mod stress;
 mod subtypes;
 
 use debug::DebugTables;
@@ -29,7 +30,7 @@ use crate::facts::{Oracle, VmDescription};
 use crate::ir::*;
 use crate::parse::Contents;
 use crate::regalloc::{Allocation, Location, Move, Placed, Register, Step};
-use crate::{Refusal, Request};
+use crate::{Options, Refusal, Request};
 
 /// A loop that turns this often for each call gets its start aligned.
 const ALIGNED_FREQUENCY: f32 = 8.0;
@@ -42,6 +43,7 @@ pub struct Input<'a> {
     pub contents: &'a Contents,
     pub oracle: &'a Oracle<'a>,
     pub request: &'a Request,
+    pub options: &'a Options,
 }
 
 type Deferred<'a> = Box<dyn FnOnce(&mut Emitter<'a>) + 'a>;
@@ -155,7 +157,10 @@ impl<'a> Emitter<'a> {
                         self.shuffle_locations(&[Move { to, from, ty: self.graph[value].ty }]);
                     }
                     Step::Shuffle(ref moves) => self.shuffle_locations(moves),
-                    Step::Node(ref placed) => self.node(placed),
+                    Step::Node(ref placed) => {
+                        self.stress_trap(placed);
+                        self.node(placed)
+                    }
                 }
             }
         }
@@ -214,6 +219,7 @@ impl<'a> Emitter<'a> {
                 self.may_fault(placed);
                 self.asm.load_class_of(placed.output(), placed.register(0));
             }
+            Op::InterfaceMethods(interface) => self.search_itable(interface, placed),
             Op::MirrorOf => {
                 self.asm.load(Qword, SCRATCH, at(placed.register(0), self.vm.classes.mirror_handle));
                 self.asm.load(Qword, placed.output(), at(SCRATCH, 0));

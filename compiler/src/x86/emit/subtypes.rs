@@ -2,7 +2,9 @@
 
 use super::conditions::Targets;
 use super::*;
-use crate::facts::{ClassId, ClassInfo};
+use crate::facts::{ClassId, ClassInfo, Urgency};
+
+const MAX_UNROLLED: u32 = 8;
 
 impl<'a> Emitter<'a> {
     pub fn instance_test(
@@ -48,7 +50,8 @@ impl<'a> Emitter<'a> {
             self.asm.alu(Alu::Cmp, Qword, sub, SCRATCH);
             self.asm.jump_if(EQUAL, yes);
         }
-        let search = self.defer(move |emitter| emitter.search(sub, SCRATCH, spare, targets));
+        let unrolled = if layout.secondary_supers_bitmap == 0 { self.unrolled_steps(sup.id) } else { 0 };
+        let search = self.defer(move |emitter| emitter.search([sub, SCRATCH], spare, unrolled, targets));
         if layout.secondary_supers_bitmap == 0 {
             self.asm.alu(Alu::Cmp, Qword, SCRATCH, at(sub, layout.secondary_super_cache));
             return self.branch_on(EQUAL, [yes, search], next);
@@ -76,23 +79,75 @@ impl<'a> Emitter<'a> {
         let missed = self.defer(move |emitter| {
             emitter.asm.alu_immediate(Alu::Cmp, Dword, SCRATCH, layout.secondary_super_cache);
             emitter.asm.jump_if(!EQUAL, targets[1]);
-            emitter.search(sub, sup, [placed.temporaries[0], placed.temporaries[1]], targets);
+            emitter.search([sub, sup], [placed.temporaries[0], placed.temporaries[1]], 0, targets);
         });
         self.branch_on(EQUAL, [targets[0], missed], next);
     }
 
-    fn search(&mut self, sub: Register, sup: Register, [index, supers]: [Register; 2], [yes, no]: Targets) {
+    /// No loaded implementer has more interfaces than this. A later one may, so a loop follows the unrolled steps.
+    fn unrolled_steps(&self, interface: ClassId) -> i32 {
+        let hierarchy = self
+            .input
+            .options
+            .enables("sized-searches")
+            .then(|| self.input.oracle.hierarchy(interface, Urgency::Incidental));
+        hierarchy.flatten().map_or(0, |hierarchy| hierarchy.most_secondary_supers.min(MAX_UNROLLED) as i32)
+    }
+
+    fn search(&mut self, [sub, sup]: [Register; 2], [index, supers]: [Register; 2], unrolled: i32, [yes, no]: Targets) {
         let (asm, layout) = (&mut self.asm, &self.vm.classes);
+        let found = asm.label();
         asm.load(Qword, supers, at(sub, layout.secondary_supers));
         asm.load(Dword, index, at(supers, layout.secondary_supers_length));
+        let step = |asm: &mut Assembler| {
+            asm.alu_immediate(Alu::Sub, Dword, index, 1);
+            asm.jump_if(BELOW, no);
+            asm.alu(Alu::Cmp, Qword, sup, indexed(supers, index, 3, layout.secondary_supers_data));
+        };
+        for _ in 0..unrolled {
+            step(asm);
+            asm.jump_if(EQUAL, found);
+        }
         let again = asm.here();
-        asm.alu_immediate(Alu::Sub, Dword, index, 1);
-        asm.jump_if(BELOW, no);
-        asm.alu(Alu::Cmp, Qword, sup, indexed(supers, index, 3, layout.secondary_supers_data));
+        step(asm);
         asm.jump_if(!EQUAL, again);
+        asm.bind(found);
         if layout.secondary_supers_bitmap == 0 {
             asm.store(Qword, at(sub, layout.secondary_super_cache), sup);
         }
         asm.jump(yes);
+    }
+
+    pub fn search_itable(&mut self, interface: ClassId, placed: &Placed) {
+        let (class, entry, wanted, layout) =
+            (placed.register(0), placed.output(), placed.temporaries[0], &self.vm.classes);
+        let unrolled = self.unrolled_steps(interface);
+        let (missing, done) = self.detour(move |emitter| emitter.asm.clear(entry));
+        let (asm, size) = (&mut self.asm, layout.itable_entry_size as i32);
+        let found = asm.label();
+        // An array's class has no itable.
+        asm.alu_immediate(Alu::Cmp, Dword, at(class, layout.layout_helper), 0);
+        asm.jump_if(LESS, missing);
+        asm.load(Dword, entry, at(class, layout.vtable_length));
+        asm.lea(Qword, entry, indexed(class, entry, 3, layout.vtable - size));
+        asm.load_class(wanted, interface);
+        let step = |asm: &mut Assembler| {
+            asm.alu_immediate(Alu::Add, Qword, entry, size);
+            asm.load(Qword, SCRATCH, at(entry, 0));
+            asm.test(Qword, SCRATCH, SCRATCH);
+            asm.jump_if(EQUAL, missing);
+            asm.alu(Alu::Cmp, Qword, SCRATCH, wanted);
+        };
+        for _ in 0..unrolled {
+            step(asm);
+            asm.jump_if(EQUAL, found);
+        }
+        let again = asm.here();
+        step(asm);
+        asm.jump_if(!EQUAL, again);
+        asm.bind(found);
+        asm.load(Dword, entry, at(entry, layout.itable_entry_methods));
+        asm.alu(Alu::Add, Qword, entry, class);
+        asm.bind(done);
     }
 }
