@@ -13,7 +13,7 @@ from pathlib import Path
 
 from measure import STOCK_OPTIONS, Configuration, default_jdk
 from programs import ROOT, BenchError, call
-from run import build_server, positive
+from run import positive
 
 JVM_OPTIONS = ["-Xms256m", "-Xmx256m", "-XX:+AlwaysPreTouch"]
 

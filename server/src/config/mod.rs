@@ -151,7 +151,7 @@ impl Default for Compiler {
             time_limit: Duration::from_secs(10),
             optional_rounds: 6,
             max_rounds: 64,
-            prefetch_methods: 64,
+            prefetch_methods: 256,
             trust_stable_in_user_classes: false,
             verify: false,
             stress: Vec::new(),

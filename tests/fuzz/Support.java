@@ -1,0 +1,145 @@
+package programs;
+
+import java.util.Arrays;
+
+/** What generated programs work on. Input 0 gives tame values; the others give edges, nulls and aliases. */
+final class Support {
+    interface Scorer {
+        int score(int x);
+
+        default int twice(int x) { return score(score(x)); }
+    }
+
+    static class Node implements Cloneable {
+        byte b; short s; char c; int i; long l; float f; double d; volatile int v; Node next; Object any;
+
+        Node(int seed) { i = seed; }
+        Node(int seed, Node next) { this(seed); this.next = next; l = ~seed; }
+        int weigh(int x) { return x + i; }
+        synchronized int locked(int x) { return i += 1000 / x; }
+
+        Node copy() {
+            try {
+                return (Node) clone();
+            } catch (CloneNotSupportedException e) {
+                throw new AssertionError(e);
+            }
+        }
+    }
+
+    static class Left extends Node implements Scorer {
+        Left(int seed) { super(seed); }
+        @Override int weigh(int x) { return i ^= x; }
+        public int score(int x) { return x * 3 + b; }
+    }
+
+    static final class Deep extends Left {
+        Deep(int seed) { super(seed); d = seed; }
+        @Override public int score(int x) { return next.i - x; }
+    }
+
+    static final class Right extends Node implements Scorer {
+        Right(int seed) { super(seed); }
+        @Override int weigh(int x) { return i % x; }
+        public int score(int x) { return s += x; }
+    }
+
+    record Pair(int first, Node second) {}
+
+    static final class Thrown extends RuntimeException {
+        Thrown(int code) { super("code " + code, null, false, false); }
+    }
+
+    static final int[] INTS = {
+        0, 1, -1, 2, 7, 31, 32, 33, 127, 128, -128, 255, 256, 32767, -32768, 65535, 65536, -7, 5, 3,
+        Integer.MAX_VALUE, Integer.MAX_VALUE - 1, Integer.MAX_VALUE - 5, Integer.MIN_VALUE, Integer.MIN_VALUE + 1,
+    };
+    private static final long[] LONGS = {
+        0, 1, -1, 63, 64, 1L << 31, -(1L << 31) - 1, 1L << 32, (1L << 53) + 1, Long.MAX_VALUE, Long.MIN_VALUE,
+    };
+    private static final double[] DOUBLES = {
+        0.0, -0.0, 1.5, -2.5, Double.NaN, 1 / 0.0, -1 / 0.0, Double.MIN_VALUE, 2147483648.0, -9.3e18, 1e-40, 0.1,
+    };
+    private static final String[] STRINGS = {"", "a", "abcdefghijklmnopqrstuvwxyz", "abcdefghijklmnopqrstuvwxyZ", "\u20acuro sign", "caf\u00e9"};
+
+    static int counter;
+    static Object kept;
+
+    static int pick(int input, int salt, int choices) {
+        int mixed = (input * 0x9e3779b9 + salt) * 0x85ebca6b;
+        return ((mixed ^ mixed >>> 15) * 0xc2b2ae35 >>> 8) % choices;
+    }
+
+    private static boolean isTame(int input, int salt) { return pick(input, ~salt, 12) >= input; }
+
+    static int anInt(int input, int salt) { return isTame(input, salt) ? 1 + pick(input, salt, 7) : INTS[pick(input, salt, INTS.length)]; }
+    static long aLong(int input, int salt) { return isTame(input, salt) ? 1 + salt : LONGS[pick(input, salt, LONGS.length)]; }
+    static double aDouble(int input, int salt) { return isTame(input, salt) ? salt / 8.0 : DOUBLES[pick(input, salt, DOUBLES.length)]; }
+    static String aString(int input, int salt) { return STRINGS[isTame(input, salt) ? 2 : pick(input, salt, STRINGS.length)]; }
+    static int aLength(int input, int salt) { return isTame(input, salt) ? 16 : pick(input, salt, 40); }
+
+    static Node aNode(int input, int salt) {
+        Node node = switch (isTame(input, salt) ? 0 : pick(input, salt, 4)) {
+            case 0 -> new Left(salt);
+            case 1 -> new Right(salt);
+            case 2 -> new Deep(salt);
+            default -> new Node(salt);
+        };
+        node.next = isTame(input, salt + 1) ? node : null;
+        return node;
+    }
+
+    static int[] ints(int input, int salt) {
+        int[] array = new int[aLength(input, salt)];
+        for (int k = 0; k < array.length; k++) array[k] = anInt(input, salt + k);
+        return array;
+    }
+
+    static long[] longs(int input, int salt) {
+        long[] array = new long[aLength(input, salt)];
+        for (int k = 0; k < array.length; k++) array[k] = aLong(input, salt + k);
+        return array;
+    }
+
+    static double[] doubles(int input, int salt) {
+        double[] array = new double[aLength(input, salt)];
+        for (int k = 0; k < array.length; k++) array[k] = aDouble(input, salt + k);
+        return array;
+    }
+
+    static byte[] bytes(int input, int salt) {
+        byte[] array = new byte[aLength(input, salt)];
+        for (int k = 0; k < array.length; k++) array[k] = (byte) anInt(input, salt + k);
+        return array;
+    }
+
+    static Node[] nodes(int input, int salt) {
+        Node[] array = isTame(input, salt) ? new Node[16] : new Left[aLength(input, salt)];
+        for (int k = 0; k < array.length; k++) array[k] = new Left(k);
+        return array;
+    }
+
+    static long outcome(java.util.function.LongSupplier code) {
+        try {
+            return code.getAsLong();
+        } catch (RuntimeException e) {
+            return e.getClass().getName().hashCode();
+        }
+    }
+
+    static long digest(Object value) {
+        if (value instanceof Node n) {
+            return Arrays.hashCode(new double[] {n.b, n.s, n.c, n.i, n.f, n.d, n.v, n.next == null ? 0 : n.next.i}) + n.l;
+        }
+        if (value instanceof Object[] array) {
+            long sum = 0;
+            for (Object element : array) sum = sum * 31 + digest(element);
+            return sum;
+        }
+        if (value instanceof Throwable thrown) {
+            // The text of a NullPointerException is slow to make.
+            return thrown.getClass().getName().hashCode() + (thrown instanceof NullPointerException ? 0 : digest(thrown.getMessage()));
+        }
+        return value instanceof String || value instanceof Number ? value.hashCode() : Arrays.deepHashCode(new Object[] {value});
+    }
+}

@@ -1,0 +1,172 @@
+#!/usr/bin/env python3
+"""Generates programs from seeds, and compares their results on server code with the interpreter's.
+
+tests/fuzz/hunt.py --seeds 0 200
+tests/fuzz/hunt.py --seeds 0 10000 --jdks /jdk17 /jdk21 /jdk25 --binary target/release/jitserver
+
+Batches take turns at the JDKs, collectors and stress modes. A program that fails is shrunk and printed.
+"""
+
+import argparse
+import itertools
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from bytecode import BytecodeProgram
+from program import Dropped, Program
+from source import SourceProgram
+
+HERE = Path(__file__).resolve().parent
+ROOT = HERE.parent.parent
+JVM_OPTIONS = [
+    ["-XX:+UseG1GC"],
+    ["-XX:+UseSerialGC", "-Xmn2m"],
+    ["-XX:+UseParallelGC", "-XX:-UseCompressedOops"],
+    ["-XX:+UseG1GC", "-XX:HeapBaseMinAddress=40g", "-XX:UseAVX=0"],
+    ["-XX:+UseParallelGC", "-XX:HeapBaseMinAddress=8g"],
+]
+STRESS = ["", "few-registers", "", "inline-all", "slow-paths,few-registers", "", "deoptimize"]
+HEAD = "package programs;\nimport harness.*;\nimport programs.Support.*;\nimport static programs.Support.*;\n"
+TIMEOUT_S = 600
+
+Variant = tuple[Program, Dropped]
+
+
+class HuntError(Exception):
+    """The hunt itself went wrong."""
+
+
+@dataclass(frozen=True)
+class Setup:
+    binary: Path
+    jdk: Path
+    jvm_options: list[str]
+    stress: str
+
+    def __str__(self) -> str:
+        return f"{self.jdk} {' '.join(self.jvm_options)} {self.stress}"
+
+    def failures(self, variants: dict[str, Variant]) -> dict[str, str]:
+        """The names of those that fail, each with how."""
+        harness = Path(_call([str(ROOT / "tests" / "compile-java")], {"JAVA_HOME": str(self.jdk)}).strip())
+        with tempfile.TemporaryDirectory() as folder:
+            class_path = f"{folder}:{harness}/classes"
+            self._build(Path(folder), class_path, variants)
+            java = [str(self.jdk / "bin" / "java"), f"@{ROOT}/tests/java/harness/jvm.args", "-cp", class_path]
+            java += [f"-Xbootclasspath/a:{harness}/boot", f"-XX:ErrorFile={tempfile.gettempdir()}/hs_err_pid%p.log"]
+            main = ["harness.Main", "Fuzz", f"{folder}/expected"]
+            _call([*java, "-Xint", *main], {})
+            return self._verify([str(self.binary), "run", "--", *java, *self.jvm_options, *main], sorted(variants))
+
+    def _build(self, folder: Path, class_path: str, variants: dict[str, Variant]) -> None:
+        (folder / "programs").mkdir()
+        for name, (program, dropped) in variants.items():
+            for class_name, content in program.class_files(name, dropped).items():
+                (folder / "programs" / f"{class_name}.class").write_bytes(content)
+        members = "".join(program.members(name, dropped) for name, (program, dropped) in variants.items())
+        (folder / "Fuzz.java").write_text(f"{HEAD}public final class Fuzz {{\n{members}}}\n")
+        javac = [str(self.jdk / "bin" / "javac"), "-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC", "-nowarn"]
+        _call([*javac, "-cp", class_path, "-d", str(folder), str(folder / "Fuzz.java"), str(HERE / "Support.java")], {})
+
+    def _verify(self, command: list[str], names: list[str]) -> dict[str, str]:
+        variables = {"JITSERVER_STRICT": "1", "JITSERVER__COMPILER__VERIFY": "true"}
+        variables |= {"JITSERVER__COMPILER__STRESS": self.stress} if self.stress else {}
+        failures: dict[str, str] = {}
+        # The harness names each check before it runs, so a crash costs one and the rest get a new JVM.
+        while names:
+            output = _run([*command, *names], variables).stdout
+            output = re.sub(r"(WB error|Warning: 'NoSuchMethodError').*\n", "", output)
+            reports = re.findall(r"^(p\d+) (.*?)(?=^p\d+ |^\d+ of \d+ checks|\Z)", output, re.MULTILINE | re.DOTALL)
+            if not reports:
+                raise HuntError(f"the harness did not start:\n{output}")
+            failures |= {name: report[:3000] for name, report in reports if report.strip() != "ok"}
+            names = names[len(reports) :]
+        return failures
+
+
+def _run(command: list[str], variables: dict[str, str]) -> "subprocess.CompletedProcess[str]":
+    # Through `timeout`, so that a JVM that hangs is ended, and what it printed is kept.
+    return subprocess.run(
+        ["timeout", str(TIMEOUT_S), *command],
+        env=os.environ | variables,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        errors="replace",
+        check=False,
+    )
+
+
+def _call(command: list[str], variables: dict[str, str]) -> str:
+    done = _run(command, variables)
+    if done.returncode != 0:
+        raise HuntError(f"{' '.join(command)} ended with status {done.returncode}\n{done.stdout[:4000]}")
+    return done.stdout.splitlines()[-1] if done.stdout else ""
+
+
+def generate(seed: int) -> Program:
+    return BytecodeProgram(seed) if seed % 5 == 4 else SourceProgram(seed)
+
+
+def shrink(setup: Setup, program: Program) -> Dropped:
+    """Finds the statements that the failure can do without one by one, and then drops as many of them as it can."""
+
+    def failing(candidates: list[Dropped]) -> list[Dropped]:
+        variants = {f"p{index}": (program, dropped) for index, dropped in enumerate(candidates)}
+        failures = setup.failures(variants) if variants else {}
+        return [dropped for name, (_, dropped) in variants.items() if name in failures]
+
+    dropped: Dropped = frozenset()
+    while singles := failing([dropped | {statement} for statement in program.root.within(dropped)]):
+        dropped = (failing(list(itertools.accumulate(singles, lambda a, b: a | b))) or singles)[-1]
+    return dropped
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    java = os.environ.get("JAVA_HOME") or Path(shutil.which("java") or "java").resolve().parent.parent
+    target = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target"))
+    add = parser.add_argument
+    add("--seeds", nargs=2, type=int, default=[0, 200], metavar=("FIRST", "END"), help="default: 0 200")
+    add("--batch", type=int, default=100, help="seeds for each setup in turn, counted from 0 (default: 100)")
+    add("--jdks", nargs="+", type=Path, default=[Path(java)], help="default: JAVA_HOME, else the java on the PATH")
+    add("--binary", type=Path, default=target / "debug" / "jitserver", help="default: the debug build")
+    add("--no-shrinking", action="store_true")
+    arguments = parser.parse_args()
+    if arguments.batch < 1 or not 0 <= arguments.seeds[0] < arguments.seeds[1]:
+        parser.error("--batch must be positive, and --seeds a range of numbers from 0 that is not empty")
+    return arguments
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    failed = 0
+    for turn, seeds in itertools.groupby(range(*arguments.seeds), lambda seed: seed // arguments.batch):
+        jdk = arguments.jdks[turn % len(arguments.jdks)]
+        setup = Setup(arguments.binary, jdk, JVM_OPTIONS[turn % len(JVM_OPTIONS)], STRESS[turn % len(STRESS)])
+        variants: dict[str, Variant] = {f"p{seed}": (generate(seed), frozenset()) for seed in seeds}
+        failures = setup.failures(variants)
+        print(
+            f"{len(variants) - len(failures)} of {len(variants)} hold from {next(iter(variants))}: {setup}", flush=True
+        )
+        for name, failure in failures.items():
+            print(f"seed {name[1:]}: {failure}", flush=True)
+            if not arguments.no_shrinking:
+                program = variants[name][0]
+                print(program.members(name, shrink(setup, program)), flush=True)
+        failed += len(failures)
+    print(f"{failed} of {len(range(*arguments.seeds))} programs failed")
+    return min(failed, 1)
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main())
+    except HuntError as error:
+        sys.exit(f"hunt.py: {error}")
