@@ -12,7 +12,7 @@ import tempfile
 from pathlib import Path
 
 from measure import STOCK_OPTIONS, Configuration, default_jdk
-from programs import ROOT, BenchError, call
+from programs import ROOT, BenchError, call, cargo_build
 from run import positive
 
 JVM_OPTIONS = ["-Xms256m", "-Xmx256m", "-XX:+AlwaysPreTouch"]
@@ -32,7 +32,7 @@ def parse_arguments() -> argparse.Namespace:
 
 def best_times(arguments: argparse.Namespace, classes: str) -> dict[str, dict[str, int]]:
     """By kernel and configuration."""
-    jdk, binary = arguments.jdk or default_jdk(), arguments.binary or build_server()
+    jdk, binary = arguments.jdk or default_jdk(), arguments.binary or cargo_build() / "jitserver"
     call([str(jdk / "bin" / "javac"), "-d", classes, *map(str, (ROOT / "bench" / "kernels").glob("*.java"))])
     times: dict[str, dict[str, int]] = {}
     checksums: dict[str, str] = {}
