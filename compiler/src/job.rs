@@ -21,6 +21,7 @@ pub const OPTIONAL_PASSES: &[&str] = &[
     "escape",
     "rebuild",
     "hoist",
+    "idle-loops",
     "selects",
     "initialize",
     "implicit-nulls",

@@ -60,6 +60,7 @@ LOOPS = """for (int K = 0; K lt <@int[]>.length; K++) BODY
 TIGHT_LOOPS = """<@int[]>[K] = <@int[]>[K] <+|-|*|&|^> <@int[]>[K]; | <@int[]>[K] = <@int[]>[K <+|-> <1|3|8>] + <@int>;
     <@int> += <@int[]>[K]; | <@long> += <@int[]>[K] * 3L; | <@byte[]>[K] ^= <@int>; | <@int[]>[K] = K * <#int>;
     <@double[]>[K] += <@double> * <@double[]>[K]; | <@double> += <@double[]>[K]; | <@long[]>[K] <+=|^=|=> <@long>;
+    <@int> += <#int>; | <@long> += <@long>; | { <@int>++; <@int> ^= K; }
     <@int[]>[K] = <@int[]>[K] <shl|shr|ushr> <#int>; | <@int> = <@int> * 31 + <@byte[]>[K]; | <@byte[]>[K] = 7;"""
 
 

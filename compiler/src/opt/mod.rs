@@ -3,6 +3,7 @@
 mod cleanup;
 mod escape;
 mod hoist;
+mod idle_loops;
 mod initialize;
 mod ranges;
 mod rebuild;
@@ -14,6 +15,8 @@ use crate::{Options, Request};
 
 /// Each round frees the objects that only those of the round before referred to.
 const ESCAPE_ROUNDS: usize = 4;
+/// Each round takes a level off a nest of loops.
+const IDLE_LOOP_ROUNDS: usize = 4;
 
 pub struct Optimizer<'a> {
     pub oracle: &'a Oracle<'a>,
@@ -38,6 +41,13 @@ impl Optimizer<'_> {
                 break;
             }
             self.finish_pass("escape", &mut graph);
+            self.rebuild(&mut graph);
+        }
+        for _ in 0..if self.options.enables("idle-loops") { IDLE_LOOP_ROUNDS } else { 0 } {
+            if !idle_loops::remove_idle_loops(&mut graph) {
+                break;
+            }
+            self.finish_pass("idle-loops", &mut graph);
             self.rebuild(&mut graph);
         }
         for block in &mut graph.blocks {

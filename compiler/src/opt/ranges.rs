@@ -75,7 +75,7 @@ impl Rebuilder<'_> {
 }
 
 /// A sum that may wrap has the whole range for its stamp.
-fn is_step(graph: &Graph, phi: Value, next: Value, up: bool) -> bool {
+pub fn is_step(graph: &Graph, phi: Value, next: Value, up: bool) -> bool {
     let node = &graph[next];
     node.op == Op::Binary(Binary::Add)
         && node.args[0] == phi

@@ -153,6 +153,17 @@ public final class ControlFlow {
         return sum;
     }
 
+    public static long loopsThatOnlyCount(@Among({2, -30, 0, 41}) int start, @Among({30, 31, 32, -30, 0, 2}) int end) {
+        int i = start, j = end, k = start & 63, twice = 5;
+        long sum = end;
+        for (; i < end; i++) twice += 0x4000_0001;
+        for (; j > start; j--) sum += 1L << 40;
+        for (int last = end & 63; k <= last; k += 3) sum += start;
+        int down = end & 63;
+        while (down >= -7) down -= 11;
+        return ((((sum * 31 + i) * 31 + j) * 31 + k) * 31 + twice) * 31 + down;
+    }
+
     public static int counterWrapsAround(@Among({3, 0, 1, 7}) int step) {
         int rounds = 0;
         for (int i = Integer.MAX_VALUE - 10; i > 0 && rounds < 50; i += step) {
