@@ -118,9 +118,9 @@ class SourceProgram:
         is_osr = rng.random() < 0.1
         body = self._block(rng.randint(3, 10), depth=3 - is_osr, caught=True).parts
         if is_osr:
-            # The first loop is entered within another, and the body runs only at the end of it.
+            # The body may return, so it first runs when the inner loop has been entered.
             outer = "for (int outer = 0; outer < 2; outer++) for (int inner = 0; inner < 70000; inner++) {\n"
-            skip = "h += inner; if (inner < 69997 && inner > 40 || fuel < -9000) continue;\n"
+            skip = "h += inner; if (inner < 69997 && (outer == 0 || inner > 40)) continue;\n"
             body = [outer + skip, *body, "}\n"]
         cases = "0, 7" if is_osr else ", ".join(map(str, range(12)))
         annotation = "@Osr" if is_osr else rng.choice(["", "", "", "@Heavy"])
