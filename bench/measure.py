@@ -11,7 +11,7 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -91,9 +91,10 @@ class Server:
         tasks = Path(f"/proc/{self.process.pid}/task").iterdir()
         return sum(int((task / "schedstat").read_text().split()[0]) for task in tasks) / 1e9
 
-    def mib(self, field: str) -> float:
-        status = Path(f"/proc/{self.process.pid}/status").read_text()
-        return int(status.split(f"{field}:")[1].split()[0]) / 1024
+
+def mib(process: int, field: str) -> float:
+    status = Path(f"/proc/{process}/status").read_text()
+    return int(status.split(f"{field}:")[1].split()[0]) / 1024
 
 
 def measure(setup: Setup, program: Program, configuration: Configuration) -> Run:
@@ -114,9 +115,10 @@ def measure(setup: Setup, program: Program, configuration: Configuration) -> Run
             "JITSERVER_REPORT": str(report_file),
         }
         run = _run_jvm(setup, program, configuration, options, variables)
-        run.figures |= {"server_cpu_s": server.cpu_seconds(), "server_peak_mib": server.mib("VmHWM")}
+        run.figures |= {"server_cpu_s": server.cpu_seconds(), "server_peak_mib": mib(server.process.pid, "VmHWM")}
         run.status = json.loads(call([str(setup.binary), "status", "--json", "--admin", server.admin]))
         report = json.loads(report_file.read_text())
+    run.figures["tier_4_cpu_s"] += report["class_load_seconds"]
     requests, osr = max(1, report["requests"]), report["osr"]
     # In strict mode, only the requests that the JVM's exit cut short find no server.
     ignored = "" if outage else "no_server"
@@ -152,8 +154,13 @@ def _run_jvm(
     return Run(program.name, configuration.name, result["checksum"], figures)
 
 
+def _show(line: str) -> None:
+    if " INFO " not in line:
+        sys.stderr.write(line)
+
+
 @contextlib.contextmanager
-def serve(binary: Path, variables: dict[str, str]) -> Iterator[Server]:
+def serve(binary: Path, variables: dict[str, str], log: Callable[[str], None] = _show) -> Iterator[Server]:
     command = [str(binary), "serve", "--listen", "127.0.0.1:0", "--admin-listen", "127.0.0.1:0"]
     with subprocess.Popen(command, env={**os.environ, **variables}, stderr=subprocess.PIPE, text=True) as process:
         try:
@@ -162,16 +169,17 @@ def serve(binary: Path, variables: dict[str, str]) -> Iterator[Server]:
             listening = re.search(r"url=http://127\.0\.0\.1:(\d+) admin=(\S+)", line)
             if not listening:
                 raise BenchError(f"the server did not start: {line}")
-            threading.Thread(target=_show_log, args=(process.stderr,), daemon=True).start()
+            threading.Thread(target=_pass_on, args=(process.stderr, log), daemon=True).start()
             yield Server(process, int(listening[1]), listening[2])
         finally:
             process.terminate()
             process.wait()
 
 
-def _show_log(log: Iterator[str]) -> None:
+def _pass_on(lines: Iterator[str], log: Callable[[str], None]) -> None:
     with contextlib.suppress(ValueError):  # Closed, once the server has ended.
-        sys.stderr.writelines(line for line in log if " INFO " not in line)
+        for line in lines:
+            log(line)
 
 
 def default_jdk() -> Path:

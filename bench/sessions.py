@@ -7,7 +7,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from measure import Configuration, Setup, default_jdk, measure, serve
+from measure import Configuration, Setup, default_jdk, measure, mib, serve
 from programs import PROGRAMS, BenchError, call, cargo_build
 
 
@@ -30,7 +30,8 @@ def main() -> None:
             for _ in range(arguments.waves):
                 counts = call([*command, *limit]).strip()
                 time.sleep(2)  # For the sessions to be freed.
-                memory = f"peak {server.mib('VmHWM'):.0f} MiB, now {server.mib('VmRSS'):.0f} MiB"
+                peak, now = (mib(server.process.pid, field) for field in ("VmHWM", "VmRSS"))
+                memory = f"peak {peak:.0f} MiB, now {now:.0f} MiB"
                 print(f"{counts}; {memory}; {server.cpu_seconds():.0f} s of CPU so far", flush=True)
 
 

@@ -115,10 +115,9 @@ impl Player<'_> {
                 Received::Welcome(_) => bail!("a second Welcome"),
             };
             *self.counts.entry("callbacks".into()).or_default() += 1;
-            match queries.iter().map(|query| self.script.answer(query, step)).collect() {
-                Some(facts) => self.send(Sent::Answers(Answers { compilation, facts }))?,
-                None => return Ok(("beyond the recording".into(), Outcome::Abandoned)),
-            }
+            let mut facts = self.script.answered_during(compilation).to_vec();
+            facts.extend(queries.iter().filter_map(|query| self.script.answer(query, step)));
+            self.send(Sent::Answers(Answers { compilation, facts }))?;
         }
     }
 }

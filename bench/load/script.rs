@@ -14,20 +14,24 @@ pub struct Script {
     pub steps: Vec<ShimMessage>,
     /// By the encoded query: each answer that the shim gave, with the number of steps before it.
     answers: HashMap<Vec<u8>, Vec<(usize, Fact)>>,
+    by_compilation: HashMap<u64, Vec<Fact>>,
 }
 
 impl Script {
     pub fn read(path: &Path) -> Result<Self> {
         let bytes = fs::read(path)?;
         let mut rest = bytes.strip_prefix(b"jitserver session 1\n").context("it is not a recorded session")?;
-        let mut script = Self { steps: Vec::new(), answers: HashMap::new() };
+        let mut script = Self { steps: Vec::new(), answers: HashMap::new(), by_compilation: HashMap::new() };
         while !rest.is_empty() {
             let message = ShimMessage::decode_length_delimited(&mut rest).context("it is damaged")?;
             let (facts, is_step) = match &message.message {
                 Some(Sent::Hello(hello)) => (&hello.facts[..], true),
                 Some(Sent::Request(request)) => (&request.facts[..], true),
                 Some(Sent::Update(_)) => (&[][..], true),
-                Some(Sent::Answers(answers)) => (&answers.facts[..], false),
+                Some(Sent::Answers(answers)) => {
+                    script.by_compilation.entry(answers.compilation).or_default().extend_from_slice(&answers.facts);
+                    (&answers.facts[..], false)
+                }
                 _ => continue,
             };
             for fact in facts {
@@ -39,6 +43,11 @@ impl Script {
             }
         }
         Ok(script)
+    }
+
+    /// With the facts that the shim added unasked.
+    pub fn answered_during(&self, compilation: u64) -> &[Fact] {
+        self.by_compilation.get(&compilation).map_or(&[], Vec::as_slice)
     }
 
     /// What the shim had last said by that step, or else what it said first.

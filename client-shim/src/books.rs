@@ -7,7 +7,7 @@ use jitserver_proto::v1::{Code, Fact, LoadedClass, Stub, Update, VmDescription};
 use prost::Message as _;
 use rustc_hash::FxHashMap;
 
-use crate::check;
+use crate::check::{self, resolver::Resolver};
 use crate::connection::Session;
 use crate::facts::{Passing, Teller, Told};
 use crate::failure::{Failure, Result};
@@ -93,7 +93,8 @@ impl Books {
         }
         let Stub { machine_code, frame_size, sites, .. } = stub.clone();
         let code = Code { machine_code, frame_size, sites, ..Code::default() };
-        let installed = check::stub(scope, &mut self.ids, &code).and_then(|()| Ok(scope.install_stub(stub, &code)?));
+        let installed = check::stub(&mut Resolver::new(scope, &mut self.ids, &[]), &code)
+            .and_then(|()| Ok(scope.install_stub(stub, &code)?));
         let address = installed.map_err(|failure| match failure {
             Failure::Malformed(reason) => Failure::Malformed(format!("stub {}: {reason}", stub.name)),
             other => other,

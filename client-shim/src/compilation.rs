@@ -7,6 +7,7 @@ use jitserver_proto::v1::{Answers, Callback, Code, Finished, Refusal, Request, c
 use parking_lot::MutexGuard;
 
 use crate::books::Books;
+use crate::check::resolver::Resolver;
 use crate::connection::{Mailbox, Reply, Session, Silence};
 use crate::facts::{self, Passing};
 use crate::failure::Failure;
@@ -143,7 +144,7 @@ impl Exchange<'_, '_> {
     /// Returns the size of the bytecode that was inlined.
     fn run(mut self, method: u32) -> Result<u32, Setback> {
         self.request(method)?;
-        let result = self.await_code().and_then(|code| self.install(&code));
+        let result = self.await_code().and_then(|code| self.install(method, code));
         let outcome = match &result {
             Ok(_) => finished::Outcome::Installed,
             Err(Setback::Failed(Failure::Stale(_))) => finished::Outcome::Stale,
@@ -221,12 +222,14 @@ impl Exchange<'_, '_> {
         Ok(())
     }
 
-    fn install(&self, code: &Code) -> Result<u32, Setback> {
+    fn install(&self, method: u32, mut code: Code) -> Result<u32, Setback> {
         let mut books = self.books()?;
         let stubs = books.stubs(self.task.scope, self.session)?.ok_or(Setback::CodeCacheFull)?;
-        let referents = check::method(self.task, &mut books.ids, code, &stubs)?;
+        let mut resolver = Resolver::new(self.task.scope, &mut books.ids, &stubs);
+        check::method(&mut resolver, method, self.task.osr_bci.is_some(), &code, stubs.len())?;
+        let referents = resolver.referents;
         drop(books);
-        match self.task.install(code, &referents)? {
+        match self.task.install(&mut code, &referents)? {
             Installation::Installed => Ok(code.methods[1..].iter().map(|id| referents.methods[id].code_size()).sum()),
             Installation::Stale(reason) => Err(Failure::Stale(reason).into()),
             Installation::TooLarge => Err(Failure::TooLarge("it exceeds -XX:JVMCINMethodSizeLimit".into()).into()),

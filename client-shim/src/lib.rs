@@ -11,7 +11,9 @@ compile_error!("the shim is for x86-64 Linux");
 mod access;
 mod annotations;
 mod books;
-mod check;
+// Public for the fuzzer in `tests/wire`.
+#[doc(hidden)]
+pub mod check;
 mod compilation;
 mod connection;
 mod descriptor;

@@ -26,6 +26,7 @@ pub struct Report {
     pub callbacks: BTreeMap<&'static str, u64>,
     pub bytes_sent: u64,
     pub bytes_received: u64,
+    pub class_load_seconds: f64,
 }
 
 pub enum Outcome<'a> {
@@ -65,7 +66,7 @@ mod tests {
         let expected = json!({
             "requests": 2, "installed": 1, "stale": 0, "refused": {"too_large": 1},
             "osr": {"requests": 1, "installed": 0, "stale": 0, "refused": {"too_large": 1}},
-            "round_trips": 0, "callbacks": {}, "bytes_sent": 0, "bytes_received": 0,
+            "round_trips": 0, "callbacks": {}, "bytes_sent": 0, "bytes_received": 0, "class_load_seconds": 0.0,
         });
         assert_eq!(serde_json::to_value(&report).unwrap(), expected);
     }

@@ -75,6 +75,8 @@ pub enum Failure {
     /// Try again with these facts.
     Missing(Vec<Query>),
     Refused(Refusal),
+    /// The frontend asked for that.
+    Interrupted,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -4,6 +4,21 @@
 
 #![forbid(unsafe_code)]
 
+/// An enum whose `ALL` has each variant at the index of its number.
+macro_rules! listed_enum {
+    ($(#[$doc:meta])* pub enum $name:ident { $($(#[$variant_doc:meta])* $variant:ident,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum $name {
+            $($(#[$variant_doc])* $variant,)*
+        }
+
+        impl $name {
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
+        }
+    };
+}
+
 mod build;
 mod bytecode;
 pub mod code;
@@ -49,13 +64,14 @@ impl Compiler {
         mut trace: Option<Trace<'_>>,
     ) -> Result<Code, Failure> {
         let oracle = Oracle::new(&self.vm, frontend, !options.do_without_optional_facts);
-        let has_all_facts = || match oracle.take_missing() {
+        let may_go_on = || match oracle.take_missing() {
+            _ if frontend.interrupts() => Err(Failure::Interrupted),
             missing if missing.is_empty() => Ok(()),
             missing => Err(Failure::Missing(missing)),
         };
         let bets = LostBets::new(&request.failed_speculations);
         let parsed = parse::parse(&oracle, request, options, &bets).map_err(Failure::Refused)?;
-        has_all_facts()?;
+        may_go_on()?;
         let (graph, contents) = parsed.expect("only a missing fact keeps a method from being parsed");
         let mut inspect = |pass: &str, graph: &Graph| {
             trace.iter_mut().for_each(|trace| trace(pass, &graph.to_string()));
@@ -67,9 +83,9 @@ impl Compiler {
         };
         inspect("parse", &graph);
         let graph = opt::Optimizer { oracle: &oracle, request, options, bets: &bets, inspect: &mut inspect }.run(graph);
-        has_all_facts()?;
+        may_go_on()?;
         let code = x86::generate(graph, contents, &oracle, request, options).map_err(Failure::Refused)?;
-        has_all_facts()?;
+        may_go_on()?;
         trace.iter_mut().for_each(|trace| trace("code", &x86::disassemble(&code)));
         Ok(code)
     }

@@ -39,8 +39,11 @@ pub fn catching_panics<T>(work: impl FnOnce() -> T) -> Result<T, String> {
     result.map_err(|_| LAST_PANIC.take())
 }
 
+pub fn cpu_time() -> Duration {
+    Duration::try_from(clock_gettime(ClockId::ThreadCPUTime)).unwrap_or_default()
+}
+
 pub fn with_cpu_time<T>(work: impl FnOnce() -> T) -> (T, Duration) {
-    let now = || Duration::try_from(clock_gettime(ClockId::ThreadCPUTime)).unwrap_or_default();
-    let start = now();
-    (work(), now().saturating_sub(start))
+    let start = cpu_time();
+    (work(), cpu_time().saturating_sub(start))
 }

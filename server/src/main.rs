@@ -1,36 +1,3 @@
-//! The compile server and its command line. `docs/architecture.md` is the map.
-
-#![forbid(unsafe_code)]
-
-mod cache;
-mod cli;
-mod compilation;
-mod config;
-mod daemon;
-mod frontend;
-mod guard;
-mod launch;
-mod metrics;
-mod pool;
-mod recorder;
-mod replay;
-mod session;
-mod status;
-mod wire;
-
-use std::io::{self, ErrorKind};
-use std::process::ExitCode;
-
-use clap::Parser;
-
-fn main() -> ExitCode {
-    guard::install_panic_hook();
-    cli::Cli::parse().execute().unwrap_or_else(|error| {
-        // As in `jitserver replay FILE | head`.
-        let reader_left = error.downcast_ref::<io::Error>().is_some_and(|io| io.kind() == ErrorKind::BrokenPipe);
-        if !reader_left {
-            eprintln!("jitserver: {error:#}");
-        }
-        ExitCode::FAILURE
-    })
+fn main() -> std::process::ExitCode {
+    jitserver::main()
 }

@@ -149,6 +149,7 @@ impl Totals {
             }
             Ok(Err(Failure::Refused(refusal))) => (&mut self.refused, format!("refused: {refusal}")),
             Ok(Err(Failure::Missing(queries))) => (&mut self.lacking_facts, format!("lacks {queries:?}")),
+            Ok(Err(Failure::Interrupted)) => unreachable!("a replay has no limit"),
             Err(panic) => (&mut self.failed, panic.clone()),
         };
         *count += 1;

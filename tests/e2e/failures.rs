@@ -107,6 +107,16 @@ fn a_method_over_the_budget_is_refused_alone() {
 }
 
 #[test]
+fn a_compilation_over_the_time_limit_is_refused_and_the_limit_named() {
+    let server = Server::start(&["compiler.time_limit=0s"]);
+    let mut jvm = Jdk::any().jvm(&server.url);
+    assert_eq!(jvm.run(BUSY).succeeded().stdout.trim(), BUSY_RESULT);
+    let report = jvm.report();
+    assert!(report.refused["too_slow"] > 0 && report.installed == 0, "{report:?}");
+    server.process.logged("which is compiler.time_limit");
+}
+
+#[test]
 fn a_message_over_the_limit_ends_the_session_and_names_the_limit() {
     let server = Server::start(&["server.max_message_size=100B"]);
     let ended = Jdk::any().jvm(&server.url).lenient().run(BUSY).succeeded().said(&["too large", "100"]);

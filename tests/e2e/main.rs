@@ -3,6 +3,7 @@
 mod caches;
 mod coherence;
 mod commands;
+mod environments;
 mod failures;
 mod programs;
 mod protocol;

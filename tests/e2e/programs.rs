@@ -16,7 +16,7 @@ fn layouts(jdk: &Jdk) -> [Vec<&'static str>; 3] {
     }
 }
 
-fn check(jdk: &Jdk, options: &[&str], program: &str) {
+pub fn check(jdk: &Jdk, options: &[&str], program: &str) {
     let ended = run(jdk.script("check").args(options).arg(program)).succeeded();
     assert!(ended.stdout.contains(" checks hold"), "{ended:?}");
 }
@@ -35,6 +35,7 @@ macro_rules! programs {
 // These hardly touch the heap, so one layout for each JDK is enough.
 programs!(1: integers "Integers", floating_point "FloatingPoint", control_flow "ControlFlow");
 programs!(1: rare_bytecodes "RareBytecodes", dynamic_constants "DynamicConstants", assumptions "Assumptions");
+programs!(1: litmus "Litmus", exhaustion "Exhaustion");
 
 programs!(3: fields "Fields", array_access "ArrayAccess", type_checks "TypeChecks", calls "Calls");
 programs!(3: exceptions "Exceptions", monitors "Monitors", loops "Loops", handles "Handles");

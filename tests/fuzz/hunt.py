@@ -31,9 +31,12 @@ JVM_OPTIONS = [
     ["-XX:+UseG1GC", "-XX:HeapBaseMinAddress=40g", "-XX:UseAVX=0"],
     ["-XX:+UseParallelGC", "-XX:HeapBaseMinAddress=8g"],
 ]
+# Time goes to the generated code, and not to the makers of its inputs.
+THRIFT = ["-Dharness.warmUpCalls=96", "-XX:CompileCommand=quiet", "-XX:CompileCommand=dontinline,programs.Support::*"]
 STRESS = ["", "few-registers", "", "inline-all", "slow-paths,few-registers", "", "deoptimize"]
 HEAD = "package programs;\nimport harness.*;\nimport programs.Support.*;\nimport static programs.Support.*;\n"
 TIMEOUT_S = 600
+VERIFY = "JITSERVER__COMPILER__VERIFY"
 
 Variant = tuple[Program, Dropped]
 
@@ -62,7 +65,8 @@ class Setup:
             java += [f"-Xbootclasspath/a:{harness}/boot", f"-XX:ErrorFile={tempfile.gettempdir()}/hs_err_pid%p.log"]
             main = ["harness.Main", "Fuzz", f"{folder}/expected"]
             _call([*java, "-Xint", *main], {})
-            return self._verify([str(self.binary), "run", "--", *java, *self.jvm_options, *main], sorted(variants))
+            options = [*THRIFT, *self.jvm_options]
+            return self._verify([str(self.binary), "run", "--", *java, *options, *main], sorted(variants))
 
     def _build(self, folder: Path, class_path: str, variants: dict[str, Variant]) -> None:
         (folder / "programs").mkdir()
@@ -75,7 +79,7 @@ class Setup:
         _call([*javac, "-cp", class_path, "-d", str(folder), str(folder / "Fuzz.java"), str(HERE / "Support.java")], {})
 
     def _verify(self, command: list[str], names: list[str]) -> dict[str, str]:
-        variables = {"JITSERVER_STRICT": "1", "JITSERVER__COMPILER__VERIFY": "true"}
+        variables = {"JITSERVER_STRICT": "1", VERIFY: os.environ.get(VERIFY, "true")}
         variables |= {"JITSERVER__COMPILER__STRESS": self.stress} if self.stress else {}
         failures: dict[str, str] = {}
         # The harness names each check before it runs, so a crash costs one and the rest get a new JVM.

@@ -1,5 +1,7 @@
 //! The few instruction forms that HotSpot patches. Each function takes the code from the instruction on.
 
+use std::ops::Range;
+
 /// The length of `call rel32`.
 pub fn direct_call(code: &[u8]) -> Option<u32> {
     matches!(code, [0xe8, _, _, _, _, ..]).then_some(5)
@@ -36,22 +38,22 @@ pub fn far_call(code: &[u8]) -> Option<u32> {
     }
 }
 
-/// `mov reg, imm64`, or if `narrow` a 32-bit `mov` or `cmp` with a full immediate.
-pub fn is_patchable(code: &[u8], narrow: bool) -> bool {
+/// Where the immediate is in `mov reg, imm64`, or if `narrow` in a 32-bit `mov` or `cmp` with a full one.
+pub fn immediate(code: &[u8], narrow: bool) -> Option<Range<usize>> {
     if !narrow {
-        return is_wide_move(code);
+        return is_wide_move(code).then_some(2..10);
     }
-    let code = if matches!(code, [0x40..=0x47, ..]) { &code[1..] } else { code };
-    let length = match *code {
+    let prefix = usize::from(matches!(code, [0x40..=0x47, ..]));
+    let length = match code[prefix..] {
         [0xb8..=0xbf | 0x3d, ..] => 5,
         [0x81 | 0xc7, modrm, next, ..] => {
             let (mode, has_sib) = (modrm >> 6, modrm & 7 == 4 && modrm >> 6 != 3);
             let is_absolute = mode == 0 && (if has_sib { next } else { modrm }) & 7 == 5;
             6 + usize::from(has_sib) + if mode == 2 || is_absolute { 4 } else { usize::from(mode == 1) }
         }
-        _ => return false,
+        _ => return None,
     };
-    code.len() >= length
+    (code.len() >= prefix + length).then(|| prefix + length - 4..prefix + length)
 }
 
 #[cfg(test)]
@@ -61,13 +63,13 @@ mod tests {
     #[test]
     fn an_immediate_must_be_whole_and_of_the_right_width() {
         let compare_class = [0x41, 0x81, 0x7c, 0x24, 0x08, 0, 0, 0, 0]; // cmp dword [r12 + 8], 0
-        assert!(is_patchable(&compare_class, true));
-        assert!(!is_patchable(&compare_class[..8], true));
-        assert!(!is_patchable(&compare_class, false));
-        assert!(!is_patchable(&[0x83, 0xf8, 0, 0, 0, 0], true)); // cmp eax, imm8
+        assert_eq!(immediate(&compare_class, true), Some(5..9));
+        assert_eq!(immediate(&compare_class[..8], true), None);
+        assert_eq!(immediate(&compare_class, false), None);
+        assert_eq!(immediate(&[0x83, 0xf8, 0, 0, 0, 0], true), None); // cmp eax, imm8
         let load = [0x49, 0xba, 0, 0, 0, 0, 0, 0, 0, 0]; // mov r10, 0
-        assert!(is_patchable(&load, false));
-        assert!(!is_patchable(&load, true));
+        assert_eq!(immediate(&load, false), Some(2..10));
+        assert_eq!(immediate(&load, true), None);
     }
 
     #[test]

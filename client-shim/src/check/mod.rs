@@ -1,19 +1,46 @@
-//! Checks every id, index and offset in code from the server, and pins what the ids stand for.
+//! Checks every id, index and offset in code from the server.
 //!
 //! HotSpot follows pointers and decodes instructions without looking, so a fault here would crash the JVM at
 //! installation, or much later in a collection or a deoptimisation.
 
 mod instructions;
+pub(crate) mod resolver;
 mod states;
 
+pub use instructions::immediate;
 use jitserver_proto::v1::assumption::Assumption;
 use jitserver_proto::v1::site::Site;
-use jitserver_proto::v1::{Code, ForeignCall, Mark, foreign_call, patch};
+use jitserver_proto::v1::{Code, ForeignCall, Kind, Mark, VmDescription, foreign_call, patch};
 
-use crate::access::Access;
-use crate::failure::{Failure, Result, require};
-use crate::ids::Ids;
-use crate::vm::{Klass, Method, Object, Referents, Scope, Task};
+use crate::failure::require;
+pub use crate::failure::{Failure, Result};
+
+/// What the checks ask of a JVM. Each question about an id fails unless that is in use.
+pub trait Inspector {
+    fn description(&self) -> &VmDescription;
+    /// The greatest that debug information can name.
+    fn max_stack_offset(&self) -> u32;
+    fn has_mark(&self, mark: Mark) -> bool;
+    /// For one of the VM's routines, whether it is in the code cache.
+    fn is_near(&self, address: u64) -> Option<bool>;
+    fn method(&mut self, id: u32) -> Result<MethodShape>;
+    /// These two are for ids that have been asked about.
+    fn label(&self, method: u32) -> String;
+    fn class_name(&self, class: u32) -> String;
+    fn class(&mut self, id: u32) -> Result<()>;
+    fn object(&mut self, id: u32) -> Result<()>;
+    fn assumption(&mut self, assumption: Assumption) -> Result<()>;
+    /// The kinds of an instance's fields, or of that many elements.
+    fn contents(&mut self, class: u32, length: usize) -> Result<Vec<Kind>>;
+}
+
+#[derive(Clone, Copy)]
+pub struct MethodShape {
+    pub code_size: u32,
+    pub max_locals: u32,
+    pub max_stack: u32,
+    pub is_static: bool,
+}
 
 pub const FIRST_XMM: u32 = 16;
 
@@ -37,36 +64,36 @@ impl OopLocation {
     }
 }
 
-struct Checker<'a, 's> {
-    scope: &'s Scope,
-    ids: &'a mut Ids,
+struct Checker<'a, Vm> {
+    vm: &'a mut Vm,
     code: &'a Code,
-    is_stub: bool,
+    /// How many the code may call, or none if it is a stub itself.
+    stubs: Option<usize>,
     /// The frame and the arguments above it.
     stack_bytes: u32,
-    referents: Referents<'s>,
+    /// By frame.
+    lacks_locals: Vec<bool>,
 }
 
-pub fn method<'s>(task: &Task<'s>, ids: &mut Ids, code: &Code, stubs: &[u64]) -> Result<Referents<'s>> {
-    let mut checker = Checker::new(task.scope, ids, code, false)?;
-    checker.referents.stubs = stubs.to_vec();
-    checker.stack_bytes += 8 * task.method.max_locals();
+pub fn method(vm: &mut impl Inspector, root: u32, is_osr: bool, code: &Code, stubs: usize) -> Result<()> {
+    let mut checker = Checker::new(vm, code, Some(stubs))?;
     for &id in &code.methods {
-        checker.method(id)?;
+        checker.vm.method(id)?;
     }
-    let root = code.methods.first().map(|id| checker.referents.methods[id]);
-    require!(root == Some(task.method), "the first of its methods is not the one requested");
+    require!(code.methods.first() == Some(&root), "the first of its methods is not the one requested");
+    let root = checker.vm.method(root)?;
+    checker.stack_bytes += 8 * root.max_locals;
     checker.frame_slot(code.deopt_rescue_offset)?;
     checker.tables()?;
     for assumption in &code.assumptions {
-        checker.assumption(assumption.assumption)?;
+        let unknown = || Failure::Malformed("an assumption is of an unknown kind".into());
+        checker.vm.assumption(assumption.assumption.ok_or_else(unknown)?)?;
     }
     let marks = checker.sites()?;
-    let vm = task.scope.vm();
-    let entry = if task.osr_bci.is_some() { Mark::OsrEntry } else { Mark::VerifiedEntry };
+    let entry = if is_osr { Mark::OsrEntry } else { Mark::VerifiedEntry };
     let needed = [
         (entry, true),
-        (Mark::UnverifiedEntry, task.osr_bci.is_none() && !task.method.access().has(Access::STATIC)),
+        (Mark::UnverifiedEntry, !is_osr && !root.is_static),
         (Mark::EntryBarrierPatch, vm.description().thread.is_some_and(|thread| thread.entry_guard != 0)),
         (Mark::DeoptHandlerEntry, !code.frames.is_empty()),
         (Mark::ExceptionHandlerEntry, code.sites.iter().any(|site| matches!(site.site, Some(Site::JavaCall(_))))),
@@ -74,11 +101,11 @@ pub fn method<'s>(task: &Task<'s>, ids: &mut Ids, code: &Code, stubs: &[u64]) ->
     for (mark, is_needed) in needed {
         require!(!is_needed || marks.contains(&mark), "it has no {}", mark.as_str_name());
     }
-    Ok(checker.referents)
+    Ok(())
 }
 
-pub fn stub(scope: &Scope, ids: &mut Ids, code: &Code) -> Result<()> {
-    Checker::new(scope, ids, code, true)?.sites().map(drop)
+pub fn stub(vm: &mut impl Inspector, code: &Code) -> Result<()> {
+    Checker::new(vm, code, None)?.sites().map(drop)
 }
 
 /// HotSpot's stream counts many things in 16 bits.
@@ -86,69 +113,18 @@ fn countable(count: usize, what: &str) -> Result<()> {
     if count > usize::from(u16::MAX) { Err(Failure::TooLarge(format!("it has {count} {what}"))) } else { Ok(()) }
 }
 
-impl<'a, 's> Checker<'a, 's> {
-    fn new(scope: &'s Scope, ids: &'a mut Ids, code: &'a Code, is_stub: bool) -> Result<Self> {
+impl<'a, Vm: Inspector> Checker<'a, Vm> {
+    fn new(vm: &'a mut Vm, code: &'a Code, stubs: Option<usize>) -> Result<Self> {
         let size = code.frame_size;
         require!(!code.machine_code.is_empty(), "it has no machine code");
-        require!(size.is_multiple_of(16) && (is_stub || size > 0), "its frame has {size} bytes");
-        if size > scope.vm().max_stack_offset() {
+        require!(size.is_multiple_of(16) && (stubs.is_none() || size > 0), "its frame has {size} bytes");
+        if size > vm.max_stack_offset() {
             return Err(Failure::TooLarge(format!("its frame has {size} bytes")));
         }
         countable(code.sites.len(), "sites")?;
         countable(code.methods.len(), "methods")?;
         countable(code.assumptions.len(), "assumptions")?;
-        Ok(Self { scope, ids, code, is_stub, stack_bytes: size, referents: Referents::default() })
-    }
-
-    fn class(&mut self, id: u32) -> Result<Klass<'s>> {
-        if let Some(&class) = self.referents.classes.get(&id) {
-            return Ok(class);
-        }
-        Ok(*self.referents.classes.entry(id).or_insert(self.ids.class(self.scope, id)?))
-    }
-
-    fn method(&mut self, id: u32) -> Result<Method<'s>> {
-        if let Some(&method) = self.referents.methods.get(&id) {
-            return Ok(method);
-        }
-        Ok(*self.referents.methods.entry(id).or_insert(self.ids.method(self.scope, id)?))
-    }
-
-    fn object(&mut self, id: u32) -> Result<Object<'s>> {
-        if let Some(&object) = self.referents.objects.get(&id) {
-            return Ok(object);
-        }
-        Ok(*self.referents.objects.entry(id).or_insert(self.ids.object(self.scope, id)?))
-    }
-
-    fn instance_class(&mut self, id: u32) -> Result<Klass<'s>> {
-        let class = self.class(id)?;
-        require!(!class.is_array(), "an assumption is about the array class {}", class.name().text());
-        Ok(class)
-    }
-
-    fn assumption(&mut self, assumption: Option<Assumption>) -> Result<()> {
-        match assumption {
-            None => require!(false, "an assumption is of an unknown kind"),
-            Some(Assumption::LeafType(class) | Assumption::NoFinalizableSubclass(class)) => {
-                self.instance_class(class)?;
-            }
-            Some(Assumption::ConcreteSubtype(pair)) => {
-                let (context, subtype) = (self.instance_class(pair.context)?, self.instance_class(pair.subtype)?);
-                require!(subtype.is_subtype_of(context), "a concrete subtype is not below its context");
-            }
-            Some(Assumption::ConcreteMethod(key)) => {
-                let (context, holder) = (self.instance_class(key.class)?, self.method(key.method)?.holder());
-                let related = holder.is_subtype_of(context) || context.is_subtype_of(holder);
-                require!(related, "a concrete method has nothing to do with its context");
-            }
-            Some(Assumption::CallSiteTarget(pair)) => {
-                self.object(pair.target)?;
-                let mut ancestry = self.object(pair.call_site)?.class()?.ancestry();
-                require!(ancestry.any(|class| class.is_named("java/lang/invoke/CallSite")), "a call site is none");
-            }
-        }
-        Ok(())
+        Ok(Self { vm, code, stubs, stack_bytes: size, lacks_locals: Vec::new() })
     }
 
     fn code_at(&self, pc: u32) -> Result<&'a [u8]> {
@@ -182,25 +158,25 @@ impl<'a, 's> Checker<'a, 's> {
         let (debug, length) = match site {
             None => return Err(Failure::Malformed("the site is of an unknown kind".into())),
             Some(&Site::Mark(number)) => {
-                let mark = Mark::try_from(number).ok().filter(|&mark| self.scope.vm().has_mark(mark));
+                let mark = Mark::try_from(number).ok().filter(|&mark| self.vm.has_mark(mark));
                 marks.push(mark.ok_or_else(|| Failure::Malformed(format!("this VM has no mark {number}")))?);
                 return Ok(None);
             }
             Some(&Site::ExceptionHandler(handler)) => return self.code_at(handler).map(|_| None),
             Some(Site::Patch(patch)) => {
-                let objects = self.scope.vm().description().objects.unwrap_or_default();
+                let objects = self.vm.description().objects.unwrap_or_default();
                 let compressed = match patch.constant {
-                    Some(patch::Constant::Object(id)) => self.object(id).map(|_| objects.compressed_oops)?,
-                    Some(patch::Constant::Class(id)) => self.class(id).map(|_| objects.compressed_classes)?,
+                    Some(patch::Constant::Object(id)) => self.vm.object(id).map(|_| objects.compressed_oops)?,
+                    Some(patch::Constant::Class(id)) => self.vm.class(id).map(|_| objects.compressed_classes)?,
                     None => return Err(Failure::Malformed("the patch is of an unknown kind".into())),
                 };
-                require!(!self.is_stub, "a stub has a patch");
+                require!(self.stubs.is_some(), "a stub has a patch");
                 require!(compressed || !patch.narrow, "this VM has no such compressed pointers");
-                require!(instructions::is_patchable(bytes, patch.narrow), "the instruction has no such immediate");
+                require!(immediate(bytes, patch.narrow).is_some(), "the instruction has no such immediate");
                 return Ok(None);
             }
             Some(Site::JavaCall(call)) => {
-                self.method(call.method)?;
+                self.vm.method(call.method)?;
                 let length =
                     if call.direct { instructions::direct_call(bytes) } else { instructions::register_call(bytes) };
                 require!(length.is_some(), "the instruction is not the call that its site says");
@@ -216,19 +192,20 @@ impl<'a, 's> Checker<'a, 's> {
                 (fault.debug.as_ref(), 0)
             }
         };
-        debug.map(|debug| self.debug(debug).map(|()| pc + length)).transpose()
+        let goes_on = matches!(site, Some(Site::ImplicitException(fault)) if fault.dispatch.is_some());
+        debug.map(|debug| self.debug(debug, !goes_on).map(|()| pc + length)).transpose()
     }
 
     /// Returns its length.
     fn foreign_call(&mut self, call: &ForeignCall, bytes: &[u8]) -> Result<u32> {
-        let vm = self.scope.vm();
         let is_near = match call.target {
             Some(foreign_call::Target::Address(address)) => {
-                require!(vm.is_routine(address), "{address:#x} is none of the VM's routines");
-                vm.code_cache().contains(&address)
+                let is_near = self.vm.is_near(address);
+                require!(is_near.is_some(), "{address:#x} is none of the VM's routines");
+                is_near == Some(true)
             }
             Some(foreign_call::Target::Stub(index)) => {
-                require!((index as usize) < self.referents.stubs.len(), "there is no stub {index}");
+                require!((index as usize) < self.stubs.unwrap_or(0), "there is no stub {index}");
                 true
             }
             None => return Err(Failure::Malformed("the call has no target".into())),

@@ -4,10 +4,7 @@ use jitserver_proto::v1::frame::Resume;
 use jitserver_proto::v1::value::Location;
 use jitserver_proto::v1::{DebugInfo, Frame, Kind, Value, VirtualObject};
 
-use super::{Checker, FIRST_XMM, OopLocation, countable};
-use crate::access::Access;
-use crate::descriptor;
-use crate::facts::instance_fields;
+use super::{Checker, FIRST_XMM, Inspector, OopLocation, countable};
 use crate::failure::{Failure, Result, require};
 
 const REGISTERS: u32 = 32;
@@ -18,11 +15,11 @@ fn widened(kind: Kind) -> Kind {
     if matches!(kind, Kind::Boolean | Kind::Byte | Kind::Char | Kind::Short) { Kind::Int } else { kind }
 }
 
-impl<'a> Checker<'a, '_> {
+impl<'a, Vm: Inspector> Checker<'a, Vm> {
     fn stack_slot(&self, offset: u32, size: u32) -> Result<()> {
         let fits = offset.is_multiple_of(size) && offset < self.stack_bytes;
         require!(fits, "{size} bytes at stack offset {offset} are misaligned or beyond the frame");
-        if offset > self.scope.vm().max_stack_offset() {
+        if offset > self.vm.max_stack_offset() {
             return Err(Failure::TooLarge(format!("it has a value at stack offset {offset}")));
         }
         Ok(())
@@ -53,7 +50,7 @@ impl<'a> Checker<'a, '_> {
                 self.stack_slot(offset, if is_short { 4 } else { 8 }).map(|()| true)?
             }
             Some(Location::Constant(id)) if kind == Kind::Object && id != 0 => match u32::try_from(id) {
-                Ok(id) => self.object(id).map(|_| true)?,
+                Ok(id) => self.vm.object(id).map(|_| true)?,
                 Err(_) => false,
             },
             Some(Location::Constant(_)) => true,
@@ -72,15 +69,17 @@ impl<'a> Checker<'a, '_> {
         // Or redefining the method would leave this code in use.
         require!(self.code.methods.contains(&frame.method), "the method of frame {index} is not among its methods");
         require!(frame.caller.is_some() || frame.method == self.code.methods[0], "frame {index} has no caller");
-        let method = self.method(frame.method)?;
-        let in_method = |what: String| Failure::Malformed(format!("a frame of {} has {what}", method.label()));
-        if !(-1..method.code_size() as i32).contains(&frame.bci) {
+        let method = self.vm.method(frame.method)?;
+        let in_method =
+            |what: String| Failure::Malformed(format!("a frame of {} has {what}", self.vm.label(frame.method)));
+        if !(-1..method.code_size as i32).contains(&frame.bci) {
             return Err(in_method(format!("bci {}", frame.bci)));
         }
         let (locals, stack) = (frame.locals.len(), frame.stack.len());
         let stack_fits =
-            if frame.resume() == Resume::Rethrow { stack == 1 } else { stack <= method.max_stack() as usize };
-        if locals != method.max_locals() as usize || !stack_fits {
+            if frame.resume() == Resume::Rethrow { stack == 1 } else { stack <= method.max_stack as usize };
+        let lacks_locals = locals != method.max_locals as usize;
+        if lacks_locals && locals != 0 || !stack_fits {
             return Err(in_method(format!("{locals} locals and {stack} stack slots at bci {}", frame.bci)));
         }
         for slots in [&frame.locals, &frame.stack] {
@@ -96,6 +95,7 @@ impl<'a> Checker<'a, '_> {
                 return Err(in_method(format!("a long or double without a dead slot at bci {}", frame.bci)));
             }
         }
+        self.lacks_locals.push(lacks_locals);
         countable(frame.locks.len(), "locks")?;
         for lock in &frame.locks {
             require!(self.value_at(lock.owner)?.kind() == Kind::Object, "a lock's owner is no object");
@@ -104,7 +104,7 @@ impl<'a> Checker<'a, '_> {
         Ok(())
     }
 
-    pub(super) fn debug(&mut self, debug: &DebugInfo) -> Result<()> {
+    pub(super) fn debug(&mut self, debug: &DebugInfo, may_deoptimize: bool) -> Result<()> {
         countable(debug.references.len(), "references")?;
         countable(debug.virtual_objects.len(), "virtual objects")?;
         for reference in debug.references.iter().map(|&entry| OopLocation::from(entry)) {
@@ -122,11 +122,12 @@ impl<'a> Checker<'a, '_> {
         debug.saved_offsets.iter().try_for_each(|&offset| self.frame_slot(offset))?;
         debug.virtual_objects.iter().try_for_each(|object| self.virtual_object(object, debug))?;
 
-        require!(debug.frame.is_none() == self.is_stub, "a state has frames if and only if it is a method's");
+        require!(debug.frame.is_none() == self.stubs.is_none(), "a state has frames if and only if it is a method's");
         let (mut next, mut depth) = (debug.frame, 0);
         while let Some(index) = next {
             require!((index as usize) < self.code.frames.len(), "there is no frame {index}");
             require!(depth < MAX_DEPTH, "a state has more than {MAX_DEPTH} frames");
+            require!(!(may_deoptimize && self.lacks_locals[index as usize]), "frame {index} has no locals");
             let frame = &self.code.frames[index as usize];
             let owners = frame.locks.iter().map(|lock| &lock.owner);
             frame.locals.iter().chain(&frame.stack).chain(owners).try_for_each(|&value| self.in_state(value, debug))?;
@@ -154,18 +155,11 @@ impl<'a> Checker<'a, '_> {
 
     fn virtual_object(&mut self, object: &VirtualObject, debug: &DebugInfo) -> Result<()> {
         countable(object.values.len(), "fields")?;
-        let class = self.class(object.class)?;
-        let expected: Vec<Kind> = match class.is_array() {
-            true => vec![class.element_kind(); object.values.len()],
-            false => {
-                let fields = instance_fields(self.ids, self.scope, class);
-                fields.iter().map(|field| descriptor::kind(&field.descriptor)).collect()
-            }
-        };
+        let expected = self.vm.contents(object.class, object.values.len())?;
         let actual =
             object.values.iter().map(|&index| self.value_at(index).map(Value::kind)).collect::<Result<Vec<_>>>()?;
-        let fits = !class.access().has(Access::ABSTRACT) && expected.into_iter().map(widened).eq(actual);
-        require!(fits, "the values of a virtual {} do not match its fields", class.name().text());
+        let fits = expected.into_iter().map(widened).eq(actual);
+        require!(fits, "the values of a virtual {} do not match its fields", self.vm.class_name(object.class));
         object.values.iter().try_for_each(|&value| self.in_state(value, debug))
     }
 }

@@ -1,6 +1,8 @@
 //! Hearing of new classes, through the JVM's tool interface.
 
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
@@ -30,8 +32,21 @@ struct Arrivals {
     prune_at: usize,
 }
 
-/// It runs on the application's threads, so it only takes note. It holds the lock over no call into the VM.
+static CALLBACK_NANOS: AtomicU64 = AtomicU64::new(0);
+
+/// What the application's threads have spent on telling us of classes.
+pub fn class_load_time() -> Duration {
+    Duration::from_nanos(CALLBACK_NANOS.load(Relaxed))
+}
+
 extern "C" fn on_class_load(_jvmti: usize, env: usize, _thread: usize, mirror: usize) {
+    let start = Instant::now();
+    note_arrival(env, mirror);
+    CALLBACK_NANOS.fetch_add(start.elapsed().as_nanos() as u64, Relaxed);
+}
+
+/// It runs on the application's threads, so it only takes note. It holds the lock over no call into the VM.
+fn note_arrival(env: usize, mirror: usize) {
     let jni = |function: Jni, reference| call(table_entry(Ptr(env), function as usize), [env, reference, 0, 0]);
     let weak = jni(Jni::NewWeakGlobalRef, mirror);
     if weak == 0 {

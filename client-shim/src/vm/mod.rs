@@ -28,6 +28,7 @@ pub use install::{Installation, Referents};
 use jdk::Jdk;
 use jitserver_proto::v1::VmDescription;
 use layout::Layout;
+pub use loading::class_load_time;
 pub use method::{KeptMethod, Method};
 pub use object::{Object, Value, WeakObject};
 pub use pool::{Member, Pool};

@@ -137,13 +137,14 @@ fn state(code: &mut Code) -> &mut DebugInfo {
 #[test]
 fn malformed_code_is_rejected_with_its_fault() {
     type Damage = fn(&mut Code);
-    let cases: [(Damage, &str); 11] = [
+    let cases: [(Damage, &str); 12] = [
         (|code| code.frame_size = 40, "its frame has 40 bytes"),
         (|code| code.methods[0] = 1_000_000, "there never was a method 1000000"),
         (|code| code.sites.last_mut().unwrap().pc = 5000, "5000 is beyond the code"),
         (|code| code.sites.last_mut().unwrap().pc -= 1, "no call that reaches its target"),
         (|code| _ = code.sites.remove(0), "it has no MARK_VERIFIED_ENTRY"),
         (|code| code.frames[0].bci = 900, "Installed.hot(Ljava/lang/Object;JF)Ljava/lang/Object; has bci 900"),
+        (|code| code.frames[0].locals.clear(), "frame 0 has no locals"),
         (|code| code.frames[0].locals[2] = 3, "without a dead slot"),
         (|code| code.values[1].location = Some(Location::StackOffset(4096)), "beyond the frame"),
         (|code| state(code).references.clear(), "is not in the oop map"),

@@ -22,10 +22,6 @@ pub struct Memory {
     private: SmallVec<[Value; 4]>,
 }
 
-fn is_allocation(graph: &Graph, value: Value) -> bool {
-    matches!(graph[value].op, Op::New { .. } | Op::NewArray { .. })
-}
-
 impl Memory {
     pub fn content(&self, access: Access, address: &[Value]) -> Option<Value> {
         let is_same =
@@ -51,8 +47,9 @@ impl Memory {
 
     pub fn are_distinct(&self, graph: &Graph, a: Value, b: Value) -> bool {
         let is_older = |value: Value| matches!(graph[value].op, Op::Constant(_) | Op::Parameter(_));
-        let is_apart = |new, other| {
-            self.private.contains(&new) || is_allocation(graph, new) && (is_allocation(graph, other) || is_older(other))
+        let is_apart = |new: Value, other: Value| {
+            self.private.contains(&new)
+                || graph[new].op.is_allocation() && (graph[other].op.is_allocation() || is_older(other))
         };
         a != b && (is_apart(a, b) || is_apart(b, a) || graph.is_constant(a) && graph.is_constant(b))
     }
@@ -79,7 +76,7 @@ impl Memory {
                 self.cells.retain(|cell| !is_hit(cell.access.alias) || self.private.contains(&cell.base));
             }
         }
-        if is_allocation(graph, value) {
+        if graph[value].op.is_allocation() {
             if self.private.len() == MAX_PRIVATE_OBJECTS {
                 self.private.remove(0);
             }

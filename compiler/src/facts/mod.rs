@@ -35,6 +35,11 @@ ids!(ClassId, MethodId, PoolId, ObjectId);
 pub trait Frontend {
     /// Answers at once, with `None` for a fact that is missing. Within a compilation an answer never changes.
     fn fact(&self, query: &Query) -> Option<Fact>;
+
+    /// Asked after each stage.
+    fn interrupts(&self) -> bool {
+        false
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

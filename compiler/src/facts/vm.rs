@@ -178,7 +178,6 @@ pub struct ThreadLayout {
     pub current_thread_handle: i32,
     pub carrier_thread_handle: i32,
     pub reserved_stack_activation: i32,
-    pub doing_unsafe_access: i32,
     pub held_monitor_count: i32,
     pub lock_stack_top: i32,
     pub lock_stack_end: i32,
@@ -199,7 +198,6 @@ pub struct Heap {
     pub card_shift: u32,
     pub region_shift: u32,
     pub young_card: u32,
-    pub use_tlab: bool,
     pub fresh_objects_need_no_barriers: bool,
     pub conditional_card_mark: bool,
 }

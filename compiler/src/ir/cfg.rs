@@ -21,6 +21,8 @@ pub struct Cfg {
     pub loops: Vec<Loop>,
     position: Vec<u32>,
     dominator: Vec<Block>,
+    /// The numbers that a walk of the dominator tree gives to a block and to all that it dominates.
+    dominated: Vec<std::ops::Range<u32>>,
     innermost_loop: Vec<Option<usize>>,
     frequency: Vec<f32>,
 }
@@ -33,6 +35,7 @@ impl Cfg {
             loops: Vec::new(),
             position: vec![UNREACHABLE; count],
             dominator: vec![Block::ENTRY; count],
+            dominated: vec![0..1; count],
             innermost_loop: vec![None; count],
             frequency: vec![0.0; count],
         };
@@ -66,11 +69,8 @@ impl Cfg {
         self.dominator[block.index()]
     }
 
-    pub fn dominates(&self, dominator: Block, mut block: Block) -> bool {
-        while self.position(block) > self.position(dominator) {
-            block = self.dominator(block);
-        }
-        block == dominator
+    pub fn dominates(&self, dominator: Block, block: Block) -> bool {
+        self.dominated[dominator.index()].contains(&self.dominated[block.index()].start)
     }
 
     pub fn common_dominator(&self, mut a: Block, mut b: Block) -> Block {
@@ -103,6 +103,18 @@ impl Cfg {
             let forward = graph[block].predecessors.iter().copied().filter(|&from| !self.is_back_edge(from, block));
             let dominator = forward.reduce(|a, b| self.common_dominator(a, b));
             self.dominator[block.index()] = dominator.expect("a reachable block has a predecessor before it");
+        }
+        // First each range starts where it does within its dominator's.
+        for &block in self.order[1..].iter().rev() {
+            let (size, above) = (self.dominated[block.index()].end, self.dominator(block).index());
+            let start = self.dominated[above].end;
+            self.dominated[above].end += size;
+            self.dominated[block.index()] = start..start + size;
+        }
+        for &block in &self.order[1..] {
+            let base = self.dominated[self.dominator(block).index()].start;
+            let own = &mut self.dominated[block.index()];
+            *own = base + own.start..base + own.end;
         }
     }
 

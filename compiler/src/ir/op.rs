@@ -267,20 +267,21 @@ pub enum Routine {
     Kernel(Kernel),
 }
 
-/// Loops over memory. The arguments are an address, an address or a value, and a count. The result is the index at
-/// which the loop stopped, or the count.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Kernel {
-    /// Stops at the first byte that differs.
-    Mismatch,
-    FindByte,
-    FindChar,
-    FindNegative,
-    /// Bytes to chars.
-    Inflate,
-    /// Chars to bytes, up to the first that does not fit.
-    CompressLatin1,
-    CompressAscii,
+listed_enum! {
+    /// Loops over memory. The arguments are an address, an address or a value, and a count. The result is the index at
+    /// which the loop stopped, or the count.
+    pub enum Kernel {
+        /// Stops at the first byte that differs.
+        Mismatch,
+        FindByte,
+        FindChar,
+        FindNegative,
+        /// Bytes to chars.
+        Inflate,
+        /// Chars to bytes, up to the first that does not fit.
+        CompressLatin1,
+        CompressAscii,
+    }
 }
 
 /// What a node may change of the memory that Java code sees.
@@ -312,6 +313,10 @@ impl Op {
     /// It belongs to no block.
     pub fn is_floating(self) -> bool {
         matches!(self, Op::Constant(_) | Op::Class(_) | Op::Virtual { .. })
+    }
+
+    pub fn is_allocation(self) -> bool {
+        matches!(self, Op::New { .. } | Op::NewArray { .. })
     }
 
     pub fn is_terminator(self) -> bool {

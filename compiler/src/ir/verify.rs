@@ -88,6 +88,13 @@ impl Verifier<'_> {
         Ok(())
     }
 
+    fn check_use_in_state(&self, used: Value, block: Block, position: usize) -> Result<(), String> {
+        if let Op::Virtual { .. } = self.graph[used].op {
+            return self.graph[used].args.iter().try_for_each(|&field| self.check_use_in_state(field, block, position));
+        }
+        self.check_use(used, block, position)
+    }
+
     fn check_node(&self, value: Value) -> Result<(), String> {
         let graph = self.graph;
         let node = &graph[value];
@@ -101,7 +108,8 @@ impl Verifier<'_> {
         }
         ensure!(node.state.is_some() == node.op.needs_state(), "its state is missing or needless");
         if let Some(state) = node.state {
-            graph.state_values(state).into_iter().try_for_each(|used| self.check_use(used, node.block, position))?;
+            let mut slots = graph.frames(state).flat_map(|frame| frame.slots.iter().flatten());
+            slots.try_for_each(|&used| self.check_use_in_state(used, node.block, position))?;
             ensure!(graph.frames(state).skip(1).all(|frame| frame.resume == Resume::InCall), "a caller is in no call");
             let traps = matches!(node.op, Op::Guard(..) | Op::Trap(_));
             ensure!(!traps || graph[state].resume != Resume::InCall, "it traps into a call");

@@ -77,7 +77,7 @@ pub fn replace_objects(graph: &mut Graph, oracle: &Oracle, identities: &mut u32)
 
 fn find_objects(graph: &Graph, oracle: &Oracle) -> Vec<Object> {
     let placed = || graph.blocks.iter().flat_map(|block| block.phis.iter().chain(&block.body)).copied();
-    let is_allocation = |value: Value| matches!(graph[value].op, Op::New { .. } | Op::NewArray { .. });
+    let is_allocation = |value: Value| graph[value].op.is_allocation();
     let mut accesses: FxHashMap<Value, Option<Vec<Value>>> = FxHashMap::default();
     for user in placed() {
         for (position, &used) in graph[user].args.iter().enumerate().filter(|(_, used)| is_allocation(**used)) {

@@ -91,6 +91,8 @@ impl Parser<'_> {
         }
         self.inlined_bytes += if target.force_inline { 0 } else { target.code_size };
         self.learn_declared_types(&callee, args);
+        // The callee's first guards then need one frame less.
+        self.restart_state();
         let scope = Scope {
             caller_state: Some(self.state_in_call()),
             outer_locks: self.scope.outer_locks + self.scope.frame.locks.len(),

@@ -2,20 +2,54 @@
 //! frame state must be where the allocation says. A safepoint spoils each reference that its oop map leaves out, and
 //! the map may list nothing but references.
 
-use rustc_hash::FxHashMap;
-use smallvec::{SmallVec, smallvec};
+use std::ops::Range;
 
 use super::*;
 use crate::ir::{Block, Op};
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Cell {
-    Register(Register),
-    Slot(Slot),
+/// A register or a slot.
+type Cell = u32;
+
+fn register_cell(register: Register) -> Cell {
+    register.0.into()
 }
 
-/// After an edge a cell holds both a phi and its argument.
-type Contents = FxHashMap<Cell, SmallVec<[Value; 2]>>;
+fn slot_cell(slot: Slot) -> Cell {
+    match slot {
+        Slot::Spill(index) => Registers::BITS + 2 * index,
+        Slot::Incoming(offset) => Registers::BITS + 2 * offset + 1,
+    }
+}
+
+/// Sorted. After an edge a cell holds both a phi and its argument.
+#[derive(Clone, Default)]
+struct Contents(Vec<(Cell, Value)>);
+
+impl Contents {
+    fn range(&self, cell: Cell) -> Range<usize> {
+        let start = self.0.partition_point(|held| held.0 < cell);
+        start..start + self.0[start..].iter().take_while(|held| held.0 == cell).count()
+    }
+
+    fn of(&self, cell: Cell) -> impl Iterator<Item = Value> {
+        self.0[self.range(cell)].iter().map(|held| held.1)
+    }
+
+    /// The values are sorted.
+    fn set(&mut self, cell: Cell, values: &[Value]) {
+        self.0.splice(self.range(cell), values.iter().map(|&value| (cell, value)));
+    }
+
+    /// Returns whether anything was lost.
+    fn intersect(&mut self, other: &Self) -> bool {
+        let (before, mut others) = (self.0.len(), other.0.iter().peekable());
+        self.0.retain(|held| {
+            while others.next_if(|other| *other < held).is_some() {}
+            others.peek() == Some(&held)
+        });
+        self.0.len() < before
+    }
+}
 
 struct Checker<'a> {
     graph: &'a Graph,
@@ -39,12 +73,7 @@ pub fn check(graph: &Graph, cfg: &Cfg, shapes: &[Shape], allocation: &Allocation
             for successor in graph.successors(block) {
                 let arriving = checker.on_edge(block, successor);
                 let known = at_start[successor.index()].get_or_insert_with(|| arriving.clone());
-                for (cell, values) in known.iter_mut() {
-                    let before = values.len();
-                    values.retain(|value| arriving.get(cell).is_some_and(|arriving| arriving.contains(value)));
-                    header_changed |= values.len() < before && cfg.is_back_edge(block, successor);
-                }
-                known.retain(|_, values| !values.is_empty());
+                header_changed |= known.intersect(&arriving) && cfg.is_back_edge(block, successor);
             }
         }
     }
@@ -54,18 +83,18 @@ pub fn check(graph: &Graph, cfg: &Cfg, shapes: &[Shape], allocation: &Allocation
 impl Checker<'_> {
     fn cell(&self, location: Location) -> Result<Cell, String> {
         match location {
-            Location::Register(register) => Ok(Cell::Register(register)),
+            Location::Register(register) => Ok(register_cell(register)),
             Location::Slot(value) => {
-                self.allocation.slots[value.index()].map(Cell::Slot).ok_or(format!("{value:?} has no slot"))
+                self.allocation.slots[value.index()].map(slot_cell).ok_or_else(|| format!("{value:?} has no slot"))
             }
             Location::Constant(value) => Err(format!("{value:?} is not a place")),
         }
     }
 
-    fn read(&self, location: Location) -> Result<SmallVec<[Value; 2]>, String> {
+    fn read(&self, location: Location) -> Result<SmallVec<[Value; 4]>, String> {
         match location {
-            Location::Constant(value) => Ok(smallvec![value]),
-            _ => Ok(self.contents.get(&self.cell(location)?).cloned().unwrap_or_default()),
+            Location::Constant(value) => Ok(smallvec::smallvec![value]),
+            _ => Ok(self.contents.of(self.cell(location)?).collect()),
         }
     }
 
@@ -79,7 +108,7 @@ impl Checker<'_> {
             .iter()
             .map(|one| Ok((self.cell(one.to)?, self.read(one.from)?)))
             .collect::<Result<Vec<_>, String>>()?;
-        self.contents.extend(moved);
+        moved.iter().for_each(|(cell, values)| self.contents.set(*cell, values));
         Ok(())
     }
 
@@ -98,46 +127,55 @@ impl Checker<'_> {
         let (value, node, shape) = (placed.value, &self.graph[placed.value], &self.shapes[placed.value.index()]);
         let early = placed.result.filter(|_| shape.output == Output::Early);
         for register in placed.temporaries.iter().copied().chain(early) {
-            self.contents.remove(&Cell::Register(register));
+            self.contents.set(register_cell(register), &[]);
         }
         node.args.iter().zip(&placed.args).try_for_each(|(&used, &location)| self.expect(used, location, value))?;
         for register in Register::each(shape.destroys) {
-            self.contents.remove(&Cell::Register(register));
+            self.contents.set(register_cell(register), &[]);
         }
         if let Some(snapshot) = placed.snapshot.as_ref().filter(|_| node.op.is_safepoint()) {
             let listed =
                 snapshot.references.iter().map(|&location| self.cell(location)).collect::<Result<Vec<_>, _>>()?;
-            let is_reference = |values: &[Value]| values.iter().any(|&value| self.graph[value].ty == Ty::Ref);
-            if !listed.iter().all(|cell| self.contents.get(cell).is_some_and(|values| is_reference(values))) {
+            let is_reference = |value: Value| self.graph[value].ty == Ty::Ref;
+            if !listed.iter().all(|&cell| self.contents.of(cell).any(is_reference)) {
                 return Err(format!("the oop map of {value:?} lists something else"));
             }
-            self.contents.retain(|cell, values| !is_reference(values) || listed.contains(cell));
+            self.contents.0.retain(|(cell, value)| !is_reference(*value) || listed.contains(cell));
         }
         if let (Some(state), Some(snapshot)) = (node.state, &placed.snapshot) {
-            self.graph
-                .state_values(state)
-                .into_iter()
-                .try_for_each(|used| self.expect(used, snapshot.location(used), value))?;
-        }
-        self.contents.values_mut().for_each(|values| values.retain(|held| *held != value));
-        match (placed.result, shape.output) {
-            (Some(register), _) => self.contents.insert(Cell::Register(register), smallvec![value]),
-            (None, Output::Incoming(offset)) => {
-                self.contents.insert(Cell::Slot(Slot::Incoming(offset)), smallvec![value])
+            for used in self.graph.frames(state).flat_map(|frame| frame.slots.iter().flatten()) {
+                self.expect_in_state(*used, snapshot, value)?;
             }
-            _ => None,
-        };
+        }
+        // The value of an earlier iteration.
+        if node.ty != Ty::Void {
+            self.contents.0.retain(|held| held.1 != value);
+        }
+        match (placed.result, shape.output) {
+            (Some(register), _) => self.contents.set(register_cell(register), &[value]),
+            (None, Output::Incoming(offset)) => self.contents.set(slot_cell(Slot::Incoming(offset)), &[value]),
+            _ => {}
+        }
         Ok(())
+    }
+
+    fn expect_in_state(&self, used: Value, snapshot: &Snapshot, user: Value) -> Result<(), String> {
+        if self.graph[used].op.is_floating() {
+            return self.graph[used].args.iter().try_for_each(|&field| self.expect_in_state(field, snapshot, user));
+        }
+        self.expect(used, snapshot.location(used), user)
     }
 
     fn on_edge(&self, from: Block, to: Block) -> Contents {
         let (graph, edge) = (self.graph, self.graph.predecessor_index(from, to));
         let mut contents = self.contents.clone();
-        for values in contents.values_mut() {
-            let phis: SmallVec<[Value; 2]> =
-                graph[to].phis.iter().copied().filter(|&phi| values.contains(&graph[phi].args[edge])).collect();
-            values.retain(|value| graph[*value].op != Op::Phi || graph[*value].block != to);
-            values.extend(phis);
+        if !graph[to].phis.is_empty() {
+            contents.0.retain(|held| graph[held.1].op != Op::Phi || graph[held.1].block != to);
+            for &phi in &graph[to].phis {
+                let argument = graph[phi].args[edge];
+                contents.0.extend(self.contents.0.iter().filter(|held| held.1 == argument).map(|held| (held.0, phi)));
+            }
+            contents.0.sort();
         }
         contents
     }

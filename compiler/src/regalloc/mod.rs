@@ -84,7 +84,7 @@ pub enum Location {
     Constant(Value),
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Move {
     pub to: Location,
     pub from: Location,

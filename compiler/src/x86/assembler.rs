@@ -433,6 +433,11 @@ impl<'a> Assembler<'a> {
         self.encode(Dword, &[0xff], 4, target);
     }
 
+    pub fn call(&mut self, target: Label) {
+        self.put(&[0xe8]);
+        self.put_distance(target, None);
+    }
+
     pub fn call_indirect(&mut self, target: Register) {
         self.encode(Dword, &[0xff], 2, target);
     }

@@ -12,63 +12,36 @@ use crate::facts::{Collector, VmDescription};
 use crate::ir::Kernel;
 use crate::regalloc::{Register, Registers};
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum StubKind {
-    /// Called with `speculation << 8 | reason << 3 | action` in r10. It does not return.
-    Trap,
-    /// Called from a method's exception entry. It goes on at the landing pad.
-    FindHandler,
-    /// Jumped to with the frame popped and the exception in rax.
-    Unwind,
-    /// If one of these three fails, the interpreter repeats the bytecode.
-    NewInstance,
-    NewArray,
-    /// After the class and the number of dimensions come their lengths, four bytes each.
-    NewMultiArray,
-    Lock,
-    Unlock,
-    NullPointer,
-    DivisionByZero,
-    IndexOutOfBounds,
-    ClassCast,
-    ArrayStore,
-    /// G1's barriers, with the reference or the card's address in r10.
-    RememberReference,
-    DirtyCard,
+listed_enum! {
+    pub enum StubKind {
+        /// Called with `speculation << 8 | reason << 3 | action` in r10. It does not return.
+        Trap,
+        /// Called from a method's exception entry. It goes on at the landing pad.
+        FindHandler,
+        /// Jumped to with the frame popped and the exception in rax.
+        Unwind,
+        /// If one of these three fails, the interpreter repeats the bytecode.
+        NewInstance,
+        NewArray,
+        /// After the class and the number of dimensions come their lengths, four bytes each.
+        NewMultiArray,
+        Lock,
+        Unlock,
+        NullPointer,
+        DivisionByZero,
+        IndexOutOfBounds,
+        ClassCast,
+        ArrayStore,
+        /// G1's barriers, with the reference or the card's address in r10.
+        RememberReference,
+        DirtyCard,
+    }
 }
 use StubKind::*;
 
-const KINDS: [StubKind; 15] = [
-    Trap,
-    FindHandler,
-    Unwind,
-    NewInstance,
-    NewArray,
-    NewMultiArray,
-    Lock,
-    Unlock,
-    NullPointer,
-    DivisionByZero,
-    IndexOutOfBounds,
-    ClassCast,
-    ArrayStore,
-    RememberReference,
-    DirtyCard,
-];
-
-const KERNELS: [Kernel; 7] = [
-    Kernel::Mismatch,
-    Kernel::FindByte,
-    Kernel::FindChar,
-    Kernel::FindNegative,
-    Kernel::Inflate,
-    Kernel::CompressLatin1,
-    Kernel::CompressAscii,
-];
-
 impl Kernel {
     pub fn target(self) -> ForeignTarget {
-        ForeignTarget::Stub(KINDS.len() as u32 + self as u32)
+        ForeignTarget::Stub(StubKind::ALL.len() as u32 + self as u32)
     }
 }
 
@@ -103,7 +76,7 @@ pub fn all_stubs(vm: &VmDescription) -> Vec<Stub> {
         let (machine_code, sites) = asm.into_buffer().finish();
         Stub { name: format!("jitserver {kernel:?}"), machine_code, frame_size: FRAME_SIZE, sites }
     };
-    KINDS.into_iter().map(stub).chain(KERNELS.into_iter().map(kernel)).collect()
+    StubKind::ALL.iter().copied().map(stub).chain(Kernel::ALL.iter().copied().map(kernel)).collect()
 }
 
 struct StubWriter<'a> {
@@ -132,9 +105,7 @@ impl StubWriter<'_> {
             Unlock => self.monitor("monitorexit"),
             NullPointer | DivisionByZero | IndexOutOfBounds | ClassCast | ArrayStore => self.make_exception(kind),
             RememberReference | DirtyCard if self.asm.vm.heap.collector != Collector::G1 => {}
-            RememberReference => {
-                self.enqueue(self.asm.vm.thread.satb_index, self.asm.vm.thread.satb_buffer, "write_barrier_pre")
-            }
+            RememberReference => self.remember_reference(),
             DirtyCard => self.dirty_card(),
         }
     }
@@ -285,6 +256,15 @@ impl StubWriter<'_> {
         asm.clear(RAX);
         asm.call_leaf(asm.vm.routine("snprintf"));
         asm.lea(Qword, RDX, at(RSP, MESSAGE));
+    }
+
+    fn remember_reference(&mut self) {
+        let (thread, is_object) = (&self.asm.vm.thread, self.asm.label());
+        self.asm.test(Qword, SCRATCH, SCRATCH);
+        self.asm.jump_if(!EQUAL, is_object);
+        self.asm.ret();
+        self.asm.bind(is_object);
+        self.enqueue(thread.satb_index, thread.satb_buffer, "write_barrier_pre");
     }
 
     fn dirty_card(&mut self) {

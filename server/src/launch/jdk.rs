@@ -82,6 +82,7 @@ impl Jdk {
             format!("JVMCILibPath={shim_dir}"),
             format!("JVMCIThreads={REQUESTS_IN_FLIGHT}"),
             "-UseDynamicNumberOfCompilerThreads".into(),
+            "JVMCIEventLogLevel=0".into(),
         ];
         if self != Self::V25 {
             // Eager, as 25 is by itself, so that the session is open before the first method is hot.

@@ -45,7 +45,7 @@ pub struct SessionInfo {
 }
 
 enum Stage {
-    /// On the pool. A job that has not started is dropped if this has been.
+    /// On the pool. Its job stops once this has been dropped.
     Compiling(Arc<Progress>),
     AwaitingAnswers(Box<Compilation>),
     AwaitingInstallation(Progress, Reliance),
@@ -71,7 +71,7 @@ impl Job {
     pub fn run(self) {
         let Self { number, mut compilation, facts, wanted, session } = self;
         if wanted.strong_count() > 0 {
-            let reply = compilation.attempt(facts);
+            let reply = compilation.attempt(facts, &wanted);
             // The session may have ended meanwhile.
             let _ = session.send(Attempt { number, compilation, reply });
         }
@@ -121,6 +121,10 @@ impl Session {
 
     pub fn is_idle(&self) -> bool {
         self.compilations.is_empty()
+    }
+
+    pub fn is_compiling(&self) -> bool {
+        self.compilations.values().any(|stage| matches!(stage, Stage::Compiling(_)))
     }
 
     /// An error ends the session.

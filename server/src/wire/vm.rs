@@ -48,12 +48,12 @@ pub fn description(vm: pb::VmDescription) -> Result<VmDescription> {
             tlab_top tlab_end polling_word polling_page saved_exception_pc exception_oop exception_pc
             pending_exception object_result pending_deoptimization pending_failed_speculation last_java_sp
             last_java_pc last_java_fp current_thread_handle carrier_thread_handle reserved_stack_activation
-            doing_unsafe_access held_monitor_count lock_stack_top lock_stack_end entry_guard satb_active
+            held_monitor_count lock_stack_top lock_stack_end entry_guard satb_active
             satb_index satb_buffer card_queue_index card_queue_buffer monitor_owner_id
         }),
         monitors: copy!(MonitorLayout from monitors { owner recursions cxq entry_list successor }),
         heap: copy!(Heap from heap with collector {
-            card_table card_shift region_shift young_card use_tlab fresh_objects_need_no_barriers
+            card_table card_shift region_shift young_card fresh_objects_need_no_barriers
             conditional_card_mark
         }),
         conventions: copy!(Conventions from conventions with locking {

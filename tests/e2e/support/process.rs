@@ -97,6 +97,11 @@ impl Process {
         self.wait_for(&self.stdout, &format!("line {index}"), |text| text.lines().nth(index).map(String::from))
     }
 
+    /// Waits for that very line of stdout.
+    pub fn printed(&self, line: &str) {
+        self.wait_for(&self.stdout, line, |text| text.lines().find(|it| *it == line).map(String::from));
+    }
+
     /// Waits for a line of stderr that has these words.
     pub fn logged(&self, words: &str) -> String {
         self.wait_for(&self.stderr, words, |text| text.lines().find(|line| line.contains(words)).map(String::from))

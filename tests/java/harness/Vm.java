@@ -1,5 +1,6 @@
 package harness;
 
+import java.lang.reflect.Executable;
 import java.lang.reflect.Method;
 import java.util.Arrays;
 import jdk.test.whitebox.WhiteBox;
@@ -9,7 +10,7 @@ public final class Vm {
     static final boolean INTERPRETED = System.getProperty("java.vm.info").contains("interpreted");
     static final int PROFILING_TIER = 3;
     static final int SERVER_TIER = 4;
-    static final int WARM_UP_CALLS = 1000;
+    static final int WARM_UP_CALLS = Integer.getInteger("harness.warmUpCalls", 1000);
     /** A method that needs more before its code lasts is in a deoptimisation loop. */
     static final int MOST_COMPILATIONS = 60;
 
@@ -85,6 +86,29 @@ public final class Vm {
         }
     }
 
+    /** For code that may have been thrown away since {@link #optimise}. */
+    public static void requireCode(Class<?> holder, String name) {
+        if (!INTERPRETED) {
+            compile(find(holder, name));
+        }
+    }
+
+    /** For work that is too long for the interpreter, and whose result does not depend on its length. */
+    public static int whenCompiled(int compiled, int interpreted) {
+        return INTERPRETED ? interpreted : compiled;
+    }
+
+    /** Has the server compile it, and throws the code away. False if there was none. */
+    public static boolean compileOnce(Executable method) {
+        // A result may be stale.
+        for (int i = 0; i < 3 && BOX.getMethodCompilationLevel0(method, false) != SERVER_TIER; i++) {
+            BOX.enqueueMethodForCompilation0(method, SERVER_TIER, -1);
+        }
+        boolean compiled = BOX.getMethodCompilationLevel0(method, false) == SERVER_TIER;
+        BOX.deoptimizeMethod0(method, false);
+        return compiled;
+    }
+
     public static boolean hasServerCode(Class<?> holder, String name) {
         return serverCode(find(holder, name), false) != 0;
     }
@@ -102,6 +126,22 @@ public final class Vm {
             BOX.concurrentGCRunToIdle0();
         } finally {
             BOX.concurrentGCReleaseControl0();
+        }
+    }
+
+    /** The code cache must not be segmented. */
+    public static void whileCodeCacheIsFull(Action action) throws Throwable {
+        final int wholeCache = 3;
+        long[] blobs = new long[10_000];
+        int count = 0;
+        for (int size = 1 << 24; size >= 128; size /= 2) {
+            while ((blobs[count] = BOX.allocateCodeBlob(size, wholeCache)) != 0) {
+                count++;
+            }
+        }
+        action.run();
+        while (count > 0) {
+            BOX.freeCodeBlob(blobs[--count]);
         }
     }
 

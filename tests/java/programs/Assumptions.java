@@ -139,6 +139,34 @@ public final class Assumptions {
         return java.util.Arrays.toString(seen) + readSlow();
     }
 
+    interface Measured { int measure(); }
+    interface Extra1 {}
+    interface Extra2 {}
+    interface Extra3 {}
+    interface Extra4 {}
+    static class One implements Measured { public int measure() { return 1; } }
+    static class Two implements Measured { public int measure() { return 2; } }
+    static class Three implements Measured { public int measure() { return 3; } }
+    static class Four implements Measured { public int measure() { return 4; } }
+    static class Five implements Measured { public int measure() { return 5; } }
+    static class Amid implements Extra1, Extra2, Measured, Extra3, Extra4 { public int measure() { return 6; } }
+    static class Without implements Extra1, Extra2, Extra3, Extra4 {}
+
+    static int search(Object object) {
+        return object instanceof Measured measured ? measured.measure() : -1;
+    }
+
+    @Scenario public static String searchesGoOnPastWhatWasUnrolled() throws Throwable {
+        Object[] known = {new One(), new Two(), new Three(), new Four(), new Five(), "none", 0};
+        Vm.optimise(Assumptions.class, "search", () -> java.util.Arrays.stream(known).forEach(Assumptions::search));
+        String log = "";
+        // By name, so that nothing loads them earlier.
+        for (String name : new String[] {"Amid", "Without"}) {
+            log += search(Class.forName("programs.Assumptions$" + name).getDeclaredConstructor().newInstance());
+        }
+        return log + " " + (Vm.whenCompiled(1, 0) == 0 || Vm.hasServerCode(Assumptions.class, "search"));
+    }
+
     static int descend(Object lock, long a, double b, int limit) {
         synchronized (lock) {
             return limit == 0 ? 0 : descend(lock, a + 1, b * 2, limit - 1) + (int) (a + b);

@@ -5,7 +5,8 @@ mod stream;
 
 use std::ops::Range;
 
-use jitserver_proto::v1::{Code, ForeignCall, Mark, Stub, foreign_call};
+use jitserver_proto::v1::site::Site;
+use jitserver_proto::v1::{Code, ForeignCall, Mark, Patch, Stub, foreign_call, patch};
 use rustc_hash::FxHashMap;
 pub(super) use stream::StreamFormat;
 
@@ -164,8 +165,30 @@ fn jvmci_bci(bci: i32) -> i32 {
 }
 
 impl<'s> Task<'s> {
-    pub fn install(&self, code: &Code, referents: &Referents<'s>) -> Result<Installation, Thrown> {
+    pub fn install(&self, code: &mut Code, referents: &Referents<'s>) -> Result<Installation, Thrown> {
+        self.patch_permanent_classes(code, referents);
         Ok(Blob { vm: self.scope.vm, code, referents, role: Role::Method(self) }.install()?.0)
+    }
+
+    /// A class never moves, so HotSpot needs to hear only of those that it may unload. Each site costs it time.
+    fn patch_permanent_classes(&self, code: &mut Code, referents: &Referents) {
+        let layout = self.scope.vm.description.objects.unwrap_or_default();
+        code.sites.retain(|site| {
+            let Some(Site::Patch(Patch { constant: Some(patch::Constant::Class(id)), narrow })) = site.site else {
+                return true;
+            };
+            let class = referents.classes[&id];
+            if !class.is_permanent() {
+                return true;
+            }
+            let address = class.address() as u64;
+            let word = if narrow { address.wrapping_sub(layout.class_base) >> layout.class_shift } else { address };
+            let instruction = &mut code.machine_code[site.pc as usize..];
+            // Sites may overlap, and then an earlier patch has changed the instruction.
+            let Some(place) = crate::check::immediate(instruction, narrow) else { return false };
+            instruction[place.clone()].copy_from_slice(&word.to_le_bytes()[..place.len()]);
+            false
+        });
     }
 
     fn entry_bci(&self) -> i32 {

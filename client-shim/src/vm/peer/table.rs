@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::ffi::{CStr, c_char};
 use std::sync::LazyLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
@@ -29,17 +30,22 @@ thread_local! {
     static EXCEPTION: RefCell<Option<String>> = const { RefCell::new(None) };
 }
 
+/// The threads with an exception. HotSpot checks after each call, and this is cheaper to read than a thread-local.
+static THROWING: AtomicUsize = AtomicUsize::new(0);
+
 /// All overloads.
 pub fn registered(name: &str) -> Vec<Registered> {
     REGISTERED.lock().get(name).cloned().unwrap_or_default()
 }
 
 pub fn take_exception() -> Option<String> {
-    EXCEPTION.take()
+    (THROWING.load(Relaxed) != 0).then(|| EXCEPTION.take())?.inspect(|_| _ = THROWING.fetch_sub(1, Relaxed))
 }
 
 pub(super) fn throw(message: String) {
-    EXCEPTION.set(Some(message));
+    if EXCEPTION.replace(Some(message)).is_none() {
+        THROWING.fetch_add(1, Relaxed);
+    }
 }
 
 /// The library's one export.
@@ -174,7 +180,7 @@ extern "C" fn throw_new(_: Env, _class: usize, message: *const c_char) -> i32 {
 }
 
 extern "C" fn exception_check(_: Env) -> bool {
-    EXCEPTION.with_borrow(Option::is_some)
+    THROWING.load(Relaxed) != 0 && EXCEPTION.with_borrow(Option::is_some)
 }
 
 extern "C" fn exception_occurred(_: Env) -> Ref {

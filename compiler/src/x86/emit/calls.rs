@@ -98,6 +98,15 @@ impl<'a> Emitter<'a> {
         placed.result.inspect(|&result| self.asm.load(Qword, result, SCRATCH));
     }
 
+    /// One jump to a stub that reaches no safepoint serves all calls of it, since the VM has to relocate each.
+    pub fn way_to(&mut self, stub: StubKind) -> Label {
+        if let Some(&label) = self.ways_to_stubs.get(&stub) {
+            return label;
+        }
+        let label = self.defer(move |emitter| emitter.asm.jump_out(None, stub.target()));
+        *self.ways_to_stubs.entry(stub).or_insert(label)
+    }
+
     fn store_argument(&mut self, offset: usize, placed: &Placed, index: usize) {
         let size = Size::of(self.graph[self.graph[placed.value].args[index]].ty);
         self.store_location(size, at(RSP, offset as i32), placed.args[index]);

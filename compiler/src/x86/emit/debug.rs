@@ -33,7 +33,6 @@ impl<T: Hash + Eq> Table<T> {
 pub struct DebugTables {
     values: Table<DebugValue>,
     frames: Table<code::Frame>,
-    bare_frame: Option<u32>,
 }
 
 impl DebugTables {
@@ -61,34 +60,31 @@ impl Emitter<'_> {
         self.debug_info(self.graph[placed.value].state, placed.snapshot(), &placed.snapshot().references)
     }
 
+    /// For a faulting instruction that has somewhere to go on.
+    pub fn fault_info(&mut self) -> DebugInfo {
+        DebugInfo { frame: Some(self.bare_frame(0)), ..DebugInfo::default() }
+    }
+
     /// No state is for a site at which the VM never deoptimises.
     pub fn debug_info(&mut self, state: Option<StateId>, snapshot: &Snapshot, references: &[Location]) -> DebugInfo {
         let mut site = Described { snapshot, identities: Vec::new(), objects: Vec::new(), locks: 0 };
         let frame = match state {
             Some(state) => self.describe_frame(state, &mut site),
-            None => self.bare_frame(),
+            None => {
+                let body = self.input.oracle.body(self.input.request.method, Urgency::Incidental);
+                self.bare_frame(body.expect("it was parsed").bytecode.max_locals)
+            }
         };
         let places = references.iter().filter_map(|&location| self.source(location).ok());
         let references = places.map(|place| Reference { place, narrow: false }).collect();
         DebugInfo { frame: Some(frame), references, virtual_objects: site.objects, saved_registers: Vec::new() }
     }
 
-    fn bare_frame(&mut self) -> u32 {
-        *self.debug.bare_frame.get_or_insert_with(|| {
-            let method = self.input.request.method;
-            let body = self.input.oracle.body(method, Urgency::Incidental).expect("it was parsed");
-            let locals = vec![self.debug.values.index(DebugValue::Dead); body.bytecode.max_locals.into()];
-            let frame = code::Frame {
-                caller: None,
-                method,
-                bci: 0,
-                resume: Resume::Reexecute,
-                locals,
-                stack: Vec::new(),
-                locks: Vec::new(),
-            };
-            self.debug.frames.index(frame)
-        })
+    fn bare_frame(&mut self, locals: u16) -> u32 {
+        let locals = vec![self.debug.values.index(DebugValue::Dead); locals.into()];
+        let (method, resume) = (self.input.request.method, Resume::Reexecute);
+        let frame = code::Frame { caller: None, method, bci: 0, resume, locals, stack: Vec::new(), locks: Vec::new() };
+        self.debug.frames.index(frame)
     }
 
     fn describe_frame(&mut self, state: StateId, site: &mut Described) -> u32 {

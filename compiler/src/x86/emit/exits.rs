@@ -1,4 +1,4 @@
-//! The ways back to the interpreter. Traps whose state has the same values in the same places share a call.
+//! The ways back to the interpreter. Each state costs the JVM time to install, so its traps share one call.
 
 use super::*;
 use crate::code::{DebugInfo, SiteKind};
@@ -9,14 +9,21 @@ pub struct Exits {
     pub speculations: Vec<u8>,
     offsets: FxHashMap<Speculation, usize>,
     exits: Vec<Exit>,
-    by_state: FxHashMap<StateId, (Vec<Value>, Vec<usize>)>,
+    by_state: FxHashMap<StateId, usize>,
 }
 
 struct Exit {
-    locations: Vec<Location>,
+    /// Where the state's first trap has its values.
+    places: Vec<(Value, Location)>,
     debug: DebugInfo,
-    /// Each with what it tells the stub.
-    entries: Vec<(Label, i64)>,
+    entries: Vec<Entry>,
+}
+
+struct Entry {
+    label: Label,
+    /// What it tells the stub.
+    code: i64,
+    moves: Vec<Move>,
 }
 
 impl<'a> Emitter<'a> {
@@ -47,25 +54,25 @@ impl<'a> Emitter<'a> {
     /// Where to jump for a trap at this node.
     pub fn exit(&mut self, trap: Trap, placed: &Placed) -> Label {
         let (state, snapshot) = (self.graph[placed.value].state.expect("it traps"), placed.snapshot());
-        let (values, known) =
-            self.exits.by_state.entry(state).or_insert_with(|| (self.graph.state_values(state), Vec::new()));
-        let locations: Vec<Location> = values.iter().map(|&value| snapshot.location(value)).collect();
-        let shared = known.iter().copied().rfind(|&index| self.exits.exits[index].locations == locations);
-        let index = shared.unwrap_or(self.exits.exits.len());
-        if shared.is_none() {
-            known.push(index);
-            let references = values.iter().zip(&locations).filter(|(value, _)| self.graph[**value].ty == Ty::Ref);
-            let references: Vec<Location> = references.map(|(_, &location)| location).collect();
-            let debug = self.debug_info(Some(state), snapshot, &references);
-            self.exits.exits.push(Exit { locations, debug, entries: Vec::new() });
+        let index = *self.exits.by_state.entry(state).or_insert(self.exits.exits.len());
+        if index == self.exits.exits.len() {
+            let values = self.graph.state_values(state).into_iter();
+            let places: Vec<_> = values.map(|value| (value, snapshot.location(value))).collect();
+            let references = places.iter().filter(|place| self.graph[place.0].ty == Ty::Ref).map(|place| place.1);
+            let debug = self.debug_info(Some(state), snapshot, &references.collect::<Vec<_>>());
+            self.exits.exits.push(Exit { places, debug, entries: Vec::new() });
         }
         let code = self.trap_code(trap);
-        let entries = &mut self.exits.exits[index].entries;
-        if let Some(&(label, _)) = entries.iter().find(|entry| entry.1 == code) {
-            return label;
+        let Exit { places, entries, .. } = &mut self.exits.exits[index];
+        let moves =
+            places.iter().map(|&(value, to)| Move { to, from: snapshot.location(value), ty: self.graph[value].ty });
+        let moves: Vec<Move> = moves.filter(|one| one.from != one.to).collect();
+        if let Some(equal) = entries.iter().rfind(|entry| entry.code == code && entry.moves == moves) {
+            return equal.label;
         }
-        entries.push((self.asm.label(), code));
-        entries[entries.len() - 1].0
+        let label = self.asm.label();
+        entries.push(Entry { label, code, moves });
+        label
     }
 
     /// If the node stands in for a null check, the next instruction is the one that faults.
@@ -75,17 +82,17 @@ impl<'a> Emitter<'a> {
         if self.asm.fixed_length() == self.last_return {
             self.asm.put(&[0x90]);
         }
-        let (dispatch, debug) =
-            (Some(self.exit(trap, placed).as_offset()), self.debug_info(None, placed.snapshot(), &[]));
+        let (dispatch, debug) = (Some(self.exit(trap, placed).as_offset()), self.fault_info());
         self.asm.site(SiteKind::ImplicitException { dispatch, debug });
     }
 
     pub fn write_exits(&mut self) {
         for Exit { debug, entries, .. } in std::mem::take(&mut self.exits.exits) {
             let call = self.asm.label();
-            for (index, &(label, code)) in entries.iter().enumerate() {
-                self.asm.bind(label);
-                self.asm.load_immediate(SCRATCH, code);
+            for (index, entry) in entries.iter().enumerate() {
+                self.asm.bind(entry.label);
+                self.shuffle_locations(&entry.moves);
+                self.asm.load_immediate(SCRATCH, entry.code);
                 self.go_to(call, (index == entries.len() - 1).then_some(call));
             }
             self.asm.bind(call);

@@ -34,6 +34,12 @@ impl<'a> Emitter<'a> {
         self.with_slow_path(StubKind::Unlock, index, placed, [on_mark, Monitor::exit_inflated]);
     }
 
+    /// With a lock stack or compact headers the box caches a monitor. Otherwise a zero in it means a recursive lock.
+    fn prepare_box_for_vm(&mut self, lock_box: Memory) {
+        let is_cache = self.vm.objects.compact_headers || self.vm.conventions.locking == Locking::LockStack;
+        self.asm.store_immediate(Qword, lock_box, if is_cache { 0 } else { UNLOCKED | INFLATED });
+    }
+
     fn with_slow_path(
         &mut self,
         stub: StubKind,
@@ -50,12 +56,7 @@ impl<'a> Emitter<'a> {
         };
         if self.vm.conventions.locking == Locking::RuntimeOnly {
             if stub == StubKind::Lock {
-                // With compact headers the box caches a monitor. Otherwise a zero in it would mean a recursive lock.
-                self.asm.store_immediate(
-                    Qword,
-                    lock_box,
-                    if self.vm.objects.compact_headers { 0 } else { UNLOCKED | INFLATED },
-                );
+                self.prepare_box_for_vm(lock_box);
             }
             return slow_path(self);
         }
@@ -66,11 +67,7 @@ impl<'a> Emitter<'a> {
             (monitor.inflated, succeeded) = self.detour(move |emitter| on_monitor(monitor, &mut emitter.asm));
         }
         if stub == StubKind::Lock && self.input.options.stresses("slow-paths") {
-            self.asm.store_immediate(
-                Qword,
-                lock_box,
-                if self.vm.conventions.locking == Locking::StackBox { UNLOCKED | INFLATED } else { 0 },
-            );
+            self.prepare_box_for_vm(lock_box);
             self.stress_slow_path(slow);
         }
         on_mark(monitor, &mut self.asm);

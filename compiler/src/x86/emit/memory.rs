@@ -109,13 +109,10 @@ impl<'a> Emitter<'a> {
             return;
         }
         self.asm.alu_immediate(Alu::Cmp, Byte, at(THREAD, self.vm.thread.satb_active), 0);
-        self.detour_if(!EQUAL, |Emitter { asm, .. }| {
-            let done = asm.label();
+        let stub = self.way_to(StubKind::RememberReference);
+        self.detour_if(!EQUAL, move |Emitter { asm, .. }| {
             fetch(asm);
-            asm.test(Qword, SCRATCH, SCRATCH);
-            asm.jump_if(EQUAL, done);
-            asm.call_near(StubKind::RememberReference.target());
-            asm.bind(done);
+            asm.call(stub);
         });
     }
 
@@ -144,9 +141,10 @@ impl<'a> Emitter<'a> {
         let card = indexed(spare, SCRATCH, 0, 0);
         if heap.collector == Collector::G1 {
             self.asm.alu_immediate(Alu::Cmp, Byte, card, heap.young_card as i32);
+            let stub = self.way_to(StubKind::DirtyCard);
             self.detour_if(!EQUAL, move |Emitter { asm, .. }| {
                 asm.alu(Alu::Add, Qword, SCRATCH, spare);
-                asm.call_near(StubKind::DirtyCard.target());
+                asm.call(stub);
             });
         } else {
             if heap.conditional_card_mark {

@@ -65,6 +65,7 @@ struct Emitter<'a> {
     /// Jump tables and constants, which follow all code.
     data: Vec<(Label, Data)>,
     unwind_pad: Option<Label>,
+    ways_to_stubs: FxHashMap<super::stubs::StubKind, Label>,
     /// Where the last call with a state returns to, as a fixed length.
     last_return: usize,
 }
@@ -95,6 +96,7 @@ pub fn emit<'a>(input: &'a Input<'a>) -> Result<Code, Refusal> {
         constants: FxHashMap::default(),
         data: Vec::new(),
         unwind_pad: None,
+        ways_to_stubs: FxHashMap::default(),
         last_return: 0,
     };
     emitter.enter();

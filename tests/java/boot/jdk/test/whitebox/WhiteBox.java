@@ -26,6 +26,11 @@ public final class WhiteBox {
 
     public native boolean testSetDontInlineMethod0(Executable method, boolean value);
 
+    /** The address, or 0 if there is no room. */
+    public native long allocateCodeBlob(int size, int heap);
+
+    public native void freeCodeBlob(long address);
+
     public native void youngGC();
 
     public native void fullGC();
