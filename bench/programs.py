@@ -77,6 +77,9 @@ REAL_PROGRAMS = {
             ("jackson-databind.jar", "jackson-core.jar", "jackson-annotations.jar"),
         ),
         Program("streams"),
+        Program("math", "libcommons-math3-java", ("commons-math3.jar",)),
+        Program("lucene", "liblucene8-java", ("lucene-core-8.7.0.jar",)),
+        Program("https"),
     ]
 }
 PROGRAMS = REAL_PROGRAMS | {f"fields{n}": WideClass(f"fields{n}", fields=n) for n in (2600, 26000)}

@@ -35,6 +35,9 @@ public final class Soak {
                 for (int i = 0; i < iterations; i++) {
                     checksums.add(String.format("%016x", workload.getClass().getMethod("iterate").invoke(workload)));
                 }
+                if (workload instanceof AutoCloseable server) {
+                    server.close();
+                }
             } catch (Exception | Error e) {
                 e.printStackTrace();
                 checksums.add("failed");

@@ -35,6 +35,7 @@ macro_rules! programs {
 // These hardly touch the heap, so one layout for each JDK is enough.
 programs!(1: integers "Integers", floating_point "FloatingPoint", control_flow "ControlFlow");
 programs!(1: rare_bytecodes "RareBytecodes", dynamic_constants "DynamicConstants", assumptions "Assumptions");
+programs!(1: reshaping "Reshaping", ciphers "Ciphers", vectors "Vectors");
 programs!(1: litmus "Litmus", exhaustion "Exhaustion");
 
 programs!(3: fields "Fields", array_access "ArrayAccess", type_checks "TypeChecks", calls "Calls");
@@ -65,5 +66,8 @@ fn options_that_change_what_code_has_to_do() {
         check(jdk, &[other_locking, "-XX:+PreserveFramePointer"], "Monitors");
         check(jdk, &["-XX:-UseTLAB", "-XX:ObjectAlignmentInBytes=16", "-XX:-UseCompressedClassPointers"], "Fields");
         check(jdk, &["-XX:UseAVX=0", "-XX:UseSSE=2", "-XX:-UsePopCountInstruction"], "Intrinsics");
+    }
+    for narrow_vectors in ["-XX:UseAVX=0", "-XX:UseAVX=1"] {
+        check(Jdk::any(), &[narrow_vectors], "Vectors");
     }
 }

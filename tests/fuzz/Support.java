@@ -108,7 +108,7 @@ final class Support {
     }
 
     static byte[] bytes(int input, int salt) {
-        byte[] array = new byte[aLength(input, salt)];
+        byte[] array = new byte[aLength(input, salt) * 5 / 2];
         for (int k = 0; k < array.length; k++) array[k] = (byte) anInt(input, salt + k);
         return array;
     }

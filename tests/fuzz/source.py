@@ -45,6 +45,8 @@ COMPOUND = """if (<boolean>) BLOCK | if (<boolean>) BLOCK else BLOCK | if (<bool
     { Node K = new Node(<int>); BLOCK K.i += <int>; BLOCK K.b = (byte) <int>; h += K.i + K.b; if (<boolean>) kept = K; }
     { Node K = new Left(<int>); Pair Kp = new Pair(<int>, K); synchronized (K) BLOCK h += Kp.second().weigh(<int>); }
     { Node K = new Node(<int>); if (<boolean>) { BLOCK K = new Node(<int>); K.l = <long>; } BLOCK h += K.i + K.l; }
+    { Node K = new Node(<int>); BLOCK K.s++; if (<boolean> && <boolean>) { kept = K; BLOCK h += K.i++; } }
+    { Node K = new Node(<int>), Ko = new Node(1); BLOCK Node Ke = <boolean> ? K : Ko; Ke.i++; BLOCK h += <K|Ke|Ke>.i; }
     { Integer K = <int>; BLOCK if (<boolean>) K = K + 1; BLOCK h += K; }"""
 LOOPS = """for (int K = 0; K lt <@int[]>.length; K++) BODY
     for (int K = <0|1|2>; K <lt|le> <6|8|15|16>; K += <1|1|2|3>) BODY
@@ -61,7 +63,12 @@ TIGHT_LOOPS = """<@int[]>[K] = <@int[]>[K] <+|-|*|&|^> <@int[]>[K]; | <@int[]>[K
     <@int> += <@int[]>[K]; | <@long> += <@int[]>[K] * 3L; | <@byte[]>[K] ^= <@int>; | <@int[]>[K] = K * <#int>;
     <@double[]>[K] += <@double> * <@double[]>[K]; | <@double> += <@double[]>[K]; | <@long[]>[K] <+=|^=|=> <@long>;
     <@int> += <#int>; | <@long> += <@long>; | { <@int>++; <@int> ^= K; }
-    <@int[]>[K] = <@int[]>[K] <shl|shr|ushr> <#int>; | <@int> = <@int> * 31 + <@byte[]>[K]; | <@byte[]>[K] = 7;"""
+    <@int[]>[K] = <@int[]>[K] <shl|shr|ushr> <#int>; | <@int> = <@int> * 31 + <@byte[]>[K]; | <@byte[]>[K] = 7;
+    <@int[]>[K + (<@int> & 3)] = <@int[]>[K] * <@int>; | <@byte[]>[K <+|-> <1|9>] = (byte) (<@byte[]>[K] <+|&> <@int>);
+    { <@int[]>[K] += <@byte[]>[K]; <@int> <+=|^=|&=> <@int[]>[K <+|-> <0|1>]; } | <@long> <+=|^=> <@int[]>[K];
+    { int Km = <@int[]>[K]; i1 = Math.<min|max>(i1, Km); } | <@long[]>[K] = <@long[]>[K] <shl|ushr> <#int> ^ <@int[]>[K];
+    <@int[]>[<@int>++] = <@int[]>[K]; | if (<@boolean>) <@int> += <@int[]>[K]; else <@long> ^= K / (<@int> or 1);
+    if (<@int[]>[K] <gt|==> <@int>) <break|continue>; else h += K; | h = h * 3 + <@Node>.weigh(K) + <@Node>.next.i;"""
 
 
 def _forms(text: str) -> list[str]:
@@ -116,7 +123,9 @@ class SourceProgram:
         values |= {"n1": f"input % 3 == 2 ? n0 : {values['n1']}", "ia1": f"input % 4 == 1 ? ia0 : {values['ia1']}"}
         values["n2"] = "new Node(input)"
         is_osr = rng.random() < 0.1
-        body = self._block(rng.randint(3, 10), depth=3 - is_osr, caught=True).parts
+        # A program's cost grows with the square of its length, so most are short.
+        length = rng.randint(5, 10) if rng.random() < 0.15 else rng.randint(1, 4)
+        body = self._block(length, depth=3 - is_osr, caught=True).parts
         if is_osr:
             # The body may return, so it first runs when the inner loop has been entered.
             outer = "for (int outer = 0; outer < 2; outer++) for (int inner = 0; inner < 70000; inner++) {\n"
@@ -139,11 +148,11 @@ class SourceProgram:
     def _statement(self, depth: int) -> Statement:
         rng, counters = self._rng, self._expressions.counters
         kind = rng.random() if depth > 0 else 1
-        if kind < 0.06 and len(counters) < 2:
+        if kind < 0.1 and len(counters) < 2:
             start = rng.choice(["0", "0", "1", "8", "<@int> & 7"])
             end = rng.choice(["<@int[]>.length", "<@byte[]>.length", "<@double[]>.length", "<@int> % 40", "16"])
             form = f"for (int K = {start}, Ke = {end}; K lt Ke; K++) {rng.choice(_forms(TIGHT_LOOPS))}"
-        elif kind < 0.28 and len(counters) < 2:
+        elif kind < 0.3 and len(counters) < 2:
             form = rng.choice(_forms(LOOPS))
         elif kind < 0.58:
             form = rng.choice(_forms(COMPOUND))

@@ -10,6 +10,8 @@ use crate::ir::*;
 /// Each entry holds where its block dominates. Only the newest are searched, which bounds the cost of a look-up.
 type Learnt<T> = SmallVec<[(Block, T); 2]>;
 const SEARCHED: usize = 48;
+/// A client may claim that classes extend each other.
+const MAX_SUPERCLASSES: usize = 256;
 
 #[derive(Default)]
 pub struct Knowledge {
@@ -137,7 +139,9 @@ impl Builder<'_> {
             return Some(b);
         }
         let superclass = |&class: &ClassId| self.oracle.class(class, Urgency::Incidental)?.superclass;
-        std::iter::successors(Some(a), superclass).find(|&class| self.oracle.is_subtype(b, class))
+        std::iter::successors(Some(a), superclass)
+            .take(MAX_SUPERCLASSES)
+            .find(|&class| self.oracle.is_subtype(b, class))
     }
 
     fn orders(&self, a: Value, b: Value) -> Orders {

@@ -1,8 +1,12 @@
 //! Objects, their classes, and reading and writing them.
 
+use std::sync::Arc;
+
 use super::Builder;
-use crate::facts::{ClassId, Constant, Kind, ObjectId, Urgency};
+use crate::facts::{ClassId, ClassInfo, Constant, Kind, ObjectId, Urgency};
 use crate::ir::*;
+
+const MAX_DIMENSIONS: usize = 255;
 
 impl Builder<'_> {
     pub fn class(&mut self, class: ClassId) -> Value {
@@ -30,12 +34,13 @@ impl Builder<'_> {
     pub fn declared(&self, kind: Kind, class: Option<ClassId>) -> Stamp {
         let any = Stamp::of_kind(kind);
         let Some(info) = class.and_then(|class| self.oracle.class(class, Urgency::Wanted)) else { return any };
-        if info.flags.is_interface() && !info.is_array() {
+        let is_checked = |info: &ClassInfo| !info.flags.is_interface() || info.is_array();
+        if !is_checked(&info) {
             return any;
         }
-        if info.element_kind == Kind::Object
-            && self.declared(Kind::Object, info.element_class).class != info.element_class
-        {
+        let element = |array: &Arc<ClassInfo>| self.oracle.class(array.element_class?, Urgency::Wanted);
+        let innermost = std::iter::successors(Some(info.clone()), element).take(MAX_DIMENSIONS + 1).last();
+        if !innermost.is_some_and(|innermost| innermost.element_kind != Kind::Object && is_checked(&innermost)) {
             return Stamp { class: Some(self.oracle.array_class(Kind::Object)), ..any };
         }
         Stamp { class, exact: info.flags.is_final(), ..any }
@@ -132,6 +137,7 @@ impl Builder<'_> {
         let ty = Ty::of(access.kind);
         let (access, address) = self.fold_address(access, address);
         match access.alias {
+            _ if self.graph[address[0]].op == Op::Boxed(access) => return self.graph[address[0]].args[1],
             Alias::ArrayLength => return self.array_length(address[0]),
             Alias::Metadata => return self.pure(Op::Load(access), ty, &address, stamp),
             _ => {}

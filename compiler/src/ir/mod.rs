@@ -10,6 +10,7 @@ mod print;
 mod stamp;
 mod state;
 mod trap;
+mod vector;
 mod verify;
 
 use std::ops::{Index, IndexMut};
@@ -22,6 +23,7 @@ use smallvec::SmallVec;
 pub use stamp::Stamp;
 pub use state::*;
 pub use trap::*;
+pub use vector::*;
 pub use verify::verify;
 
 use crate::facts::{Kind, ObjectId};
@@ -141,6 +143,7 @@ pub struct Graph {
     pub states: Vec<FrameState>,
     /// For each [`Op::Table`], the successor to take for each index.
     pub tables: Vec<Vec<u32>>,
+    pub vector_loops: Vec<VectorLoop>,
     constants: FxHashMap<(Op, Ty), Value>,
 }
 
@@ -218,6 +221,11 @@ impl Graph {
     /// Which argument of `to`'s phis comes from `from`.
     pub fn predecessor_index(&self, from: Block, to: Block) -> usize {
         self[to].predecessors.iter().position(|&block| block == from).expect("an edge is listed at both ends")
+    }
+
+    /// The nodes of all blocks.
+    pub fn placed(&self) -> impl Iterator<Item = Value> + '_ {
+        self.blocks.iter().flat_map(|block| block.phis.iter().chain(&block.body)).copied()
     }
 
     /// Makes every user of a value use `replacement(value)`.

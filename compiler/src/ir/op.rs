@@ -28,6 +28,11 @@ pub enum Op {
     /// The third argument if the predicate holds, else the fourth.
     Select(Predicate),
 
+    /// Its first argument, which is what `valueOf` gave for the second. The access is to the box's field.
+    Boxed(Access),
+    /// Runs one of the graph's vector loops.
+    Vector(u32),
+
     /// The class of an object.
     ClassOf,
     /// Where a class has its methods for this interface, or zero if it does not implement it.
@@ -56,7 +61,6 @@ pub enum Op {
     /// Arguments: the class, and a length that is not negative.
     NewArray {
         element: Kind,
-        zeroed: bool,
     },
     /// The operand is the index of the lock's box in the frame.
     Lock(u16),
@@ -80,6 +84,8 @@ pub enum Op {
     Guard(Predicate, Trap),
     /// Holds the state before a loop, for the guards that move there.
     LoopEntry(Site),
+    /// Holds a state before a new object may escape, for its allocation to move there.
+    Checkpoint,
 
     Goto,
     /// To the first successor if the predicate holds.
@@ -276,6 +282,9 @@ listed_enum! {
         FindByte,
         FindChar,
         FindNegative,
+        /// These two take the address of a text to look for, and its length as a fourth argument.
+        FindBytes,
+        FindChars,
         /// Bytes to chars.
         Inflate,
         /// Chars to bytes, up to the first that does not fit.
@@ -327,6 +336,7 @@ impl Op {
     pub fn is_pure(self) -> bool {
         match self {
             Op::Unary(_) | Op::Binary(_) | Op::Compare(_) | Op::FusedMultiplyAdd => true,
+            Op::Boxed(_) => true,
             Op::Holds(_) | Op::Select(_) | Op::ClassOf | Op::MirrorOf | Op::InterfaceMethods(_) => true,
             Op::Leaf { effect: Effect::Pure, .. } => true,
             Op::Load(access) => matches!(access.alias, Alias::ArrayLength | Alias::Metadata),
@@ -350,6 +360,7 @@ impl Op {
         match self {
             Op::Store(access, _) => Some(access.alias),
             Op::Leaf { effect: Effect::Writes(alias), .. } => Some(alias),
+            Op::Vector(_) => Some(Alias::Unknown),
             Op::Atomic(..) | Op::Fence { .. } | Op::Lock(_) | Op::Unlock(_) | Op::Call(_) => Some(Alias::Unknown),
             _ => None,
         }
@@ -361,7 +372,7 @@ impl Op {
     }
 
     pub fn needs_state(self) -> bool {
-        self.is_safepoint() || matches!(self, Op::Guard(..) | Op::Trap(_) | Op::LoopEntry(_))
+        self.is_safepoint() || matches!(self, Op::Guard(..) | Op::Trap(_) | Op::LoopEntry(_) | Op::Checkpoint)
     }
 
     pub fn predicate(self) -> Option<Predicate> {

@@ -59,6 +59,7 @@ impl Graph {
             Op::Load(access) => write!(f, "Load({:?}, +{})", access.kind, access.offset)?,
             Op::Store(access, _) => write!(f, "Store({:?}, +{})", access.kind, access.offset)?,
             Op::Call(call) => write!(f, "Call(method#{}, {:?})", call.method.get(), call.dispatch)?,
+            Op::Vector(index) => write!(f, "{:?}", self.vector_loops[index as usize])?,
             op => write!(f, "{op:?}")?,
         }
         node.args.iter().try_for_each(|&argument| self.write_operand(f, argument))?;

@@ -80,6 +80,8 @@ pub enum Bet {
     InvariantChecks,
     InvariantClasses,
     IndexRanges,
+    /// A loop ends soon enough to need no poll.
+    FewTurns,
 }
 
 /// The bets that earlier code of the root method lost.

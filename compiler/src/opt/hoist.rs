@@ -79,16 +79,14 @@ impl Loops {
 
 impl Rebuilder<'_> {
     pub fn open_loop(&mut self, index: usize) {
-        let (old, preheader) = (self.old, self.build.block());
-        let before = &old[old[self.cfg.loops[index].header].predecessors[0]].body;
-        let marker = before.iter().rev().find_map(|&value| match old[value] {
-            Node { op: Op::LoopEntry(site), state: Some(state), .. } => Some((site, state)),
-            _ => None,
-        });
-        let (site, state) = marker.expect("each loop has its entry marked");
+        let (preheader, (site, state)) = (self.build.block(), entry_marker(self.old, self.cfg, index));
         let state = self.state(state);
-        let header = self.build.open_loop(|alias| self.loops.loops[index].may_write(alias));
+        let header = self.open_header(index);
         self.loops.loops[index].entry = Some(Entry { preheader, header, site, state });
+    }
+
+    pub fn open_header(&mut self, index: usize) -> Block {
+        self.build.open_loop(|alias| self.loops.loops[index].may_write(alias))
     }
 
     pub fn is_invariant(&self, index: usize, values: &[Value]) -> bool {
@@ -115,6 +113,7 @@ impl Rebuilder<'_> {
         }
         loops.retain(|&index| !self.loops.loops[index].calls_often);
         loops.into_iter().rev().find_map(|index| match node.op {
+            Op::Boxed(_) => None,
             Op::Load(access) => self.hoist_load(bets, index, node, access, args),
             op if op.is_pure() => self.build.in_dominator(self.loops.entry(index).preheader, |build| {
                 is_safe_anywhere(build, node, args).then(|| build.copy_pure(node, args, Stamp::any(node.ty)))
@@ -183,6 +182,15 @@ impl Rebuilder<'_> {
         self.loops.hoisted_loads.insert(key, value);
         Some(value)
     }
+}
+
+pub fn entry_marker(graph: &Graph, cfg: &Cfg, index: usize) -> (Site, StateId) {
+    let before = &graph[graph[cfg.loops[index].header].predecessors[0]].body;
+    let marker = before.iter().rev().find_map(|&value| match graph[value] {
+        Node { op: Op::LoopEntry(site), state: Some(state), .. } => Some((site, state)),
+        _ => None,
+    });
+    marker.expect("each loop has its entry marked")
 }
 
 pub fn guard_unless_hopeless(build: &mut Builder, condition: Condition, trap: Trap, state: StateId) -> bool {

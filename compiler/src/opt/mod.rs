@@ -5,16 +5,19 @@ mod escape;
 mod hoist;
 mod idle_loops;
 mod initialize;
+mod loops;
 mod ranges;
 mod rebuild;
 mod selects;
 
 use crate::facts::Oracle;
-use crate::ir::{Graph, LostBets, Op};
+use crate::ir::{Cfg, Graph, LostBets, Op};
 use crate::{Options, Request};
 
 /// Each round frees the objects that only those of the round before referred to.
-const ESCAPE_ROUNDS: usize = 4;
+const ESCAPE_ROUNDS: usize = 5;
+/// Each round takes one invariant test out of a loop.
+const INVARIANT_ROUNDS: usize = 2;
 /// Each round takes a level off a nest of loops.
 const IDLE_LOOP_ROUNDS: usize = 4;
 
@@ -30,25 +33,30 @@ pub struct Optimizer<'a> {
 impl Optimizer<'_> {
     pub fn run(&mut self, mut graph: Graph) -> Graph {
         self.finish_pass("cleanup", &mut graph);
-        if graph.nodes.iter().any(|node| matches!(node.op, Op::LoopEntry(_))) {
+        let has_loops = graph.nodes.iter().any(|node| matches!(node.op, Op::LoopEntry(_)));
+        if has_loops {
             self.rebuild(&mut graph);
         }
         let mut identities = 0;
         // A debugger may ask for any local's object.
         let rounds = if self.options.enables("escape") && !self.request.keep_locals { ESCAPE_ROUNDS } else { 0 };
         for _ in 0..rounds {
-            if !escape::replace_objects(&mut graph, self.oracle, &mut identities) {
+            if !escape::run(&mut graph, self.oracle, self.options, &mut identities) {
                 break;
             }
             self.finish_pass("escape", &mut graph);
             self.rebuild(&mut graph);
         }
+        escape::unmark(&mut graph);
         for _ in 0..if self.options.enables("idle-loops") { IDLE_LOOP_ROUNDS } else { 0 } {
             if !idle_loops::remove_idle_loops(&mut graph) {
                 break;
             }
             self.finish_pass("idle-loops", &mut graph);
             self.rebuild(&mut graph);
+        }
+        if has_loops && self.options.enables("rebuild") {
+            self.reshape_loops(&mut graph);
         }
         for block in &mut graph.blocks {
             block.body.retain(|value| !matches!(graph.nodes[value.index()].op, Op::LoopEntry(_)));
@@ -64,9 +72,34 @@ impl Optimizer<'_> {
         graph
     }
 
+    fn reshape_loops(&mut self, graph: &mut Graph) {
+        let mut cfg = Cfg::new(graph);
+        for _ in 0..INVARIANT_ROUNDS {
+            let plans = self.plans_for_invariants(graph, &cfg);
+            if plans.is_empty() {
+                break;
+            }
+            *graph = rebuild::rebuild(graph, &cfg, self.oracle, None, &plans);
+            self.finish_pass("unswitch", graph);
+            self.rebuild(graph);
+            cfg = Cfg::new(graph);
+        }
+        // A loop with a conditional move has no branch in the way of vector code, and is smaller.
+        if self.options.enables("selects") && selects::convert_branches(graph) {
+            self.finish_pass("selects", graph);
+            cfg = Cfg::new(graph);
+        }
+        let plans = self.plans_for_counters(graph, &cfg);
+        if !plans.is_empty() {
+            *graph = rebuild::rebuild(graph, &cfg, self.oracle, None, &plans);
+            self.finish_pass("unroll", graph);
+        }
+    }
+
     fn rebuild(&mut self, graph: &mut Graph) {
         if self.options.enables("rebuild") {
-            *graph = rebuild::rebuild(graph, self.oracle, self.options.enables("hoist").then_some(self.bets));
+            let bets = self.options.enables("hoist").then_some(self.bets);
+            *graph = rebuild::rebuild(graph, &Cfg::new(graph), self.oracle, bets, &[]);
             self.finish_pass("rebuild", graph);
         }
     }

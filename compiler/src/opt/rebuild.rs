@@ -1,7 +1,9 @@
 //! Copies a graph through the builder, which now knows what the parser could not: what each loop writes, the ranges of
-//! its phis, and the fields of objects that are gone. On the way, invariant code moves out of loops.
+//! its phis, and the fields of objects that are gone. On the way, invariant code moves out of loops, or
+//! loops are reshaped.
 
 use super::hoist::Loops;
+use super::loops::{Plan, values_that_leave};
 use crate::build::{Builder, Edge};
 use crate::facts::Oracle;
 use crate::ir::*;
@@ -14,26 +16,74 @@ pub struct Rebuilder<'a> {
     /// Without them nothing is hoisted.
     pub bets: Option<&'a LostBets>,
     values: Vec<Option<Value>>,
-    states: Vec<Option<StateId>>,
-    /// For each old block, the paths to it, each with its index among the old predecessors.
-    incoming: Vec<Vec<(Edge, usize)>>,
+    /// Each with the `epoch` in which it was made.
+    states: Vec<Option<(u32, StateId)>>,
+    virtuals: Vec<u32>,
+    /// Rises when a value gets another copy.
+    epoch: u32,
+    /// The values that have several copies and are used after their loop, so that each path has to say which it means.
+    carried: Vec<Value>,
+    /// For each old block, the paths to it.
+    incoming: Vec<Vec<Arrival>>,
+    turn: Option<Turn>,
 }
 
-pub fn rebuild<'a>(old: &Graph, oracle: &'a Oracle<'a>, bets: Option<&LostBets>) -> Graph {
-    let cfg = Cfg::new(old);
+struct Arrival {
+    edge: Edge,
+    /// Its index among the old predecessors.
+    source: usize,
+    carried: Vec<Option<Value>>,
+}
+
+/// One copy of a reshaped loop's body.
+struct Turn {
+    header: Block,
+    manner: Manner,
+    end: Option<Arrival>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Manner {
+    /// The header's test is known to go on with the loop.
+    pub goes_on: bool,
+    /// The probability that it does, if that is no longer the old one.
+    pub staying: Option<f32>,
+    pub drops_poll: bool,
+}
+
+/// Each plan is for the loop at its index, which is an innermost one with one back edge.
+pub fn rebuild<'a>(
+    old: &Graph,
+    cfg: &Cfg,
+    oracle: &'a Oracle<'a>,
+    bets: Option<&LostBets>,
+    plans: &[(usize, Plan)],
+) -> Graph {
     let mut rebuilder = Rebuilder {
         old,
-        cfg: &cfg,
+        cfg,
         build: Builder::new(oracle),
-        loops: Loops::new(old, &cfg),
+        loops: Loops::new(old, cfg),
         bets,
         values: vec![None; old.nodes.len()],
         states: vec![None; old.states.len()],
+        virtuals: vec![0; old.nodes.len()],
+        epoch: 0,
+        carried: values_that_leave(old, cfg, plans),
         incoming: old.blocks.iter().map(|_| Vec::new()).collect(),
+        turn: None,
     };
     rebuilder.build.graph.tables = old.tables.clone();
     for &block in &cfg.order {
-        rebuilder.copy_block(block);
+        match plans.iter().find(|plan| Some(plan.0) == cfg.loop_of(block)) {
+            None => rebuilder.copy_block(block),
+            Some((index, plan)) if cfg.loops[*index].header == block => {
+                if let Some(start) = rebuilder.arrive(block) {
+                    rebuilder.reshape(*index, plan, start.into_iter().map(|args| args[0]).collect());
+                }
+            }
+            Some(_) => {}
+        }
     }
     rebuilder.build.graph
 }
@@ -41,18 +91,24 @@ pub fn rebuild<'a>(old: &Graph, oracle: &'a Oracle<'a>, bets: Option<&LostBets>)
 impl Rebuilder<'_> {
     /// `None` for a node that has not been reached.
     pub fn copy_of(&mut self, value: Value) -> Option<Value> {
-        if self.values[value.index()].is_none() && self.old[value].op.is_floating() {
-            let node = &self.old[value];
-            let copy = if self.old.is_constant(value) {
-                self.build.graph.intern(node.op, node.ty)
-            } else {
+        let (node, known) = (&self.old[value], self.values[value.index()]);
+        let copy = match node.op {
+            Op::Constant(_) | Op::Class(_) if known.is_none() => self.build.graph.intern(node.op, node.ty),
+            Op::Virtual { .. } if known.is_none() || self.virtuals[value.index()] != self.epoch => {
+                self.virtuals[value.index()] = self.epoch;
                 let fields = self.values_of(&node.args);
-                self.build.graph.add_node(Block::ENTRY, node.op, node.ty, &fields)
-            };
-            self.build.graph[copy].stamp = node.stamp;
-            self.values[value.index()] = Some(copy);
-        }
-        self.values[value.index()]
+                let same = known.filter(|&known| self.build.graph[known].args == fields);
+                same.unwrap_or_else(|| self.build.graph.add_node(Block::ENTRY, node.op, node.ty, &fields))
+            }
+            _ => return known,
+        };
+        self.build.graph[copy].stamp = node.stamp;
+        Some(*self.values[value.index()].insert(copy))
+    }
+
+    /// From here on `value` stands for `copy`.
+    pub fn bind(&mut self, value: Value, copy: Value) {
+        self.epoch += u32::from(self.values[value.index()].replace(copy).is_some_and(|before| before != copy));
     }
 
     pub fn value(&mut self, value: Value) -> Value {
@@ -64,39 +120,96 @@ impl Rebuilder<'_> {
     }
 
     pub fn state(&mut self, state: StateId) -> StateId {
-        if let Some(copy) = self.states[state.index()] {
+        let known = self.states[state.index()];
+        if let Some((_, copy)) = known.filter(|known| known.0 == self.epoch) {
             return copy;
         }
         let mut frame = self.old[state].clone();
         frame.caller = frame.caller.map(|caller| self.state(caller));
         frame.slots.iter_mut().flatten().for_each(|value| *value = self.value(*value));
-        *self.states[state.index()].insert(self.build.graph.add_state(frame))
+        let same = known.map(|known| known.1).filter(|&known| self.build.graph[known] == frame);
+        let copy = same.unwrap_or_else(|| self.build.graph.add_state(frame));
+        self.states[state.index()] = Some((self.epoch, copy));
+        copy
+    }
+
+    fn arrival(&self, edge: Edge, from: Block, to: Block) -> Arrival {
+        let carried = self.carried.iter().map(|value| self.values[value.index()]).collect();
+        Arrival { edge, source: self.old.predecessor_index(from, to), carried }
+    }
+
+    /// Merges the paths to a block, if there are any, and returns the arguments of each of its phis.
+    fn arrive(&mut self, block: Block) -> Option<Vec<Args>> {
+        let (old, arrivals) = (self.old, std::mem::take(&mut self.incoming[block.index()]));
+        let (edges, paths): (Vec<_>, Vec<_>) =
+            arrivals.into_iter().map(|it| (it.edge, (it.source, it.carried))).unzip();
+        self.build.merge(edges);
+        if self.build.is_dead() {
+            return None;
+        }
+        let mut argument = |phi: Value, (source, carried): &(usize, Vec<Option<Value>>)| {
+            let value = old[phi].args[*source];
+            self.carried
+                .binary_search(&value)
+                .ok()
+                .and_then(|index| carried[index])
+                .unwrap_or_else(|| self.value(value))
+        };
+        let phis = old[block].phis.iter().map(|&phi| paths.iter().map(|path| argument(phi, path)).collect()).collect();
+        for index in 0..self.carried.len() {
+            let (value, home) = (self.carried[index], old[self.carried[index]].block);
+            if home != block && self.cfg.dominates(home, block) {
+                let copies: Args = paths.iter().map(|path| path.1[index].expect("it is on each path")).collect();
+                let copy = self.build.phi(&copies);
+                self.bind(value, copy);
+            }
+        }
+        Some(phis)
     }
 
     fn copy_block(&mut self, block: Block) {
-        let old = self.old;
-        let (edges, sources): (Vec<_>, Vec<_>) = std::mem::take(&mut self.incoming[block.index()]).into_iter().unzip();
-        self.build.merge(edges);
-        if self.build.is_dead() {
-            return;
-        }
+        let Some(phis) = self.arrive(block) else { return };
         let is_header = self.cfg.loop_headed_by(block).inspect(|&index| self.open_loop(index)).is_some();
-        for &phi in &old[block].phis {
-            let args: Args = sources.iter().map(|&source| self.value(old[phi].args[source])).collect();
-            let copy = if is_header { self.build.open_phi(&args) } else { self.build.phi(&args) };
-            if is_header {
-                self.build.graph[copy].stamp = old[phi].stamp;
-            }
-            self.build.refine(copy, old[phi].stamp);
-            self.values[phi.index()] = Some(copy);
+        for (&phi, args) in self.old[block].phis.iter().zip(phis) {
+            let copy = if is_header { self.open_phi(phi, args[0]) } else { self.build.phi(&args) };
+            self.build.refine(copy, self.old[phi].stamp);
+            self.bind(phi, copy);
         }
+        self.copy_body(block);
+    }
+
+    pub fn open_phi(&mut self, phi: Value, start: Value) -> Value {
+        let copy = self.build.open_phi(&[start]);
+        self.build.graph[copy].stamp = self.old[phi].stamp;
+        copy
+    }
+
+    /// Copies one turn of a loop, from these values of its phis. Goes on at its end with their next ones, if it has one.
+    pub fn copy_turn(&mut self, index: usize, values: &[Value], manner: Manner) -> Option<Vec<Value>> {
+        let (old, found) = (self.old, &self.cfg.loops[index]);
+        for (&phi, &copy) in old[found.header].phis.iter().zip(values) {
+            self.build.refine(copy, old[phi].stamp);
+            self.bind(phi, copy);
+        }
+        self.turn = Some(Turn { header: found.header, manner, end: None });
+        self.copy_body(found.header);
+        found.blocks[1..].iter().for_each(|&block| self.copy_block(block));
+        self.incoming[found.header.index()].extend(self.turn.take()?.end);
+        Some(self.arrive(found.header)?.into_iter().map(|args| args[0]).collect())
+    }
+
+    fn copy_body(&mut self, block: Block) {
+        let old = self.old;
         for &value in &old[block].body {
             let (node, args) = (&old[value], self.values_of(&old[value].args));
             if node.op.is_terminator() {
                 self.copy_terminator(block, node, &args);
             } else if !self.build.is_dead() {
-                self.values[value.index()] = self.hoist(node, &args).or_else(|| self.copy_node(node, &args));
-                self.values[value.index()].inspect(|&copy| self.build.refine(copy, node.stamp));
+                let copy = self.hoist(node, &args).or_else(|| self.copy_node(node, &args));
+                if let Some(copy) = copy.filter(|_| node.ty != Ty::Void) {
+                    self.build.refine(copy, node.stamp);
+                    self.bind(value, copy);
+                }
             }
             if self.build.is_dead() {
                 return;
@@ -109,7 +222,8 @@ impl Rebuilder<'_> {
         match (node.op, state) {
             (Op::Guard(predicate, trap), Some(state)) => self.build.guard(predicate.on(args), trap, state),
             (Op::Store(access, _), _) => self.build.store(access, &args[..access.operands()], args[access.operands()]),
-            (Op::Poll, _) if self.build.flow.polled => {}
+            (Op::Poll, _)
+                if self.build.flow.polled || self.turn.as_ref().is_some_and(|turn| turn.manner.drops_poll) => {}
             (Op::Load(access), _) => return Some(self.build.load(access, args, node.stamp)),
             (op, _) if op.is_pure() => return Some(self.build.copy_pure(node, args, node.stamp)),
             (op, _) => return Some(self.build.append_with(op, node.ty, args, state, node.stamp)),
@@ -124,7 +238,7 @@ impl Rebuilder<'_> {
                 return self.close_loop(block, successors[0].0);
             }
             Op::Goto => vec![self.build.leave()],
-            Op::If(predicate) => <[_; 2]>::from(self.build.branch(predicate.on(args), successors[0].1)).into(),
+            Op::If(predicate) => self.copy_branch(block, predicate.on(args)).into(),
             Op::Table(_) | Op::Catch => {
                 let probabilities: Vec<f32> = successors.iter().map(|edge| edge.1).collect();
                 self.build.split(node.op, args, &probabilities).into_iter().map(Some).collect()
@@ -136,12 +250,30 @@ impl Rebuilder<'_> {
             }
         };
         for (edge, &(successor, _)) in edges.into_iter().zip(successors) {
-            let source = self.old.predecessor_index(block, successor);
-            self.incoming[successor.index()].extend(edge.map(|edge| (edge, source)));
+            let arrival = edge.map(|edge| self.arrival(edge, block, successor));
+            self.incoming[successor.index()].extend(arrival);
         }
     }
 
+    fn copy_branch(&mut self, block: Block, condition: Condition) -> [Option<Edge>; 2] {
+        let (first, probability) = self.old[block].successors[0];
+        let manner = self.turn.as_ref().filter(|turn| turn.header == block).map(|turn| turn.manner).unwrap_or_default();
+        let first_stays = self.cfg.loop_of(first) == self.cfg.loop_of(block);
+        if manner.goes_on {
+            self.build.assume(condition.negated_if(!first_stays));
+            return if first_stays { [self.build.leave(), None] } else { [None, self.build.leave()] };
+        }
+        let probability =
+            manner.staying.map_or(probability, |staying| if first_stays { staying } else { 1.0 - staying });
+        self.build.branch(condition, probability).into()
+    }
+
     fn close_loop(&mut self, latch: Block, header: Block) {
+        if self.turn.is_some() {
+            let end = self.build.leave().map(|edge| self.arrival(edge, latch, header));
+            self.turn.as_mut().expect("it was just seen").end = end;
+            return;
+        }
         let (old, source) = (self.old, self.old.predecessor_index(latch, header));
         let values: Vec<Value> = old[header].phis.iter().map(|&phi| self.value(old[phi].args[source])).collect();
         let index = self.cfg.loop_headed_by(header).expect("a back edge leads to a header");

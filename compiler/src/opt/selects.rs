@@ -8,8 +8,9 @@ const MAX_SELECTS: usize = 2;
 /// Both arms will run.
 const MAX_ARM_NODES: usize = 2;
 
-pub fn convert_branches(graph: &mut Graph) {
-    let cfg = Cfg::new(graph);
+/// Returns whether there were any.
+pub fn convert_branches(graph: &mut Graph) -> bool {
+    let (cfg, mut any) = (Cfg::new(graph), false);
     for &block in cfg.order.iter().rev() {
         if let [(yes, probability), (no, _)] = graph[block].successors[..]
             && let Op::If(predicate) = graph[graph.terminator(block)].op
@@ -19,9 +20,11 @@ pub fn convert_branches(graph: &mut Graph) {
             let diamond = Diamond { block, arms: [yes, no], merge, predicate };
             if diamond.is_worth_converting(graph, probability.min(1.0 - probability)) {
                 diamond.convert(graph);
+                any = true;
             }
         }
     }
+    any
 }
 
 fn end_of_arm(graph: &Graph, arm: Block) -> Option<Block> {

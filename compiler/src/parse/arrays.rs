@@ -24,7 +24,7 @@ impl Parser<'_> {
             _ => Stamp { class: Some(self.oracle.array_class(element)), ..Stamp::NON_NULL },
         };
         let state = self.state_before();
-        let op = Op::NewArray { element, zeroed: true };
+        let op = Op::NewArray { element };
         let array = self.build.append_with(op, Ty::Ref, &[class, length], Some(state), stamp);
         self.build.refine(length, Stamp::LENGTH);
         array
@@ -98,6 +98,7 @@ impl Parser<'_> {
             }
             _ => {}
         }
+        self.note_escape(&[value]);
         self.build.store(self.build.element(kind), &[array, index], value);
     }
 

@@ -113,6 +113,7 @@ impl Parser<'_> {
         }
         let found = site.bound.is_none().then(|| self.find_method(site)).flatten();
         let args: Args = site.args.iter().copied().chain(found).collect();
+        self.note_escape(&args);
         let dispatch = match site.bound {
             Some(_) if site.method.flags.is_static() => Dispatch::Static,
             Some(_) => Dispatch::Direct,

@@ -122,6 +122,7 @@ impl Parser<'_> {
 
     fn store_field(&mut self, holder: &ClassInfo, field: &Field, base: Value, value: Value) {
         let value = self.build.narrow(field.kind, value);
+        self.note_escape(&[value]);
         self.build.store(self.field_access(holder, field), &[base], value);
         if field.flags.is_volatile() {
             self.build.fence(true);

@@ -2,7 +2,7 @@
 
 use super::Parser;
 use crate::code::Resume;
-use crate::ir::{Args, FrameState, StateId, Value};
+use crate::ir::*;
 
 /// A long or double is followed by an empty slot.
 #[derive(Clone, Default)]
@@ -115,6 +115,15 @@ impl Parser<'_> {
     /// A state for a guard. Guards that have the same one share their way out.
     pub fn restart_state(&mut self) -> StateId {
         self.build.flow.restart.unwrap_or_else(|| self.state_before())
+    }
+
+    /// Comes before these values escape, while the current instruction has had no effect.
+    pub fn note_escape(&mut self, values: &[Value]) {
+        let (graph, here) = (&self.build.graph, self.build.block());
+        if values.iter().any(|&value| graph[value].op.is_allocation() && graph[value].block != here) {
+            let state = self.restart_state();
+            self.build.append(Op::Checkpoint, Ty::Void, &[], Some(state));
+        }
     }
 
     pub fn state_in_call(&mut self) -> StateId {

@@ -11,6 +11,7 @@ mod kernels;
 mod layout;
 mod null_checks;
 mod objects;
+mod packed;
 mod registers;
 mod shapes;
 mod stubs;

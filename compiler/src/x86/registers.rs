@@ -42,6 +42,11 @@ pub fn few(allocatable: Registers) -> Registers {
     general.sum::<Registers>() | 0b1111 << XMM0.0
 }
 
+/// A vector loop takes its registers from the top.
+pub fn loop_register(number: u8) -> Register {
+    Register(VECTOR_SCRATCH.0 - 1 - number)
+}
+
 pub fn result_register(ty: Ty) -> Register {
     if ty.is_float() { XMM0 } else { RAX }
 }

@@ -119,8 +119,18 @@ fn of_node(shape: &mut Shape, graph: &Graph, oracle: &Oracle, parameters: &[Argu
             (shape.uses[0], shape.temporaries) = (InRegister, 1);
             shape.destroys = if vm.conventions.locking == Locking::RuntimeOnly { 0 } else { RAX.bit() };
         }
+        Op::Vector(index) => {
+            let body = &graph.vector_loops[index as usize];
+            for (position, &argument) in node.args.iter().enumerate() {
+                shape.uses[position] =
+                    if position <= body.streams || graph[argument].ty.is_float() { InRegister } else { Anywhere };
+            }
+            shape.destroys = (0..body.registers().1).map(|number| loop_register(number).bit()).sum();
+        }
         Op::Call(_) => of_call(shape, graph, node, Registers::MAX),
-        Op::Leaf { target: Routine::Kernel(_), .. } => of_call(shape, graph, node, super::kernels::DESTROYED),
+        Op::Leaf { target: Routine::Kernel(kernel), .. } => {
+            of_call(shape, graph, node, super::kernels::destroyed_by(kernel))
+        }
         Op::Leaf { .. } => of_call(shape, graph, node, C_VOLATILE),
         Op::Table(_) => (shape.uses[0], shape.temporaries) = (InRegister, 1),
         Op::Return | Op::Unwind => {

@@ -2,7 +2,10 @@ package harness;
 
 import java.lang.reflect.Executable;
 import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import jdk.test.whitebox.WhiteBox;
 
 /** Steers HotSpot's compilers. In the interpreter's reference run it does nothing. */
@@ -71,6 +74,34 @@ public final class Vm {
             }
         }
         throw new AssertionError(method + " deoptimises again and again");
+    }
+
+    /** As {@link #optimise}, for all methods of these full names at once. */
+    public static void optimiseInJdk(Action use, String... names) throws Throwable {
+        use.run();
+        if (INTERPRETED) {
+            return;
+        }
+        List<Method> methods = new ArrayList<>();
+        for (String name : names) {
+            int dot = name.lastIndexOf('.');
+            Arrays.stream(Class.forName(name.substring(0, dot)).getDeclaredMethods())
+                    .filter(method -> method.getName().equals(name.substring(dot + 1)) && !Modifier.isNative(method.getModifiers()))
+                    .forEach(methods::add);
+        }
+        methods.forEach(Vm::preventInlining);
+        methods.forEach(Vm::profile);
+        for (int i = 0; i < 30; i++) {
+            use.run();
+        }
+        for (int i = 0; i < MOST_COMPILATIONS; i++) {
+            List<Integer> codes = methods.stream().map(Vm::compile).toList();
+            use.run();
+            if (codes.equals(methods.stream().map(method -> serverCode(method, false)).toList())) {
+                return;
+            }
+        }
+        throw new AssertionError(methods + " deoptimise again and again");
     }
 
     public static void collectYoung() {

@@ -30,6 +30,80 @@ public final class Escapes {
         return node.small + " " + node.wide + node.item + node.number + " " + node.weight + (int) node.letter + node.next;
     }
 
+    public static int escapesOnOnePath(@Among({1, 2, 3, 4, 0}) int how, @Among({5, 300}) int number) {
+        Node node = new Node(number);
+        node.small = (byte) number;
+        Vm.disturb();
+        node.number += 100 / (how + 1);
+        if (how == 0) {
+            escaped = node;
+            node.wide = 9;
+            Vm.disturb();
+            mutate((Node) escaped);
+            return node.number + node.small + (int) ((Node) escaped).wide;
+        }
+        if (how == 4) {
+            mutate(node);
+            return node.number;
+        }
+        return node.number - node.small;
+    }
+
+    public static int escapesAndIsUsedAfterTheMerge(@Among({1, 2, 3, 0}) int how) {
+        Node node = new Node(how);
+        if (how == 0) mutate(node);
+        return node.number;
+    }
+
+    public static int escapesInSomeTurns(@Among({40, 1}) int turns) {
+        Node node = new Node(0);
+        for (int i = 0; i < turns; i++) {
+            if (i % 32 == 0) mutate(node);
+        }
+        return node.number;
+    }
+
+    public static int mergedObjectsKeepTheirAliases(boolean first, boolean keep) {
+        Node a = new Node(1), b = new Node(2), either = first ? a : b, same = first ? a : b;
+        either.number += 10;
+        Vm.disturb();
+        return keep ? a.number * 100 + b.number : same.number;
+    }
+
+    public static int swappedRoundALoop(@Among({5, 0, 2}) int turns) {
+        Node a = new Node(1), b = new Node(2);
+        for (int i = 0; i < turns; i++) {
+            Node old = a;
+            a = i % 3 == 0 ? new Node(a.number + b.number) : b;
+            b = old;
+            b.small += 100;
+            Vm.disturb();
+        }
+        return a.number * 1000 + b.number + a.small + b.small;
+    }
+
+    public static String boxesRoundALoop(@Among({5, 0, 200}) int turns, @Among({1, 0}) int divisor) {
+        Integer sum = 0;
+        Long wide = -3L;
+        Character letter = 'a';
+        for (int i = 0; i < turns; i++) {
+            sum += i;
+            wide = wide * 3;
+            letter++;
+            Vm.disturb();
+        }
+        int quotient = turns / divisor;
+        return (int) sum + " " + (long) wide + (int) letter + quotient;
+    }
+
+    public static boolean aLargeBoxKeepsItsIdentity(boolean other, @Among({1, 0}) int rare) {
+        Integer box = 1000 + rare;
+        escaped = box;
+        Integer either = other ? Integer.valueOf(2000) : box;
+        Vm.disturb();
+        return rare == 0 && escaped == either;
+    }
+
     static final class Hiding extends Base {
         int small; byte wide; Object item;
     }

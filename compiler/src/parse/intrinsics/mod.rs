@@ -10,6 +10,7 @@ mod memory;
 mod numbers;
 mod objects;
 mod strings;
+mod stubs;
 
 use super::Parser;
 use super::calls::CallSite;
@@ -42,6 +43,11 @@ impl Parser<'_> {
             "java/util/Arrays" if *method.name == *"equals" => self.string_intrinsic(site, &holder, method, args),
             "java/util/Arrays" | "java/lang/reflect/Array" => self.array_intrinsic(method, args),
             "java/lang/Math" | "java/lang/StrictMath" => self.math_intrinsic(site, &holder, method, args),
+            "java/lang/Integer" | "java/lang/Long" | "java/lang/Short" | "java/lang/Character" | "java/lang/Byte"
+                if *method.name == *"valueOf" =>
+            {
+                self.box_value(site, &holder, method, args)
+            }
             "java/lang/Integer" | "java/lang/Long" | "java/lang/Float" | "java/lang/Double" => {
                 self.bit_intrinsic(method, args)
             }
@@ -55,6 +61,7 @@ impl Parser<'_> {
             "java/lang/invoke/MethodHandle" | "java/lang/invoke/MethodHandleImpl" => {
                 self.handle_intrinsic(site, method, args)
             }
+            _ if method.intrinsic_candidate => self.stub_intrinsic(&holder, method, args),
             _ => None,
         };
         match expansion {

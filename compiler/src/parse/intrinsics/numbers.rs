@@ -1,7 +1,7 @@
 //! `Math`, and the bit operations of the wrapper classes.
 
 use super::{CallSite, Expansion, Parser};
-use crate::facts::{ClassInfo, MethodInfo};
+use crate::facts::{ClassInfo, MethodInfo, Urgency};
 use crate::ir::*;
 
 impl Parser<'_> {
@@ -64,6 +64,23 @@ impl Parser<'_> {
             _ => return None,
         };
         Some(Expansion::Value(self.build.unary(operation, Ty::of(method.return_kind()), value)))
+    }
+
+    /// Inlines `valueOf`, and marks its result so that later passes can do without the box.
+    pub(super) fn box_value(
+        &mut self,
+        site: &mut CallSite,
+        holder: &ClassInfo,
+        method: &MethodInfo,
+        args: &[Value],
+    ) -> Option<Expansion> {
+        let fields = self.oracle.fields(holder.id, Urgency::Wanted)?;
+        let [field] = &fields[..] else { return None };
+        let (method, earlier) = (self.oracle.method(method.id, Urgency::Incidental)?, site.results.len());
+        self.inline(site, &method, args).then_some(())?;
+        let Some(object) = self.build.join(site.results.split_off(earlier)) else { return Some(Expansion::Finished) };
+        let (op, number) = (Op::Boxed(self.field_access(holder, field)), self.build.narrow(field.kind, args[0]));
+        Some(Expansion::Value(self.build.pure(op, Ty::Ref, &[object, number], Stamp::exactly(holder.id))))
     }
 
     pub(super) fn check_index_intrinsic(&mut self, method: &MethodInfo, args: &[Value]) -> Option<Expansion> {

@@ -46,6 +46,14 @@ impl Parser<'_> {
             ("equals", &[a, b]) => self.texts_equal(site, [a, b].map(Text::latin1))?,
             ("compareTo", &[a, b]) => self.compare_texts(site, [own(a), own(b)])?,
             ("indexOfChar", &[array, char, start, end]) => self.index_of_char(site, own(array), char, start, end)?,
+            ("indexOf", &[array, length, sought, sought_length, start]) => {
+                self.index_of_text(site, [(own(array), length), (own(sought), sought_length)], start)?
+            }
+            ("indexOf", &[array, sought]) => {
+                let (trap, start) = (self.usual_case()?, self.build.int(0));
+                let texts = [array, sought].map(|array| (own(array), self.checked_length(own(array), trap)));
+                self.index_of_text(site, texts, start)?
+            }
             ("countPositives", &[array, start, count]) => self.count_positives(array, start, count)?,
             ("hasNegatives", &[array, start, count]) => {
                 let positives = self.count_positives(array, start, count)?;
@@ -112,8 +120,8 @@ impl Parser<'_> {
         self.build.address(self.unit(text), &[text.array, index])
     }
 
-    /// The result is at most the count, which is the last argument.
-    fn run_kernel(&mut self, kernel: Kernel, effect: Effect, args: [Value; 3]) -> Value {
+    /// The result is at most the count, which is the third argument.
+    fn run_kernel<const N: usize>(&mut self, kernel: Kernel, effect: Effect, args: [Value; N]) -> Value {
         let (ty, count) = (self.build.ty(args[2]), self.build.stamp(args[2]));
         let op = Op::Leaf { target: Routine::Kernel(kernel), effect };
         self.build.append_with(op, ty, &args, None, Stamp::range(0, count.high.max(0)))
@@ -167,6 +175,24 @@ impl Parser<'_> {
         let address = self.unit_address(text, start);
         let found = self.run_kernel(kernel, Effect::Reads, [address, char, count]);
         self.return_if(site, Test::Equal.of(found, count), 0.5, none);
+        Some(self.build.binary(Binary::Add, start, found))
+    }
+
+    /// Each text comes with its length.
+    fn index_of_text(&mut self, site: &mut CallSite, texts: [(Text, Value); 2], start: Value) -> Option<Value> {
+        let [(text, length), (sought, sought_length)] = texts;
+        let (trap, zero, none) = (self.usual_case()?, self.build.int(0), self.build.int(-1));
+        self.guard(Test::Less.of(zero, sought_length), trap);
+        self.checked_part(sought, zero, sought_length, trap);
+        let rest = self.build.binary(Binary::Sub, length, start);
+        self.checked_part(text, start, rest, trap);
+        self.return_if(site, Test::Less.of(rest, sought_length), 0.1, none);
+        let spare = self.build.binary(Binary::Sub, rest, sought_length);
+        let places = self.build.binary_by(Binary::Add, spare, 1);
+        let args = [self.unit_address(text, start), self.unit_address(sought, zero), places, sought_length];
+        let found =
+            self.run_kernel(if text.is_chars { Kernel::FindChars } else { Kernel::FindBytes }, Effect::Reads, args);
+        self.return_if(site, Test::Equal.of(found, places), 0.5, none);
         Some(self.build.binary(Binary::Add, start, found))
     }
 

@@ -81,7 +81,7 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    pub fn new_array(&mut self, element: Kind, zeroed: bool, placed: &'a Placed) {
+    pub fn new_array(&mut self, element: Kind, placed: &'a Placed) {
         let (layout, array, end) = (&self.vm.objects, placed.output(), placed.temporaries[0]);
         let (scale, first, alignment) = (layout.scale(element), layout.elements(element), layout.alignment as i32);
         let (slow, done) = self.slow_allocation(StubKind::NewArray, placed);
@@ -89,7 +89,7 @@ impl<'a> Emitter<'a> {
             Some(length @ 0..=LOOPED_SIZE) if length << scale <= LOOPED_SIZE => {
                 let size = (first + (length << scale) + alignment - 1) & -alignment;
                 self.claim_fixed(array, size, slow);
-                self.zero_fixed(array, layout.array_length + 4..if zeroed { size } else { first }, Zeroed::MAX);
+                self.zero_fixed(array, layout.array_length + 4..size, Zeroed::MAX);
             }
             _ => {
                 let length = self.in_register(placed.args[1], Ty::Int);
@@ -99,9 +99,7 @@ impl<'a> Emitter<'a> {
                 self.asm.lea(Qword, end, indexed(array, length, scale, first + alignment - 1));
                 self.asm.alu_immediate(Alu::And, Qword, end, -alignment);
                 self.claim(end, slow);
-                if zeroed {
-                    self.zero_up_to(array, end);
-                }
+                self.zero_up_to(array, end);
             }
         }
         self.asm.write_header(array, self.class_operand(placed));

@@ -2,6 +2,16 @@
 
 use super::*;
 
+pub fn opcode(operation: Binary) -> u8 {
+    match operation {
+        Binary::Add => 0x58,
+        Binary::Mul => 0x59,
+        Binary::Sub => 0x5c,
+        Binary::Div => 0x5e,
+        _ => unreachable!("{operation:?} is for integers"),
+    }
+}
+
 impl Emitter<'_> {
     pub fn compare_floats(&mut self, ty: Ty, a: Register, b: Operand) {
         self.asm.vector(Vector(if ty == Ty::Float { 0 } else { 0x66 }, 1, 0x2e), Dword, a, None, b);
@@ -19,15 +29,13 @@ impl Emitter<'_> {
     }
 
     pub fn float_binary(&mut self, operation: Binary, placed: &Placed) {
-        let opcode = match operation {
-            Binary::Add => 0x58,
-            Binary::Mul => 0x59,
-            Binary::Sub => 0x5c,
-            Binary::Div => 0x5e,
-            _ => unreachable!("{operation:?} is for integers"),
-        };
         let b = self.operand(placed.args[1]);
-        self.three_address(Vector::scalar(self.graph[placed.value].ty, opcode), placed.output(), placed.register(0), b);
+        self.three_address(
+            Vector::scalar(self.graph[placed.value].ty, opcode(operation)),
+            placed.output(),
+            placed.register(0),
+            b,
+        );
     }
 
     pub fn fused_multiply_add(&mut self, placed: &Placed) {

@@ -14,6 +14,7 @@ mod memory;
 mod moves;
 mod stress;
 mod subtypes;
+mod vectors;
 
 use debug::DebugTables;
 use exits::Exits;
@@ -71,7 +72,7 @@ struct Emitter<'a> {
 }
 
 enum Data {
-    Bits(i64),
+    Bytes(Vec<u8>),
     Table(Vec<Label>),
 }
 
@@ -234,7 +235,8 @@ impl<'a> Emitter<'a> {
             Op::Fence { full: false } => {}
             Op::Thread => self.asm.load(Qword, placed.output(), THREAD),
             Op::New { zeroed } => self.new_instance(zeroed, placed),
-            Op::NewArray { element, zeroed } => self.new_array(element, zeroed, placed),
+            Op::NewArray { element } => self.new_array(element, placed),
+            Op::Vector(index) => self.vector_loop(&self.graph.vector_loops[index as usize], placed),
             Op::Lock(index) => self.lock(index, placed),
             Op::Unlock(index) => self.unlock(index, placed),
             Op::AdoptLock(index) => {
@@ -265,7 +267,13 @@ impl<'a> Emitter<'a> {
                 let exit = self.exit(trap, placed);
                 self.asm.jump(exit);
             }
-            Op::Constant(_) | Op::Class(_) | Op::Virtual { .. } | Op::Phi | Op::LoopEntry(_) => {
+            Op::Constant(_)
+            | Op::Class(_)
+            | Op::Virtual { .. }
+            | Op::Phi
+            | Op::Boxed(_)
+            | Op::LoopEntry(_)
+            | Op::Checkpoint => {
                 unreachable!("{:?} has no code", node.op)
             }
         }
@@ -284,7 +292,7 @@ impl<'a> Emitter<'a> {
     fn constant_data(&mut self, bits: i64) -> Operand {
         Operand::Data(*self.constants.entry(bits).or_insert_with(|| {
             let label = self.asm.label();
-            self.data.push((label, Data::Bits(bits)));
+            self.data.push((label, Data::Bytes(bits.to_le_bytes().into())));
             label
         }))
     }
@@ -294,7 +302,7 @@ impl<'a> Emitter<'a> {
             self.asm.align(8, 0);
             self.asm.bind(label);
             match data {
-                Data::Bits(bits) => self.asm.put(&bits.to_le_bytes()),
+                Data::Bytes(bytes) => self.asm.put(&bytes),
                 Data::Table(targets) => {
                     targets.into_iter().for_each(|target| self.asm.put_distance(target, Some(label)))
                 }

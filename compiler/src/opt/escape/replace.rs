@@ -1,49 +1,25 @@
-//! Replaces objects that never leave the compilation by their fields.
-//!
-//! An object qualifies if it is only read and written at known offsets, locked, and named in frame states. Its content
-//! at each point is an [`Op::Virtual`], which frame states then name in its place, so that deoptimisation can build it.
+//! Replaces objects by their fields. The content of one at each point is an [`Op::Virtual`], which frame states then name
+//! in its place, so that deoptimisation can build it.
 
 use rustc_hash::FxHashMap;
 
-use super::cleanup::Replacements;
-use crate::facts::{Kind, Oracle, Urgency};
+use super::{Object, Shape};
+use crate::facts::Kind;
 use crate::ir::*;
-
-const MAX_ELEMENTS: i64 = 32;
-const MAX_FIELDS: usize = 64;
-const MAX_OBJECTS: usize = 512;
-
-struct Object {
-    allocation: Value,
-    /// The offset and kind of each field or element.
-    layout: Vec<(i32, Kind)>,
-    stored_in: Vec<Block>,
-}
-
-impl Object {
-    fn field(&self, access: Access) -> Option<usize> {
-        let is_whole = access.scale.is_none() && (access.is_plain() || access.alias == Alias::Unknown);
-        self.layout.iter().position(|&field| is_whole && field == (access.offset, access.kind))
-    }
-}
+use crate::opt::cleanup::Replacements;
 
 /// For each object, its content, where it exists.
 type Contents = Vec<Option<Value>>;
 
-/// Returns whether there were any. `identities` counts the virtual objects of the compilation.
-pub fn replace_objects(graph: &mut Graph, oracle: &Oracle, identities: &mut u32) -> bool {
-    let objects = find_objects(graph, oracle);
-    if objects.is_empty() {
-        return false;
-    }
-    let cfg = Cfg::new(graph);
+/// `identities` counts the virtual objects of the compilation.
+pub(super) fn replace_objects(graph: &mut Graph, cfg: &Cfg, objects: &[Object], identities: &mut u32) {
     let mut replacer = Replacer {
         index: objects.iter().enumerate().map(|(index, object)| (object.allocation, index)).collect(),
         replacements: Replacements::new(graph),
         contents: vec![None; objects.len()],
         rewritten: FxHashMap::default(),
         first_identity: *identities,
-        objects: &objects,
+        objects,
         graph,
     };
     *identities += objects.len() as u32;
@@ -72,52 +48,6 @@ pub fn replace_objects(graph: &mut Graph, oracle: &Oracle, identities: &mut u32)
         }
     }
     graph.substitute(|value| replacements.resolve(value));
-    true
-}
-
-fn find_objects(graph: &Graph, oracle: &Oracle) -> Vec<Object> {
-    let placed = || graph.blocks.iter().flat_map(|block| block.phis.iter().chain(&block.body)).copied();
-    let is_allocation = |value: Value| graph[value].op.is_allocation();
-    let mut accesses: FxHashMap<Value, Option<Vec<Value>>> = FxHashMap::default();
-    for user in placed() {
-        for (position, &used) in graph[user].args.iter().enumerate().filter(|(_, used)| is_allocation(**used)) {
-            let accesses = accesses.entry(used).or_insert(Some(Vec::new()));
-            match (graph[user].op, position) {
-                (Op::Lock(_) | Op::Unlock(_), _) => {}
-                (Op::Load(_) | Op::Store(..), 0) => accesses.iter_mut().for_each(|accesses| accesses.push(user)),
-                _ => *accesses = None,
-            }
-        }
-    }
-    let qualifies = |allocation: Value| {
-        let accesses = accesses.remove(&allocation).unwrap_or(Some(Vec::new()))?;
-        let mut object = Object { allocation, layout: layout(graph, oracle, allocation)?, stored_in: Vec::new() };
-        for node in accesses.into_iter().map(|access| &graph[access]) {
-            let (Op::Load(access) | Op::Store(access, _)) = node.op else { continue };
-            object.field(access)?;
-            object.stored_in.extend((node.ty == Ty::Void).then_some(node.block));
-        }
-        Some(object)
-    };
-    placed().filter(|&value| is_allocation(value)).filter_map(qualifies).take(MAX_OBJECTS).collect()
-}
-
-fn layout(graph: &Graph, oracle: &Oracle, allocation: Value) -> Option<Vec<(i32, Kind)>> {
-    let node = &graph[allocation];
-    let Op::Class(class) = graph[node.args[0]].op else { return None };
-    if let Op::NewArray { element, .. } = node.op {
-        let (objects, kind) = (&oracle.vm.objects, if element == Kind::Boolean { Kind::Byte } else { element });
-        let length = graph.bits(node.args[1]).filter(|&length| length <= MAX_ELEMENTS)? as i32;
-        return Some(
-            (0..length).map(|index| (objects.elements(kind) + (index << objects.scale(kind)), kind)).collect(),
-        );
-    }
-    let info = oracle.known_class(class);
-    if info.slow_allocation || info.is_subtype_of(oracle.named_class("java/lang/ref/Reference")?) {
-        return None;
-    }
-    let fields = oracle.fields(class, Urgency::Wanted).filter(|fields| fields.len() <= MAX_FIELDS)?;
-    Some(fields.iter().map(|field| (field.offset as i32, field.kind)).collect())
 }
 
 struct Replacer<'a> {
@@ -133,10 +63,8 @@ struct Replacer<'a> {
 
 impl Replacer<'_> {
     fn set_content(&mut self, object: usize, fields: &[Value]) {
-        let Op::Class(class) = self.graph[self.graph[self.objects[object].allocation].args[0]].op else {
-            unreachable!("only objects of a known class qualify")
-        };
-        let op = Op::Virtual { class, identity: self.first_identity + object as u32, is_box: false };
+        let Shape { class, is_box, .. } = self.objects[object].shape;
+        let op = Op::Virtual { class, identity: self.first_identity + object as u32, is_box };
         self.contents[object] = Some(self.graph.add_node(Block::ENTRY, op, Ty::Ref, fields));
         self.rewritten.clear();
     }
@@ -185,7 +113,7 @@ impl Replacer<'_> {
     fn keeps(&mut self, value: Value) -> bool {
         if let Some(&object) = self.index.get(&value) {
             let zeros: Args =
-                self.objects[object].layout.iter().map(|field| self.graph.constant(Ty::of(field.1), 0)).collect();
+                self.objects[object].shape.layout.iter().map(|field| self.graph.constant(Ty::of(field.1), 0)).collect();
             self.set_content(object, &zeros);
             return false;
         }
@@ -196,7 +124,7 @@ impl Replacer<'_> {
         };
         let (Op::Load(access) | Op::Store(access, _)) = node.op else { return false };
         let (field, mut fields) =
-            (self.objects[object].field(access).expect("the accesses were checked"), self.fields(object));
+            (self.objects[object].shape.field(access).expect("the accesses were checked"), self.fields(object));
         let Some(&stored) = node.args.get(1) else {
             self.replacements.set(value, fields[field]);
             return false;

@@ -1,0 +1,133 @@
+//! Does without the objects that never leave the compilation, and makes later those that seldom do.
+//!
+//! An object stays within if it is only read and written at known offsets, locked, and named in frame states. Boxes and
+//! phis of such objects first become plain allocations, so that one replacement serves for all.
+
+mod merges;
+mod replace;
+mod sink;
+mod uses;
+
+use rustc_hash::FxHashMap;
+use uses::Uses;
+
+use crate::Options;
+use crate::facts::{ClassId, Kind, Oracle, Urgency};
+use crate::ir::*;
+
+const MAX_ELEMENTS: i64 = 32;
+const MAX_FIELDS: usize = 64;
+const MAX_OBJECTS: usize = 512;
+
+#[derive(Clone, PartialEq)]
+struct Shape {
+    class: ClassId,
+    /// Deoptimisation takes it from `valueOf`'s cache if it is there.
+    is_box: bool,
+    /// The offset and kind of each field or element.
+    layout: Vec<(i32, Kind)>,
+}
+
+type Shapes = FxHashMap<Value, Shape>;
+
+struct Object {
+    allocation: Value,
+    shape: Shape,
+    stored_in: Vec<Block>,
+}
+
+impl Shape {
+    fn of(graph: &Graph, oracle: &Oracle, value: Value) -> Option<Self> {
+        let node = &graph[value];
+        if let Op::Boxed(Access { alias: Alias::Field { holder, .. }, offset, kind, .. }) = node.op {
+            return Some(Self { class: holder, is_box: true, layout: vec![(offset, kind)] });
+        }
+        let Op::Class(class) = graph[*node.args.first().filter(|_| node.op.is_allocation())?].op else { return None };
+        let layout = if let Op::NewArray { element } = node.op {
+            let (objects, kind) = (&oracle.vm.objects, if element == Kind::Boolean { Kind::Byte } else { element });
+            let length = graph.bits(node.args[1]).filter(|&length| length <= MAX_ELEMENTS)? as i32;
+            (0..length).map(|index| (objects.elements(kind) + (index << objects.scale(kind)), kind)).collect()
+        } else {
+            let info = oracle.known_class(class);
+            if info.slow_allocation || info.is_subtype_of(oracle.named_class("java/lang/ref/Reference")?) {
+                return None;
+            }
+            let fields = oracle.fields(class, Urgency::Wanted).filter(|fields| fields.len() <= MAX_FIELDS)?;
+            fields.iter().map(|field| (field.offset as i32, field.kind)).collect()
+        };
+        Some(Self { class, is_box: false, layout })
+    }
+
+    fn field(&self, access: Access) -> Option<usize> {
+        let is_whole = access.scale.is_none() && (access.is_plain() || access.alias == Alias::Unknown);
+        self.layout.iter().position(|&field| is_whole && field == (access.offset, access.kind))
+    }
+
+    /// Whether the node only reads or writes one field of its argument at this position.
+    fn is_accessed_by(&self, node: &Node, position: usize) -> bool {
+        matches!(node.op, Op::Load(access) | Op::Store(access, _) if position == 0 && self.field(access).is_some())
+    }
+}
+
+/// Returns whether any object went. `identities` counts the virtual objects of the compilation.
+pub fn run(graph: &mut Graph, oracle: &Oracle, options: &Options, identities: &mut u32) -> bool {
+    let shapes = graph.placed().filter_map(|value| Some((value, Shape::of(graph, oracle, value)?)));
+    let mut shapes: Shapes = shapes.take(MAX_OBJECTS).collect();
+    if shapes.is_empty() {
+        return false;
+    }
+    let (cfg, mut uses) = (Cfg::new(graph), Uses::new(graph, &shapes));
+    let mut changed = options.enables("merges") && merges::dissolve(graph, &mut shapes, &mut uses);
+    if !changed && options.enables("sink") {
+        changed = sink::sink_allocations(graph, &cfg, &shapes, &mut uses);
+    }
+    if changed {
+        uses = Uses::new(graph, &shapes);
+    }
+    let mut objects = Vec::new();
+    for allocation in graph.placed() {
+        let Some(shape) = shapes.remove(&allocation) else { continue };
+        let users = || uses.of(allocation).iter().map(|&(user, position)| (&graph[user], position));
+        let is_lock = |node: &Node| matches!(node.op, Op::Lock(_) | Op::Unlock(_)) && !shape.is_box;
+        if users().all(|(node, position)| is_lock(node) || shape.is_accessed_by(node, position)) {
+            let stored_in =
+                users().filter(|user| matches!(user.0.op, Op::Store(..))).map(|user| user.0.block).collect();
+            objects.push(Object { allocation, shape, stored_in });
+        }
+    }
+    for object in &objects {
+        if let Op::Boxed(access) = graph[object.allocation].op {
+            let number = graph[object.allocation].args[1];
+            make_anew(graph, object.allocation, &[(access, number)]);
+        }
+    }
+    if !objects.is_empty() {
+        replace::replace_objects(graph, &cfg, &objects, identities);
+    }
+    !objects.is_empty()
+}
+
+/// Makes a node of a block's body an allocation with these stores, which has no state since it is about to be replaced.
+fn make_anew(graph: &mut Graph, object: Value, fields: &[(Access, Value)]) {
+    let block = graph[object].block;
+    (graph[object].op, graph[object].args) = (Op::New { zeroed: Zeroed::MAX }, Args::new());
+    let store = |&(access, value): &(Access, Value)| {
+        graph.add_node(block, Op::Store(access, Barriers::ALL), Ty::Void, &[object, value])
+    };
+    let stores: Vec<Value> = fields.iter().map(store).collect();
+    let after = 1 + graph[block].body.iter().position(|&value| value == object).expect("it is in its block");
+    graph[block].body.splice(after..after, stores);
+}
+
+/// Takes away what only this pass reads.
+pub fn unmark(graph: &mut Graph) {
+    let mut replacements = super::cleanup::Replacements::new(graph);
+    let boxes: Vec<Value> = graph.placed().filter(|&value| matches!(graph[value].op, Op::Boxed(_))).collect();
+    boxes.iter().for_each(|&boxed| replacements.set(boxed, graph[boxed].args[0]));
+    for block in &mut graph.blocks {
+        block.body.retain(|value| !matches!(graph.nodes[value.index()].op, Op::Boxed(_) | Op::Checkpoint));
+    }
+    if !boxes.is_empty() {
+        graph.substitute(|value| replacements.resolve(value));
+    }
+}

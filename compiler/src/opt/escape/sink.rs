@@ -1,0 +1,147 @@
+//! Moves an allocation to the rare places at which its object escapes. A copy is made there and takes over, which leaves
+//! the first object to be replaced.
+
+use rustc_hash::FxHashMap;
+
+use super::uses::{Uses, block_of_use};
+use super::{Shape, Shapes};
+use crate::code::Resume;
+use crate::ir::*;
+
+const MAX_COPIES: usize = 3;
+/// Of the allocation's frequency.
+const MAX_SHARE: f32 = 0.7;
+
+/// Just before a node.
+#[derive(Clone, Copy)]
+struct Place {
+    node: Value,
+    block: Block,
+}
+
+impl Place {
+    fn index(self, graph: &Graph) -> usize {
+        graph[self.block].body.iter().position(|&value| value == self.node).expect("it is in its block")
+    }
+
+    fn of_use(graph: &Graph, user: Value, position: usize) -> Self {
+        let block = block_of_use(graph, user, position);
+        Self { node: if graph[user].op == Op::Phi { graph.terminator(block) } else { user }, block }
+    }
+
+    fn dominates(self, graph: &Graph, cfg: &Cfg, other: Self) -> bool {
+        if self.block == other.block {
+            self.index(graph) <= other.index(graph)
+        } else {
+            cfg.dominates(self.block, other.block)
+        }
+    }
+
+    /// A state from which the interpreter could repeat the way here.
+    fn restart(self, graph: &Graph) -> Option<StateId> {
+        let before = graph[self.block].body[..self.index(graph)].iter().rev().map(|&value| &graph[value]);
+        // A raw pointer must not live across the allocation.
+        let mut harmless = before.take_while(|node| node.op.writes().is_none() && !matches!(node.op, Op::Address(_)));
+        harmless.find_map(|node| node.state).filter(|&state| graph[state].resume == Resume::Reexecute)
+    }
+}
+
+/// Returns whether there were any.
+pub(super) fn sink_allocations(graph: &mut Graph, cfg: &Cfg, shapes: &Shapes, uses: &mut Uses) -> bool {
+    let allocations = graph.placed().filter(|value| graph[*value].op.is_allocation() && shapes.contains_key(value));
+    let mut changed = false;
+    for object in allocations.collect::<Vec<_>>() {
+        if let Some(places) = escapes(graph, cfg, &shapes[&object], uses, object) {
+            places.into_iter().for_each(|place| copy_at(graph, cfg, uses, object, place));
+            // The copies have stores and states that name other objects.
+            (*uses, changed) = (Uses::new(graph, shapes), true);
+        }
+    }
+    changed
+}
+
+/// The first escape on each path, if those are rare and no path that has met one joins another that needs the object.
+fn escapes(graph: &Graph, cfg: &Cfg, shape: &Shape, uses: &mut Uses, object: Value) -> Option<Vec<Place>> {
+    let users = uses.of(object).iter().filter(|&&(user, position)| !shape.is_accessed_by(&graph[user], position));
+    if users.clone().any(|&(user, _)| matches!(graph[user].op, Op::Lock(_) | Op::Unlock(_))) {
+        return None;
+    }
+    let mut all: Vec<Place> = users.map(|&(user, position)| Place::of_use(graph, user, position)).collect();
+    let budget = MAX_SHARE * cfg.frequency(graph[object].block);
+    if all.is_empty() || all.iter().any(|place| place.block == graph[object].block) {
+        return None;
+    }
+    all.sort_by_key(|place| (cfg.position(place.block), place.index(graph)));
+    let mut first: Vec<Place> = Vec::new();
+    for place in all {
+        if !first.iter().any(|earlier| earlier.dominates(graph, cfg, place)) {
+            place.restart(graph).filter(|_| first.len() < MAX_COPIES)?;
+            first.push(place);
+        }
+    }
+    if first.iter().map(|place| cfg.frequency(place.block)).sum::<f32>() > budget {
+        return None;
+    }
+    let rejoins = |live: Block, from: Block| {
+        (live == from || !cfg.dominates(from, live))
+            && graph[live].predecessors.iter().any(|&before| cfg.dominates(from, before))
+    };
+    let live = uses.live_blocks(graph, object);
+    (!live.iter().any(|&live| first.iter().any(|place| rejoins(live, place.block)))).then_some(first)
+}
+
+fn copy_at(graph: &mut Graph, cfg: &Cfg, uses: &mut Uses, object: Value, place: Place) {
+    let copy = Value::new(graph.nodes.len());
+    graph.nodes.push(Node { block: place.block, state: place.restart(graph), ..graph[object].clone() });
+    let (mut added, mut copied) = (vec![copy], Vec::new());
+    for &(user, position) in uses.of(object) {
+        if place.dominates(graph, cfg, Place::of_use(graph, user, position)) {
+            graph[user].args[position] = copy;
+        } else if let (Op::Store(access, _), 0) = (graph[user].op, position)
+            && graph[user].args[0] == object
+            && access.scale.is_none()
+            && !copied.contains(&access.offset)
+        {
+            let field = graph.add_node(place.block, Op::Load(access), Ty::of(access.kind), &[object]);
+            added.extend([
+                field,
+                graph.add_node(place.block, Op::Store(access, Barriers::ALL), Ty::Void, &[copy, field]),
+            ]);
+            copied.push(access.offset);
+        }
+    }
+    let mut renamer = Renamer { object, copy, states: FxHashMap::default() };
+    for &user in uses.in_states(graph, object) {
+        if place.dominates(graph, cfg, Place { node: user, block: graph[user].block }) {
+            graph[user].state = graph[user].state.map(|state| renamer.state(graph, state));
+        }
+    }
+    let index = place.index(graph);
+    graph[place.block].body.splice(index..index, added);
+}
+
+struct Renamer {
+    object: Value,
+    copy: Value,
+    states: FxHashMap<StateId, StateId>,
+}
+
+impl Renamer {
+    fn state(&mut self, graph: &mut Graph, state: StateId) -> StateId {
+        if let Some(&renamed) = self.states.get(&state) {
+            return renamed;
+        }
+        let mut frame = graph[state].clone();
+        frame.caller = frame.caller.map(|caller| self.state(graph, caller));
+        frame.slots.iter_mut().flatten().for_each(|value| *value = self.value(graph, *value));
+        *self.states.entry(state).or_insert(if frame == graph[state] { state } else { graph.add_state(frame) })
+    }
+
+    fn value(&self, graph: &mut Graph, value: Value) -> Value {
+        let op @ Op::Virtual { .. } = graph[value].op else {
+            return if value == self.object { self.copy } else { value };
+        };
+        let fields: Args = graph[value].args.clone().into_iter().map(|field| self.value(graph, field)).collect();
+        if fields == graph[value].args { value } else { graph.add_node(Block::ENTRY, op, Ty::Ref, &fields) }
+    }
+}

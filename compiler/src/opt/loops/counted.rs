@@ -1,0 +1,64 @@
+//! Loops whose header tests an int that moves by a constant step, and cannot wrap, against an invariant limit.
+
+use super::Candidate;
+use crate::build::Builder;
+use crate::ir::*;
+use crate::opt::ranges::is_step;
+
+#[derive(Clone, Copy)]
+pub struct Counted {
+    pub counter: Value,
+    /// Among the header's phis.
+    pub position: usize,
+    pub step: i64,
+    pub limit: Value,
+    reaches_limit: bool,
+}
+
+impl Counted {
+    pub(super) fn of(it: &Candidate) -> Option<Self> {
+        let (graph, header) = (it.graph, &it.graph[it.header]);
+        let test = &graph[graph.terminator(it.header)];
+        let Op::If(Predicate { test: Test::Less, negated }) = test.op else { return None };
+        let [first_stays, second_stays] = [0, 1].map(|way| it.cfg.loop_of(header.successors[way].0) == Some(it.index));
+        if first_stays == second_stays {
+            return None;
+        }
+        // The loop goes on while `low < high`, or `low <= high` if it reaches the limit.
+        let reaches_limit = negated == first_stays;
+        let (low, high) = if reaches_limit { (test.args[1], test.args[0]) } else { (test.args[0], test.args[1]) };
+        [(low, high, true), (high, low, false)].into_iter().find_map(|(counter, limit, rises)| {
+            let position = header.phis.iter().position(|&phi| phi == counter)?;
+            let next = graph[counter].args[1];
+            let is_counter =
+                graph[counter].ty == Ty::Int && is_step(graph, counter, next, rises) && it.is_invariant(limit);
+            let step = graph.bits(*graph[next].args.get(1).filter(|_| is_counter)?)?;
+            Some(Self { counter, position, step, limit, reaches_limit })
+        })
+    }
+
+    pub fn most_turns(&self, graph: &Graph) -> i64 {
+        let (start, limit) = (graph[graph[self.counter].args[0]].stamp, graph[self.limit].stamp);
+        let distance = if self.step > 0 { limit.high - start.low } else { start.high - limit.low };
+        distance / self.step.abs() + 1
+    }
+
+    /// As a long: the first value that the counter does not get to.
+    pub fn end(&self, build: &mut Builder, limit: Value) -> Value {
+        let limit = build.widen(limit);
+        build.binary_by(Binary::Add, limit, if self.reaches_limit { self.step.signum() } else { 0 })
+    }
+
+    /// While the counter is short of this int, at least that many turns are left, which is more than one.
+    pub fn bound_for(&self, build: &mut Builder, limit: Value, turns: u32) -> Value {
+        let end = self.end(build, limit);
+        let bound = build.binary_by(Binary::Sub, end, i64::from(turns - 1) * self.step);
+        let edge = build.long(if self.step > 0 { i32::MIN } else { i32::MAX }.into());
+        let bound = if self.step > 0 { build.maximum(bound, edge) } else { build.minimum(bound, edge) };
+        build.unary(Unary::Convert, Ty::Int, bound)
+    }
+
+    pub fn is_short_of(&self, counter: Value, bound: Value) -> Condition {
+        if self.step > 0 { Test::Less.of(counter, bound) } else { Test::Less.of(bound, counter) }
+    }
+}

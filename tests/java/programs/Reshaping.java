@@ -1,0 +1,113 @@
+package programs;
+
+import harness.Among;
+import harness.NotInlined;
+import harness.Vm;
+
+/** Loops that a compiler may unroll, peel or unswitch, with the values that leave them. */
+public final class Reshaping {
+    static final int MAX = Integer.MAX_VALUE, MIN = Integer.MIN_VALUE;
+
+    static class Shape { int sides() { return 3; } }
+    static final class Square extends Shape { @Override int sides() { return 4; } }
+    static final class Pair { int first, second; }
+
+    public static long upwards(@Among({0, MAX - 50, MIN, -20}) int from, @Among({50, 0, 1, 7, 8, 9, -3}) int turns) {
+        long h = 0;
+        int i = from, end = (int) Math.max(MIN, Math.min(MAX, (long) from + turns));
+        for (; i < end; i++) h = h * 3 + i;
+        return h ^ i;
+    }
+
+    public static long downwards(@Among({90, MIN + 50, MAX}) int from, @Among({50, 0, 1, 7, 8, 9}) int turns) {
+        long h = 0;
+        int i = from;
+        for (int end = from - turns; i > end; i--) h = h * 3 + i;
+        return h ^ i;
+    }
+
+    public static long inclusiveSteps(@Among({200, 0, 1, 20, 21, 22, -1}) int end) {
+        long h = 0;
+        for (int i = 0, last = (short) end; i <= last; i += 3) h = h * 5 - i;
+        for (int i = (short) end; i >= 0; i -= 2) h = h * 7 + i;
+        return h;
+    }
+
+    public static int leavesEarly(@Among({45, 0, 1, 4, 5, 99}) int sought, boolean twice) {
+        int i = 0, last = -1;
+        search: {
+            for (; i < 60; i++) {
+                last = i * 7 % 61;
+                if (last == sought) break;
+                if (twice && last == 60) break search;
+            }
+            last += 1000;
+        }
+        Vm.disturb();
+        return i * 31 + last;
+    }
+
+    public static int trapsMidway(@Among({100, 0, 5, 37, 38}) int zero) {
+        Pair pair = new Pair();
+        try {
+            for (int i = 0; i < 40; i++) {
+                pair.first += i;
+                pair.second += 1000 / (i - zero);
+            }
+        } catch (ArithmeticException e) {
+            return -pair.first - pair.second;
+        }
+        return pair.first ^ pair.second;
+    }
+
+    public static int swapsItsPhis(@Among({30, 0, 1, 2, 5}) int turns) {
+        int a = 1, b = 2, c = 3;
+        for (int i = 0; i < turns; i++) { int t = a; a = b; b = c + i; c = t; }
+        return a * 10000 + b * 100 + c;
+    }
+
+    public static int invariantBranches(boolean first, boolean second, @Among({20, 0, 1}) int turns) {
+        int h = 0, seen = 0;
+        for (int i = 0; i < turns; i++) {
+            if (first) h += 100 / (i + 1); else h ^= h >> 1 ^ i % 3;
+            if (!second && i > 9) h += 50 / (seen = i);
+        }
+        return h * 100 + seen;
+    }
+
+    public static int invariantReceiver(@Among({0, 1, 2}) int which, @Among({20, 0}) int turns) {
+        Shape shape = shape(which);
+        int h = 0;
+        for (int i = 0; i < turns; i++) h = h * 3 + shape.sides();
+        return h;
+    }
+
+    @NotInlined static Shape shape(int which) { return which == 0 ? new Shape() : which == 1 ? new Square() : null; }
+
+    /** No turn is taken with the null or the zero, so the guards cannot stay before the loop. */
+    public static int guardsOfTheFirstTurn(@Among({30, 0, 1}) int turns) {
+        int[] array = turns == 0 ? null : new int[] {turns};
+        int h = 0;
+        for (int i = 0; i < turns; i++) h += array[0]++ + i / turns;
+        return h;
+    }
+
+    public static int usuallyShort(@Among({5, 0, 6, 4, 40_000}) int turns) {
+        int h = 0;
+        for (int i = 0; i < turns; i++) h = h << 1 ^ i ^ h >>> 9;
+        return h;
+    }
+
+    public static long nested(@Among({20, 3}) int rows) {
+        long h = 0;
+        int j = 0;
+        for (int i = 0; i < rows; i++) {
+            for (j = j & 1; j < i + 20; j++) {
+                if (h % 1001 == 7) break;
+                h += j;
+            }
+            h += j;
+        }
+        return h;
+    }
+}
