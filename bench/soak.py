@@ -5,6 +5,7 @@ It fails on a wrong checksum, a crash, a method that is compiled again and again
 """
 
 import argparse
+import json
 import os
 import re
 import shlex
@@ -16,12 +17,14 @@ from collections import Counter
 from pathlib import Path
 
 from measure import JVM_OPTIONS, Configuration, Setup, default_jdk, measure, mib, serve
-from programs import REAL_PROGRAMS, SOURCES, BenchError, call, cargo_build
+from programs import REAL_PROGRAMS, SOURCES, BenchError, Program, call, cargo_build
 
 ITERATIONS = 10
 # Of one method and entry, within one run of a program.
 MOST_COMPILATIONS = 40
 MOST_GROWTH = 1.1
+# Lukewarm methods keep getting hot for a long time. A cache that is full early keeps that from looking like a leak.
+SETTINGS = {"JITSERVER__LOG__LEVEL": "debug", "JITSERVER__CACHE__SESSION_SIZE": "16MiB"}
 
 
 class Compilations:
@@ -39,9 +42,8 @@ class Compilations:
             sys.stderr.write(line)
 
 
-def soak(setup: Setup, seconds: float) -> list[dict[str, float]]:
+def soak(setup: Setup, programs: list[Program], seconds: float) -> list[dict[str, float]]:
     """Returns the sizes after each turn of all programs."""
-    programs = REAL_PROGRAMS.values()
     expected = {program.name: measure(setup, program, Configuration("c1")).checksum for program in programs}
     java = str(setup.jdk / "bin" / "java")
     options = shlex.split(call([str(setup.binary), "java-options", "--java", java]))
@@ -50,7 +52,7 @@ def soak(setup: Setup, seconds: float) -> list[dict[str, float]]:
     command = [java, *JVM_OPTIONS, *options, *setup.jvm_options, str(SOURCES / "Soak.java")]
     compilations = Compilations()
     turns: list[dict[str, float]] = []
-    with serve(setup.binary, {"JITSERVER__LOG__LEVEL": "debug"}, compilations.note) as server:
+    with serve(setup.binary, SETTINGS, compilations.note) as server:
         variables = os.environ | {"JITSERVER_URL": f"http://127.0.0.1:{server.port}", "JITSERVER_STRICT": "1"}
         with subprocess.Popen(command, env=variables, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as jvm:
             assert jvm.stdin is not None and jvm.stdout is not None
@@ -67,7 +69,8 @@ def soak(setup: Setup, seconds: float) -> list[dict[str, float]]:
                 if count > MOST_COMPILATIONS:
                     raise BenchError(f"{method} was compiled {count} times in one turn")
                 sizes = {"JVM MiB": mib(jvm.pid, "RssAnon"), "server MiB": mib(server.process.pid, "RssAnon")}
-                turns.append(sizes | {"classes": int(classes)})
+                status = json.loads(call([str(setup.binary), "status", "--json", "--admin", server.admin]))
+                turns.append(sizes | {"classes": int(classes), "facts": status["sessions"][0]["cached_facts"]})
                 shown = ", ".join(f"{value:.0f} {name}" for name, value in turns[-1].items())
                 print(f"turn {len(turns)}: {shown}; at most {count} for a method; {dict(compilations.outcomes)}")
                 sys.stdout.flush()
@@ -76,14 +79,18 @@ def soak(setup: Setup, seconds: float) -> list[dict[str, float]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("programs", nargs="*", default=list(REAL_PROGRAMS), help="default: all")
     parser.add_argument("--minutes", type=float, default=30, help="default: 30; 0 is one turn")
     parser.add_argument("--jdk", type=Path, help="a JDK's home (default: JAVA_HOME, else the java on the PATH)")
     parser.add_argument("--binary", type=Path, help="the jitserver to use (default: a release build)")
     arguments = parser.parse_args()
+    if unknown := set(arguments.programs) - set(REAL_PROGRAMS):
+        parser.error(f"{unknown.pop()} is not one of {', '.join(REAL_PROGRAMS)}")
     setup = Setup(arguments.jdk or default_jdk(), arguments.binary or cargo_build() / "jitserver", ["-XX:+UseG1GC"], 1)
-    turns = soak(setup, 60 * arguments.minutes)
+    turns = soak(setup, [REAL_PROGRAMS[name] for name in arguments.programs], 60 * arguments.minutes)
     quarter = len(turns) // 4
-    for name in turns[0] if quarter else []:
+    # The facts come and go in waves, and their cache has a limit.
+    for name in ["JVM MiB", "server MiB", "classes"] if quarter else []:
         parts = turns[quarter : 2 * quarter], turns[-quarter:]
         early, late = (statistics.median(turn[name] for turn in part) for part in parts)
         print(f"{name}: {early:.0f} in the second quarter, {late:.0f} in the last")

@@ -10,3 +10,4 @@ mod protocol;
 mod support;
 mod tls;
 mod tools;
+mod wire;

@@ -9,9 +9,11 @@ One build has them all, each behind a switch. The verifiers are off, so only a p
 
 import argparse
 import os
+import re
 import shutil
 import subprocess
 import sys
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -65,18 +67,21 @@ BUGS = {
         "build/mod.rs",
         "if op.writes().is_some() {",
         "if op.writes().is_some_and(|alias| !(ON && alias == Alias::Element(crate::facts::Kind::Int))) {",
+        "ArrayAccess",
     ),
-    "wide-range": Bug("opt/ranges.rs", "if counter.reaches_limit {", "if counter.reaches_limit && !ON {", "Loops"),
+    "wide-range": Bug(
+        "opt/ranges.rs", "if counter.reaches_limit {", "if counter.reaches_limit && !ON {", "ArrayAccess"
+    ),
     "no-volatile-fence": Bug("parse/fields.rs", "self.build.fence(true);", "self.build.fence(!ON);", "Litmus"),
     "loads-never-alias": Bug(
         "build/memory.rs",
         "a != b && (",
         "OLD ON && [a, b].iter().all(|&it| matches!(graph[it].op, Op::Phi | Op::Load(_) | Op::Call(_))) || ",
-        "Fields",
+        "Escapes",
     ),
-    "uncut-virtual-field": Bug("opt/escape.rs", "cut.filter(|_| ", "OLD!ON && ", "Escapes"),
+    "uncut-virtual-field": Bug("opt/escape/replace.rs", "cut.filter(|_| ", "OLD!ON && ", "Escapes"),
     "nan-is-less": Bug("build/conditions.rs", "_ if comparison == unordered", "OLD && !ON", "FloatingPoint"),
-    "half-zeroed": Bug("opt/initialize.rs", "[0, 0, 1, 3]", "[0, u64::from(ON), 1, 3]", "Fields"),
+    "half-zeroed": Bug("opt/initialize.rs", "[0, 0, 1, 3]", "[0, u64::from(ON), 1, 3]", "Escapes"),
     "no-leaf-dependency": Bug(
         "parse/types.rs", "self.oracle.assume(Assumption::LeafType(class));", "if !ON { OLD }", "Assumptions"
     ),
@@ -94,16 +99,19 @@ def planted_sources() -> dict[str, str]:
     return sources | {"lib.rs": (ROOT / "compiler/src/lib.rs").read_text() + SWITCH}
 
 
-def build(sources: dict[str, str]) -> Path:
+def build(sources: dict[str, str], copy: Path) -> Path:
     """Only the compiler is a copy, so the rest of the debug build is reused."""
-    copy = TARGET / "planted"
-    shutil.rmtree(copy, ignore_errors=True)
-    shutil.copytree(ROOT / "compiler", copy)
+    shutil.copytree(ROOT / "compiler", copy / "compiler")
+    workspace = re.sub(r"members = .*", 'members = ["compiler"]', (ROOT / "Cargo.toml").read_text())
+    (copy / "Cargo.toml").write_text(workspace)
     for file, text in sources.items():
-        (copy / "src" / file).write_text(text)
-    override = f'paths=["{copy}"]'
-    subprocess.run(["cargo", "build", "--quiet", "--locked", "--config", override], cwd=ROOT, check=True)
-    return Path(shutil.move(TARGET / "debug" / "jitserver", copy / "jitserver"))
+        (copy / "compiler/src" / file).write_text(text)
+    override = f'paths=["{copy}/compiler"]'
+    subprocess.run(["cargo", "build", "-q", "--locked", "-p", "jitserver", "--config", override], cwd=ROOT, check=True)
+    binary = Path(shutil.move(TARGET / "debug" / "jitserver", copy / "jitserver"))
+    if max(BUGS, key=len).encode() not in binary.read_bytes():
+        sys.exit("planted.py: Cargo did not build the copy")
+    return binary
 
 
 def catcher(binary: Path, name: str, first: str, seeds: int) -> str | None:
@@ -111,8 +119,8 @@ def catcher(binary: Path, name: str, first: str, seeds: int) -> str | None:
     options = ["-XX:+UseG1GC", *VERIFIED_HEAP * (first == "Collector")]
     tests = {first: [str(ROOT / "tests/check"), *options, first]} if first else {}
     for start in range(0, seeds, 25):
-        hunt = [str(ROOT / "tests/fuzz/hunt.py"), "--binary", str(binary), "--no-shrinking", "--batch", "25"]
-        tests[f"the fuzzer, within {start + 25} programs"] = [*hunt, "--seeds", str(start), str(start + 25)]
+        fuzzer = [str(ROOT / "tests/fuzz/hunt.py"), "--binary", str(binary), "--no-shrinking", "--batch", "25"]
+        tests[f"the fuzzer, within {start + 25} programs"] = [*fuzzer, "--seeds", str(start), str(start + 25)]
     for test, command in tests.items():
         patient = ["timeout", str(PATIENCE_S), *command]
         if subprocess.run(patient, env=os.environ | variables, capture_output=True, check=False).returncode != 0:
@@ -131,10 +139,13 @@ def main() -> int:
     sources = planted_sources()
     if arguments.only_check:
         return 0
-    binary = build(sources)
-    for first in sorted({BUGS[name].first for name in arguments.bugs}):
-        if test := catcher(binary, "", first, 0 if first else 25):
-            sys.exit(f"planted.py: {test} fails without any bug")
+    with tempfile.TemporaryDirectory() as folder:
+        return hunt(build(sources, Path(folder)), arguments)
+
+
+def hunt(binary: Path, arguments: argparse.Namespace) -> int:
+    if test := catcher(binary, "", "Escapes", 0):
+        sys.exit(f"planted.py: {test} fails without any bug")
     missed = 0
     for name in arguments.bugs:
         test = catcher(binary, name, BUGS[name].first, arguments.seeds)

@@ -66,7 +66,8 @@ TIGHT_LOOPS = """<@int[]>[K] = <@int[]>[K] <+|-|*|&|^> <@int[]>[K]; | <@int[]>[K
     <@int[]>[K] = <@int[]>[K] <shl|shr|ushr> <#int>; | <@int> = <@int> * 31 + <@byte[]>[K]; | <@byte[]>[K] = 7;
     <@int[]>[K + (<@int> & 3)] = <@int[]>[K] * <@int>; | <@byte[]>[K <+|-> <1|9>] = (byte) (<@byte[]>[K] <+|&> <@int>);
     { <@int[]>[K] += <@byte[]>[K]; <@int> <+=|^=|&=> <@int[]>[K <+|-> <0|1>]; } | <@long> <+=|^=> <@int[]>[K];
-    { int Km = <@int[]>[K]; i1 = Math.<min|max>(i1, Km); } | <@long[]>[K] = <@long[]>[K] <shl|ushr> <#int> ^ <@int[]>[K];
+    { int Km = <@int[]>[K]; i1 = Math.<min|max>(i1, Km); }
+    <@long[]>[K] = <@long[]>[K] <shl|ushr> <#int> ^ <@int[]>[K];
     <@int[]>[<@int>++] = <@int[]>[K]; | if (<@boolean>) <@int> += <@int[]>[K]; else <@long> ^= K / (<@int> or 1);
     if (<@int[]>[K] <gt|==> <@int>) <break|continue>; else h += K; | h = h * 3 + <@Node>.weigh(K) + <@Node>.next.i;"""
 

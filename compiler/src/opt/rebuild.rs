@@ -269,9 +269,9 @@ impl Rebuilder<'_> {
     }
 
     fn close_loop(&mut self, latch: Block, header: Block) {
-        if self.turn.is_some() {
+        if let Some(turn) = self.turn.take() {
             let end = self.build.leave().map(|edge| self.arrival(edge, latch, header));
-            self.turn.as_mut().expect("it was just seen").end = end;
+            self.turn = Some(Turn { end, ..turn });
             return;
         }
         let (old, source) = (self.old, self.old.predecessor_index(latch, header));

@@ -19,7 +19,7 @@ use jitserver_compiler::Options;
 use serde::{Deserialize, Serialize};
 use tracing::Level;
 pub use values::{Address, CacheName, LogFormat, MethodPattern, Ordinals, PassName, StressMode};
-use values::{list, optional_text, text};
+use values::{duration, list, optional_text, size, socket_address, text};
 
 pub const DEFAULT_ADMIN_ADDRESS: &str = "127.0.0.1:38500";
 
@@ -40,14 +40,16 @@ pub struct Config {
 pub struct Server {
     #[serde(with = "text")]
     pub listen: Address,
+    #[serde(deserialize_with = "socket_address")]
     pub admin_listen: SocketAddr,
     pub allow_plaintext: bool,
+    #[serde(deserialize_with = "size")]
     pub max_message_size: ByteSize,
     pub max_sessions: NonZeroUsize,
     pub compilations_per_session: NonZeroUsize,
-    #[serde(with = "humantime_serde")]
+    #[serde(serialize_with = "humantime_serde::serialize", deserialize_with = "duration")]
     pub keepalive: Duration,
-    #[serde(with = "humantime_serde")]
+    #[serde(serialize_with = "humantime_serde::serialize", deserialize_with = "duration")]
     pub drain_time: Duration,
 }
 
@@ -67,7 +69,7 @@ pub struct Compiler {
     pub threads: NonZeroUsize,
     pub queue: NonZeroUsize,
     pub node_budget: NonZeroU32,
-    #[serde(with = "humantime_serde")]
+    #[serde(serialize_with = "humantime_serde::serialize", deserialize_with = "duration")]
     pub time_limit: Duration,
     /// After this many callbacks a compilation does without the facts that only make its code better.
     pub optional_rounds: u32,
@@ -84,9 +86,13 @@ pub struct Compiler {
 #[derive(Debug, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Cache {
+    #[serde(deserialize_with = "size")]
     pub total_size: ByteSize,
+    #[serde(deserialize_with = "size")]
     pub session_size: ByteSize,
+    #[serde(deserialize_with = "size")]
     pub class_table_size: ByteSize,
+    #[serde(deserialize_with = "size")]
     pub bytecode_size: ByteSize,
     #[serde(with = "list")]
     pub disabled: Vec<CacheName>,

@@ -13,6 +13,23 @@ use wildmatch::WildMatch;
 
 use crate::cache::FactKind;
 
+/// The libraries' own complaints do not say what would be right.
+fn hinting<T, E: Error>(result: Result<T, E>, hint: &str) -> Result<T, E> {
+    result.map_err(|error| E::custom(format!("{error}; write {hint}")))
+}
+
+pub fn size<'de, D: Deserializer<'de>>(from: D) -> Result<bytesize::ByteSize, D::Error> {
+    hinting(Deserialize::deserialize(from), "a size such as \"512MiB\"")
+}
+
+pub fn duration<'de, D: Deserializer<'de>>(from: D) -> Result<std::time::Duration, D::Error> {
+    hinting(humantime_serde::deserialize(from), "one such as \"30s\"")
+}
+
+pub fn socket_address<'de, D: Deserializer<'de>>(from: D) -> Result<SocketAddr, D::Error> {
+    hinting(Deserialize::deserialize(from), "an address such as \"127.0.0.1:38500\"")
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Address {
     Tcp(SocketAddr),

@@ -126,4 +126,19 @@ public final class ArrayAccess {
         array[0] = value;
         return array;
     }
+
+    public static int aTrapDoesNotRepeatAStore(@Among({1, 0}) int divisor) {
+        int[] a = nine();
+        a[0] += 5;
+        return divisor == 0 ? -a[0] : a[0];
+    }
+
+    public static int reachesItsLimit(@Among({8, 9}) int limit) {
+        int[] a = nine();
+        int sum = 0;
+        for (int i = 0, last = (short) limit; i <= last; i++) sum += a[i];
+        return sum;
+    }
+
+    @harness.NotInlined static int[] nine() { return new int[9]; }
 }

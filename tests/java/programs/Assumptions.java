@@ -68,6 +68,23 @@ public final class Assumptions {
         return log;
     }
 
+    static class Childless {}
+
+    static final class Child extends Childless {}
+
+    static int classify(Object object) {
+        return object instanceof Childless ? 1 : 0;
+    }
+
+    /** The profile has many classes, so only the hierarchy can justify a comparison with one. */
+    @Scenario public static int aLeafClassGainsASubclass() throws Throwable {
+        Object[] known = {new Childless(), "text", 0, 0L};
+        Vm.optimise(Assumptions.class, "classify", () -> {
+            for (Object object : known) classify(object);
+        });
+        return classify(create("Child"));
+    }
+
     static final StringBuffer EVENTS = new StringBuffer();
 
     static final class ByField { static int value = 5; static { EVENTS.append("field "); } }

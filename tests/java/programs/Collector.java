@@ -32,7 +32,8 @@ public final class Collector {
             case 1 -> holders[slot].inner = fresh;
             case 2 -> ELEMENT.setVolatile(array, slot, fresh);
             case 3 -> ELEMENT.compareAndSet(array, slot, array[slot], fresh);
-            case 4 -> ELEMENT.getAndSet(array, slot, fresh);
+            // With its result dropped, this would stay a call.
+            case 4 -> sink = (Box) ELEMENT.getAndSet(array, slot, fresh);
             case 5 -> System.arraycopy(new Box[] {fresh}, 0, array, slot, 1);
             default -> root = fresh;
         }
@@ -119,6 +120,53 @@ public final class Collector {
             sum += to[0][i].value + (to[0][i].inner == weak[i].get() ? 0 : 1_000_000);
         }
         return sum;
+    }
+
+    static void overwrite(Box[] from, Box[] to) {
+        for (int i = 0; i < from.length; i++) {
+            to[i] = from[i];
+            from[i] = null;
+        }
+    }
+
+    @Scenario public static long elementsMovedDuringMarkingSurvive() throws Throwable {
+        Vm.optimise(Collector.class, "overwrite", () -> overwrite(chains(3), new Box[3]));
+        Box[] from = chains(SLOTS);
+        Box[][] to = new Box[1][];
+        System.gc();
+        Vm.duringMarking(() -> overwrite(from, to[0] = new Box[SLOTS]));
+        overwriteYoungGeneration();
+        return java.util.Arrays.stream(to[0]).mapToLong(box -> box.inner.value).sum();
+    }
+
+    record Wrapper(Box box) {}
+
+    /** The first read serves for the second, so the box lives across the call though no local has it. */
+    static long readTwice(Wrapper wrapper, Runnable collect) {
+        boolean isThere = wrapper.box() != null;
+        collect.run();
+        return isThere ? wrapper.box().value : -1;
+    }
+
+    static Box storeAfterACall(Runnable collect) {
+        Box holder = new Box(0);
+        sink = holder;
+        collect.run();
+        holder.inner = root;
+        return holder;
+    }
+
+    @Scenario public static long whatIsHeldAcrossACallMayMoveAndAge() throws Throwable {
+        Later later = new Later();
+        Vm.optimise(Collector.class, "readTwice", () -> readTwice(new Wrapper(new Box(1)), later));
+        Vm.optimise(Collector.class, "storeAfterACall", () -> storeAfterACall(later));
+        later.action = () -> { for (int i = 0; i < 3; i++) overwriteYoungGeneration(); };
+        long moved = readTwice(new Wrapper(new Box(7)), later);
+        later.action = () -> { System.gc(); root = new Box(8); };
+        Box holder = storeAfterACall(later);
+        root = null;
+        for (int i = 0; i < 3; i++) overwriteYoungGeneration();
+        return moved * 100 + holder.inner.value;
     }
 
     static long spin(AtomicBoolean stop, Box a, Box b, int[] array) {

@@ -226,4 +226,39 @@ public final class Escapes {
         }
         return sum;
     }
+
+    public static int cutOnEachPath(boolean first, @Among({300, -200}) int number) {
+        Node node = new Node(0);
+        if (first) node.small = (byte) number; else node.small = (byte) (number + 1);
+        return node.small;
+    }
+
+    public static int loadedObjectsMayBeOne(boolean same) {
+        Node a = pass(new Node(1)), b = pass(same ? a : new Node(2));
+        int before = a.number;
+        b.number = 7;
+        return before * 10 + a.number;
+    }
+
+    @NotInlined static Node pass(Node node) { return node; }
+
+    static final class Halves {
+        char low, high;
+
+        Halves(char low) { this.low = low; }
+    }
+
+    /** The buffer has been used before, once the garbage has filled the young generation. */
+    @harness.Scenario public static int aNeighbourOfAStoredFieldIsZero() throws Throwable {
+        Vm.optimise(Escapes.class, "halves", () -> halves('a'));
+        int all = 0;
+        for (int round = 0; round < 3; round++) {
+            for (int i = 0; i < 2000; i++) java.util.Arrays.fill((long[]) (escaped = new long[100]), -1);
+            Vm.collectYoung();
+            for (int i = 0; i < 50_000; i++) all |= halves('a').high;
+        }
+        return all;
+    }
+
+    static Halves halves(char low) { return new Halves(low); }
 }

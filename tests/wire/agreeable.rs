@@ -1,0 +1,151 @@
+//! A JVM for the shim's checks of code. What passes them must be safe for an installer, which looks at nothing again.
+
+use std::collections::HashSet;
+
+use jitserver_proto::v1::assumption::Assumption;
+use jitserver_proto::v1::site::Site;
+use jitserver_proto::v1::value::Location;
+use jitserver_proto::v1::{Code, DebugInfo, Kind, Mark, ObjectLayout, VmDescription, foreign_call, patch};
+use jvmcicompiler::check::{self, Inspector, MethodShape, Result};
+use prost::Message;
+
+const STUBS: usize = 64;
+
+/// Returns whether the code passed.
+pub fn check_and_install(bytes: &[u8]) -> bool {
+    let Ok(code) = Code::decode(bytes) else { return false };
+    let objects = ObjectLayout { compressed_oops: true, compressed_classes: true, ..ObjectLayout::default() };
+    let description = VmDescription { objects: Some(objects), ..VmDescription::default() };
+    let mut vm = Agreeable { code: &code, description, pinned: HashSet::new() };
+    _ = check::stub(&mut vm, &code);
+    vm.pinned.clear();
+    let root = code.methods.first().copied().unwrap_or(1);
+    check::method(&mut vm, root, false, &code, STUBS).map(|()| vm.install()).is_ok()
+}
+
+#[derive(PartialEq, Eq, Hash)]
+enum Id {
+    Class(u32),
+    Method(u32),
+    Object(u32),
+}
+
+/// Has methods and classes of the shapes that the code expects, so that the checks go on to their end.
+struct Agreeable<'a> {
+    code: &'a Code,
+    description: VmDescription,
+    pinned: HashSet<Id>,
+}
+
+impl Inspector for Agreeable<'_> {
+    fn description(&self) -> &VmDescription {
+        &self.description
+    }
+
+    fn max_stack_offset(&self) -> u32 {
+        32 << 10
+    }
+
+    fn has_mark(&self, _: Mark) -> bool {
+        true
+    }
+
+    fn is_near(&self, address: u64) -> Option<bool> {
+        (address != 0).then_some(true)
+    }
+
+    fn method(&mut self, id: u32) -> Result<MethodShape> {
+        self.pinned.insert(Id::Method(id));
+        let locals = self.code.frames.iter().filter(|frame| frame.method == id).map(|frame| frame.locals.len() as u32);
+        Ok(MethodShape { code_size: 8000, max_locals: locals.max().unwrap_or(0), max_stack: 20, is_static: true })
+    }
+
+    fn label(&self, method: u32) -> String {
+        self.need(Id::Method(method));
+        String::new()
+    }
+
+    fn class_name(&self, class: u32) -> String {
+        self.need(Id::Class(class));
+        String::new()
+    }
+
+    fn class(&mut self, id: u32) -> Result<()> {
+        self.pinned.insert(Id::Class(id));
+        Ok(())
+    }
+
+    fn object(&mut self, id: u32) -> Result<()> {
+        self.pinned.insert(Id::Object(id));
+        Ok(())
+    }
+
+    fn assumption(&mut self, _: Assumption) -> Result<()> {
+        Ok(())
+    }
+
+    fn contents(&mut self, class: u32, length: usize) -> Result<Vec<Kind>> {
+        self.class(class)?;
+        Ok(vec![if class.is_multiple_of(2) { Kind::Object } else { Kind::Int }; length])
+    }
+}
+
+impl Agreeable<'_> {
+    fn need(&self, id: Id) {
+        assert!(self.pinned.contains(&id), "an id was not checked");
+    }
+
+    /// Follows every index and id, as the installers do.
+    fn install(&self) {
+        let code = self.code;
+        for site in &code.sites {
+            let instruction = &code.machine_code[site.pc as usize..];
+            match site.site.as_ref().unwrap() {
+                &Site::Mark(mark) => _ = Mark::try_from(mark).unwrap(),
+                Site::JavaCall(call) => {
+                    self.need(Id::Method(call.method));
+                    self.state(call.debug.as_ref().unwrap());
+                }
+                Site::ForeignCall(call) => {
+                    assert!(
+                        !matches!(call.target.unwrap(), foreign_call::Target::Stub(stub) if stub as usize >= STUBS)
+                    );
+                    call.debug.iter().for_each(|debug| self.state(debug));
+                }
+                Site::Safepoint(debug) => self.state(debug),
+                Site::ImplicitException(fault) => {
+                    assert!((fault.dispatch() as usize) < code.machine_code.len());
+                    self.state(fault.debug.as_ref().unwrap());
+                }
+                &Site::ExceptionHandler(pad) => assert!((pad as usize) < code.machine_code.len()),
+                Site::Patch(patch) => {
+                    assert!(check::immediate(instruction, patch.narrow).unwrap().end <= instruction.len());
+                    self.need(match patch.constant.unwrap() {
+                        patch::Constant::Class(id) => Id::Class(id),
+                        patch::Constant::Object(id) => Id::Object(id),
+                    });
+                }
+            }
+        }
+    }
+
+    fn state(&self, debug: &DebugInfo) {
+        let value = |&index: &u32| {
+            let value = &self.code.values[index as usize];
+            match value.location {
+                Some(Location::VirtualObject(index)) => assert!((index as usize) < debug.virtual_objects.len()),
+                Some(Location::Constant(id @ 1..)) if value.kind() == Kind::Object => self.need(Id::Object(id as u32)),
+                _ => {}
+            }
+        };
+        for object in &debug.virtual_objects {
+            self.need(Id::Class(object.class));
+            object.values.iter().for_each(value);
+        }
+        let frame = |index: u32| &self.code.frames[index as usize];
+        for frame in std::iter::successors(Some(frame(debug.frame.unwrap())), |inner| inner.caller.map(frame)) {
+            self.need(Id::Method(frame.method));
+            frame.locals.iter().chain(&frame.stack).chain(frame.locks.iter().map(|lock| &lock.owner)).for_each(value);
+        }
+    }
+}
