@@ -10,27 +10,17 @@ public final class Assumptions {
         int legs() { return 4; }
     }
 
-    static final class Bird extends Animal {
-        @Override int legs() { return 2; }
-    }
-
     interface Source {
         int next();
     }
 
     record First(int next) implements Source {}
 
-    record Second(int next) implements Source {}
-
     abstract static class Vehicle {}
 
     static final class Car extends Vehicle {}
 
-    static final class Boat extends Vehicle {}
-
     static class Leaf {}
-
-    static final class Twig extends Leaf {}
 
     static Animal animal = new Animal();
     static Source source = new First(1);
@@ -41,7 +31,7 @@ public final class Assumptions {
     @SuppressWarnings("unchecked")
     static <T> T create(String name, Object... arguments) {
         try {
-            return (T) Class.forName(Assumptions.class.getName() + "$" + name).getDeclaredConstructors()[0].newInstance(arguments);
+            return (T) Class.forName("programs.Latecomers$" + name).getDeclaredConstructors()[0].newInstance(arguments);
         } catch (ReflectiveOperationException e) {
             throw new AssertionError(e);
         }
@@ -69,8 +59,6 @@ public final class Assumptions {
     }
 
     static class Childless {}
-
-    static final class Child extends Childless {}
 
     static int classify(Object object) {
         return object instanceof Childless ? 1 : 0;
@@ -166,8 +154,6 @@ public final class Assumptions {
     static class Three implements Measured { public int measure() { return 3; } }
     static class Four implements Measured { public int measure() { return 4; } }
     static class Five implements Measured { public int measure() { return 5; } }
-    static class Amid implements Extra1, Extra2, Measured, Extra3, Extra4 { public int measure() { return 6; } }
-    static class Without implements Extra1, Extra2, Extra3, Extra4 {}
 
     static int search(Object object) {
         return object instanceof Measured measured ? measured.measure() : -1;
@@ -177,9 +163,8 @@ public final class Assumptions {
         Object[] known = {new One(), new Two(), new Three(), new Four(), new Five(), "none", 0};
         Vm.optimise(Assumptions.class, "search", () -> java.util.Arrays.stream(known).forEach(Assumptions::search));
         String log = "";
-        // By name, so that nothing loads them earlier.
         for (String name : new String[] {"Amid", "Without"}) {
-            log += search(Class.forName("programs.Assumptions$" + name).getDeclaredConstructor().newInstance());
+            log += search(create(name));
         }
         return log + " " + (Vm.whenCompiled(1, 0) == 0 || Vm.hasServerCode(Assumptions.class, "search"));
     }

@@ -58,10 +58,6 @@ public final class VirtualThreads {
         int value() { return 1; }
     }
 
-    static final class Special extends Plain {
-        @Override int value() { return 2; }
-    }
-
     static volatile Plain current = new Plain();
 
     static int around(Runnable pause) {
@@ -83,7 +79,7 @@ public final class VirtualThreads {
         Thread parked = factory().newThread(() -> result[0] = around(later));
         parked.start();
         while (parked.getState() != Thread.State.WAITING) Thread.sleep(1);
-        current = (Plain) Class.forName(VirtualThreads.class.getName() + "$Special").getDeclaredConstructor().newInstance();
+        current = (Plain) Class.forName("programs.Latecomers$Special").getDeclaredConstructor().newInstance();
         loaded.countDown();
         LockSupport.unpark(parked);
         parked.join();
