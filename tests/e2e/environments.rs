@@ -3,16 +3,14 @@
 use rustix::process::Signal;
 use tempfile::TempDir;
 
-use crate::programs::check;
+use crate::programs::{check, dealt};
 use crate::support::{BUSY_RESULT, Jdk, Process, Server, command, jitserver, run};
 
 /// Parallel puts new objects at the top of the heap's range, where a compressed reference has its high bits set.
 #[test]
 fn heaps_on_both_sides_of_the_limits_of_compression() {
-    for jdk in Jdk::all() {
-        for heap in ["-Xmx3900m", "-Xmx4200m", "-Xmx31g", "-Xmx33g"] {
-            check(jdk, &[heap, "-Xms32m", "-XX:HeapBaseMinAddress=128m", "-XX:+UseParallelGC"], "Escapes");
-        }
+    for (jdk, heap) in dealt(["-Xmx3900m", "-Xmx4200m", "-Xmx31g", "-Xmx33g"]) {
+        check(jdk, &[heap, "-Xms32m", "-XX:HeapBaseMinAddress=128m", "-XX:+UseParallelGC"], "Escapes");
     }
 }
 

@@ -21,7 +21,18 @@ pub fn check(jdk: &Jdk, options: &[&str], program: &str) {
     assert!(ended.stdout.contains(" checks hold"), "{ended:?}");
 }
 
+/// Deals slow cases out among the JDKs. A JDK that is tested alone gets them all.
+pub fn dealt<T>(cases: impl IntoIterator<Item = T>) -> impl Iterator<Item = (&'static Jdk, T)> {
+    Jdk::all().iter().cycle().zip(cases)
+}
+
 macro_rules! programs {
+    (dealt: $($test:ident $program:literal),*) => {$(
+        #[test]
+        fn $test() {
+            dealt(0..3).for_each(|(jdk, layout)| check(jdk, &layouts(jdk)[layout], $program));
+        }
+    )*};
     ($layouts:literal: $($test:ident $program:literal),*) => {$(
         #[test]
         fn $test() {
@@ -38,9 +49,10 @@ programs!(1: rare_bytecodes "RareBytecodes", dynamic_constants "DynamicConstants
 programs!(1: reshaping "Reshaping", ciphers "Ciphers", vectors "Vectors");
 programs!(1: litmus "Litmus", exhaustion "Exhaustion");
 
-programs!(3: fields "Fields", array_access "ArrayAccess", type_checks "TypeChecks", calls "Calls");
-programs!(3: exceptions "Exceptions", monitors "Monitors", loops "Loops", handles "Handles");
-programs!(3: intrinsics "Intrinsics", unsafe_access "UnsafeAccess", escapes "Escapes");
+programs!(dealt: calls "Calls", exceptions "Exceptions", loops "Loops", handles "Handles", intrinsics "Intrinsics");
+
+programs!(3: fields "Fields", array_access "ArrayAccess", type_checks "TypeChecks");
+programs!(3: monitors "Monitors", unsafe_access "UnsafeAccess", escapes "Escapes");
 
 #[test]
 fn collector() {
@@ -65,8 +77,8 @@ fn options_that_change_what_code_has_to_do() {
         let other_locking = if jdk.version == 17 { "-XX:+UseBiasedLocking" } else { "-XX:LockingMode=0" };
         check(jdk, &[other_locking, "-XX:+PreserveFramePointer"], "Monitors");
         check(jdk, &["-XX:-UseTLAB", "-XX:ObjectAlignmentInBytes=16", "-XX:-UseCompressedClassPointers"], "Fields");
-        check(jdk, &["-XX:UseAVX=0", "-XX:UseSSE=2", "-XX:-UsePopCountInstruction"], "Intrinsics");
     }
+    check(Jdk::any(), &["-XX:UseAVX=0", "-XX:UseSSE=2", "-XX:-UsePopCountInstruction"], "Intrinsics");
     for narrow_vectors in ["-XX:UseAVX=0", "-XX:UseAVX=1"] {
         check(Jdk::any(), &[narrow_vectors], "Vectors");
     }
