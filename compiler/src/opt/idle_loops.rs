@@ -3,16 +3,13 @@
 //! The loop must be a header that tests a counter which cannot wrap, and one block of arithmetic. So it is finite.
 
 use super::cleanup::Replacements;
-use super::ranges::is_step;
+use super::loops::Counted;
 use crate::ir::*;
 
 struct IdleLoop {
     header: Block,
     body: Block,
-    counter: Value,
-    step: i64,
-    limit: Value,
-    reaches_limit: bool,
+    counted: Counted,
 }
 
 /// Returns whether there were any.
@@ -49,38 +46,30 @@ fn needed_values(graph: &Graph, loops: &[IdleLoop]) -> Vec<bool> {
     needed
 }
 
+fn is_invariant(graph: &Graph, blocks: [Block; 2], value: Value) -> bool {
+    graph.is_constant(value) || !blocks.contains(&graph[value].block)
+}
+
 impl IdleLoop {
     fn recognize(graph: &Graph, [header, body]: [Block; 2]) -> Option<Self> {
         let is_idle = |&value: &Value| graph[value].op.is_pure() || matches!(graph[value].op, Op::Goto | Op::If(_));
-        let test = &graph[graph.terminator(header)];
-        let Op::If(Predicate { test: Test::Less, negated }) = test.op else { return None };
         if graph[body].successors.len() != 1
             || !graph[header].body.iter().all(is_idle)
             || !graph[body].body.iter().all(|value| is_idle(value) || graph[*value].op == Op::Poll)
         {
             return None;
         }
-        // The loop goes on while `low < high`, or `low <= high` if it reaches the limit.
-        let reaches_limit = negated == (graph[header].successors[0].0 == body);
-        let (low, high) = if reaches_limit { (test.args[1], test.args[0]) } else { (test.args[0], test.args[1]) };
-        [(low, high, true), (high, low, false)].into_iter().find_map(|(counter, limit, rises)| {
-            let next = *graph[counter].args.get(1).filter(|_| graph[header].phis.contains(&counter))?;
-            let is_counter = graph[counter].ty == Ty::Int && is_step(graph, counter, next, rises);
-            let step = graph.bits(*graph[next].args.get(1).filter(|_| is_counter)?)?;
-            Some(Self { header, body, counter, step, limit, reaches_limit })
-                .filter(|idle| idle.is_invariant(graph, limit))
-        })
-    }
-
-    fn is_invariant(&self, graph: &Graph, value: Value) -> bool {
-        graph.is_constant(value) || ![self.header, self.body].contains(&graph[value].block)
+        let stays = |way: usize| graph[header].successors[way].0 == body;
+        let counted = Counted::tested_by(graph, header, stays, |value| is_invariant(graph, [header, body], value))?;
+        Some(Self { header, body, counted })
     }
 
     /// What each turn adds to a phi, if that is always the same.
     fn stride(&self, graph: &Graph, phi: Value) -> Option<Value> {
         let next = &graph[graph[phi].args[1]];
         let position = next.args.iter().position(|&used| used == phi).filter(|_| next.op == Op::Binary(Binary::Add))?;
-        Some(next.args[1 - position]).filter(|&stride| !next.ty.is_float() && self.is_invariant(graph, stride))
+        Some(next.args[1 - position])
+            .filter(|&stride| !next.ty.is_float() && is_invariant(graph, [self.header, self.body], stride))
     }
 
     fn remove(&self, graph: &mut Graph, needed: &[bool], replacements: &mut Replacements) {
@@ -93,12 +82,17 @@ impl IdleLoop {
             added.push(graph.add_node(self.header, op, ty, args));
             added[added.len() - 1]
         };
-        let (start, convert) = (graph[self.counter].args[0], Op::Unary(Unary::Convert));
-        let [start, limit] = [start, self.limit].map(|int| add(graph, convert, Ty::Long, &[int]));
-        let distance =
-            add(graph, Op::Binary(Binary::Sub), Ty::Long, &if self.step > 0 { [limit, start] } else { [start, limit] });
+        let (start, convert) = (graph[self.counted.counter].args[0], Op::Unary(Unary::Convert));
+        let [start, limit] = [start, self.counted.limit].map(|int| add(graph, convert, Ty::Long, &[int]));
+        let distance = add(
+            graph,
+            Op::Binary(Binary::Sub),
+            Ty::Long,
+            &if self.counted.step > 0 { [limit, start] } else { [start, limit] },
+        );
         let [rounding, step, zero] =
-            [self.step.abs() - i64::from(!self.reaches_limit), self.step.abs(), 0].map(|n| graph.constant(Ty::Long, n));
+            [self.counted.step.abs() - i64::from(!self.counted.reaches_limit), self.counted.step.abs(), 0]
+                .map(|n| graph.constant(Ty::Long, n));
         let rounded = add(graph, Op::Binary(Binary::Add), Ty::Long, &[distance, rounding]);
         let quotient = add(graph, Op::Binary(Binary::Div), Ty::Long, &[rounded, step]);
         let turns = add(

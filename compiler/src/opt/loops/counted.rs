@@ -12,15 +12,25 @@ pub struct Counted {
     pub position: usize,
     pub step: i64,
     pub limit: Value,
-    reaches_limit: bool,
+    pub reaches_limit: bool,
 }
 
 impl Counted {
     pub(super) fn of(it: &Candidate) -> Option<Self> {
-        let (graph, header) = (it.graph, &it.graph[it.header]);
-        let test = &graph[graph.terminator(it.header)];
+        let stays = |way: usize| it.cfg.loop_of(it.graph[it.header].successors[way].0) == Some(it.index);
+        Self::tested_by(it.graph, it.header, stays, |value| it.is_invariant(value))
+    }
+
+    /// `stays` tells whether the header's successor of that index is in the loop.
+    pub fn tested_by(
+        graph: &Graph,
+        header: Block,
+        stays: impl Fn(usize) -> bool,
+        is_invariant: impl Fn(Value) -> bool,
+    ) -> Option<Self> {
+        let test = &graph[graph.terminator(header)];
         let Op::If(Predicate { test: Test::Less, negated }) = test.op else { return None };
-        let [first_stays, second_stays] = [0, 1].map(|way| it.cfg.loop_of(header.successors[way].0) == Some(it.index));
+        let [first_stays, second_stays] = [0, 1].map(stays);
         if first_stays == second_stays {
             return None;
         }
@@ -28,10 +38,10 @@ impl Counted {
         let reaches_limit = negated == first_stays;
         let (low, high) = if reaches_limit { (test.args[1], test.args[0]) } else { (test.args[0], test.args[1]) };
         [(low, high, true), (high, low, false)].into_iter().find_map(|(counter, limit, rises)| {
-            let position = header.phis.iter().position(|&phi| phi == counter)?;
+            let position = graph[header].phis.iter().position(|&phi| phi == counter)?;
             let next = graph[counter].args[1];
             let is_counter =
-                graph[counter].ty == Ty::Int && is_step(graph, counter, next, rises) && it.is_invariant(limit);
+                graph[counter].ty == Ty::Int && is_step(graph, counter, next, rises) && is_invariant(limit);
             let step = graph.bits(*graph[next].args.get(1).filter(|_| is_counter)?)?;
             Some(Self { counter, position, step, limit, reaches_limit })
         })

@@ -4,7 +4,7 @@ mod counted;
 mod reshape;
 mod vectorize;
 
-use counted::Counted;
+pub(super) use counted::Counted;
 use rustc_hash::FxHashMap;
 use vectorize::Vectorized;
 
