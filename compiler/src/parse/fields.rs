@@ -27,6 +27,10 @@ impl ClassInfo {
     }
 }
 
+fn value_key(base: ValueBase, field: &Field) -> ValueKey {
+    ValueKey { base, offset: field.offset, kind: field.kind }
+}
+
 impl Parser<'_> {
     pub fn access_field(&mut self, symbol: Symbol) -> Option<Value> {
         let Link::Field(field) = self.link(symbol)? else { panic!("a field access linked to something else") };
@@ -39,12 +43,14 @@ impl Parser<'_> {
         let base = if field.flags.is_static() {
             let is_initialized = self.ensure_initialized(field.holder);
             // The VM sets System.in, out and err anew.
-            if value.is_none()
-                && is_initialized
-                && !(holder.is("java/lang/System") && ["in", "out", "err"].contains(&&*field.name))
-                && let Some(constant) = self.constant_field(ValueBase::Static(field.holder), &field, true)
-            {
-                return Some(constant);
+            let is_stream = holder.is("java/lang/System") && ["in", "out", "err"].contains(&&*field.name);
+            if value.is_none() && is_initialized && !is_stream && (field.stable || field.flags.is_final()) {
+                // Doing without the value would take the mirror, which costs the same round trip.
+                let base = ValueBase::Static(field.holder);
+                self.require(self.oracle.value(value_key(base, &field), Urgency::Required))?;
+                if let Some(constant) = self.constant_field(base, &field, true) {
+                    return Some(constant);
+                }
             }
             let mirror = self.require(self.oracle.mirror(field.holder, Urgency::Required))?;
             self.build.object(mirror)
@@ -133,8 +139,7 @@ impl Parser<'_> {
         if !(field.stable || field.flags.is_final() && trusts_final) {
             return None;
         }
-        let constant =
-            self.oracle.value(ValueKey { base, offset: field.offset, kind: field.kind }, Urgency::Wanted)??;
+        let constant = self.oracle.value(value_key(base, field), Urgency::Wanted)??;
         // A zero may yet be overwritten, unless it is in a static final.
         if constant.bits == 0 && !(field.flags.is_static() && field.flags.is_final()) {
             return None;
@@ -147,7 +152,7 @@ impl Parser<'_> {
     }
 
     fn call_site_target(&mut self, call_site: ObjectId, field: &Field) -> Option<Value> {
-        let key = ValueKey { base: ValueBase::Object(call_site), offset: field.offset, kind: Kind::Object };
+        let key = value_key(ValueBase::Object(call_site), field);
         let target = ObjectId::new(self.oracle.value(key, Urgency::Wanted)??.bits as u32)?;
         self.oracle.assume(Assumption::CallSiteTarget { call_site, target });
         Some(self.build.object(target))
