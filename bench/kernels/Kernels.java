@@ -7,10 +7,12 @@ import java.util.Comparator;
 
 /**
  * {@code Kernels MILLISECONDS [PREFIX...]}: repeats each kernel for that long, and prints its name, its checksum and
- * its best CPU time in nanoseconds. A kernel is a public static method that takes nothing and returns a checksum.
+ * its best time in nanoseconds. A kernel is a public static method that takes nothing and returns a checksum.
  */
 public final class Kernels {
-    private static final Class<?>[] GROUPS = {Interfaces.class, Loops.class, Allocation.class, Library.class};
+    private static final Class<?>[] GROUPS = {
+        Interfaces.class, Loops.class, Allocation.class, Library.class, Numbers.class, Platform.class,
+    };
 
     public static void main(String[] args) throws Exception {
         for (Class<?> group : GROUPS) {
@@ -30,11 +32,13 @@ public final class Kernels {
         ThreadMXBean clock = ManagementFactory.getThreadMXBean();
         Object checksum = kernel.invoke(null);
         long best = Long.MAX_VALUE;
-        for (long end = clock.getCurrentThreadCpuTime() + duration, start; (start = clock.getCurrentThreadCpuTime()) < end; ) {
+        // A thread's CPU clock is too coarse for one call on some virtual machines.
+        for (long end = clock.getCurrentThreadCpuTime() + duration; clock.getCurrentThreadCpuTime() < end; ) {
+            long start = System.nanoTime();
             if (!checksum.equals(kernel.invoke(null))) {
                 throw new AssertionError(name + " changed its result");
             }
-            best = Math.min(best, clock.getCurrentThreadCpuTime() - start);
+            best = Math.min(best, System.nanoTime() - start);
         }
         System.out.println(name + " " + checksum + " " + best);
     }
