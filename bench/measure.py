@@ -11,7 +11,7 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -30,6 +30,7 @@ JVM_OPTIONS = [
     "-Duser.country=US",
 ]
 STOCK_OPTIONS = {"c2": [], "c1": ["-XX:TieredStopAtLevel=1"]}
+RAMP_ITERATIONS = 40
 TIER_4_THREADS = ("C2 Compiler", "JVMCI", "jitserver")
 
 
@@ -41,6 +42,11 @@ class Setup:
     binary: Path
     jvm_options: list[str]
     iterations: int
+    # The JVM's CPU and the server's, if each is to have one of its own.
+    cpus: tuple[int, int] | None = None
+
+    def on_cpu(self, index: int) -> list[str]:
+        return ["taskset", "-c", str(self.cpus[index])] if self.cpus else []
 
 
 @dataclass
@@ -76,6 +82,7 @@ class Run:
     configuration: str
     checksum: str
     figures: dict[str, float]
+    iteration_wall_ms: list[float]
     refusals: dict[str, int] = field(default_factory=dict)
     # The server's /status, after the JVM has gone.
     status: dict[str, Any] | None = None
@@ -101,11 +108,12 @@ def measure(setup: Setup, program: Program, configuration: Configuration) -> Run
     if configuration.name in STOCK_OPTIONS:
         return _run_jvm(setup, program, configuration, STOCK_OPTIONS[configuration.name], {})
     java = str(setup.jdk / "bin" / "java")
-    options = shlex.split(call([str(setup.binary), "java-options", "--java", java, "--", *setup.jvm_options]))
+    command = [*setup.on_cpu(0), str(setup.binary), "java-options", "--java", java, "--", *setup.jvm_options]
+    options = shlex.split(call(command))
     if not options:
         raise BenchError("jitserver cannot serve this JVM")
     with contextlib.ExitStack() as stack:
-        server = stack.enter_context(serve(setup.binary, configuration.variables))
+        server = stack.enter_context(serve(setup.binary, configuration.variables, launcher=setup.on_cpu(1)))
         delay, outage = configuration.delay_ms, configuration.outage_s
         port = stack.enter_context(delayed(server.port, delay, outage)) if delay or outage else server.port
         report_file = Path(stack.enter_context(tempfile.TemporaryDirectory()), "report.json")
@@ -138,7 +146,7 @@ def measure(setup: Setup, program: Program, configuration: Configuration) -> Run
 def _run_jvm(
     setup: Setup, program: Program, configuration: Configuration, options: list[str], variables: dict[str, str]
 ) -> Run:
-    command = [str(setup.jdk / "bin" / "java"), *JVM_OPTIONS, *options, *setup.jvm_options]
+    command = [*setup.on_cpu(0), str(setup.jdk / "bin" / "java"), *JVM_OPTIONS, *options, *setup.jvm_options]
     command += ["-cp", program.build(setup.jdk), "Harness", program.name, str(setup.iterations)]
     output = call(command, variables)
     result = json.JSONDecoder().raw_decode(output, output.rindex('{"workload":'))[0]
@@ -146,12 +154,13 @@ def _run_jvm(
     threads = result["thread_cpu_ms"].items()
     figures = {
         "warm_ms": statistics.median(result["iteration_cpu_ms"][-quarter:]),
-        "ramp_s": sum(result["iteration_wall_ms"][:quarter]) / 1000,
+        "best_ms": min(result["iteration_cpu_ms"]),
+        "ramp_s": sum(result["iteration_wall_ms"][:RAMP_ITERATIONS]) / 1000,
         "jvm_cpu_s": result["process_cpu_ms"] / 1000,
         "tier_4_cpu_s": sum(ms for name, ms in threads if name.startswith(TIER_4_THREADS)) / 1000,
         "jvm_peak_mib": result["peak_rss_kb"] / 1024,
     }
-    return Run(program.name, configuration.name, result["checksum"], figures)
+    return Run(program.name, configuration.name, result["checksum"], figures, result["iteration_wall_ms"])
 
 
 def _show(line: str) -> None:
@@ -160,8 +169,10 @@ def _show(line: str) -> None:
 
 
 @contextlib.contextmanager
-def serve(binary: Path, variables: dict[str, str], log: Callable[[str], None] = _show) -> Iterator[Server]:
-    command = [str(binary), "serve", "--listen", "127.0.0.1:0", "--admin-listen", "127.0.0.1:0"]
+def serve(
+    binary: Path, variables: dict[str, str], log: Callable[[str], None] = _show, launcher: Sequence[str] = ()
+) -> Iterator[Server]:
+    command = [*launcher, str(binary), "serve", "--listen", "127.0.0.1:0", "--admin-listen", "127.0.0.1:0"]
     with subprocess.Popen(command, env={**os.environ, **variables}, stderr=subprocess.PIPE, text=True) as process:
         try:
             assert process.stderr is not None

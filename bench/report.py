@@ -8,6 +8,7 @@ from measure import Run
 
 COLUMNS = {
     "warm_ms": ("warm ms", ".1f"),
+    "best_ms": ("best ms", ".1f"),
     "ramp_s": ("ramp-up s", ".1f"),
     "jvm_cpu_s": ("JVM CPU s", ".1f"),
     "tier_4_cpu_s": ("of it tier 4", ".2f"),
@@ -24,6 +25,7 @@ COLUMNS = {
 # A figure, and the configuration and figure that it is divided by.
 RATIOS = {
     "warm / C2": ("warm_ms", "c2", "warm_ms"),
+    "best / C2": ("best_ms", "c2", "best_ms"),
     "warm / C1": ("warm_ms", "c1", "warm_ms"),
     "ramp-up / C2": ("ramp_s", "c2", "ramp_s"),
     "JVM CPU / C2": ("jvm_cpu_s", "c2", "jvm_cpu_s"),

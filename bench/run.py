@@ -34,6 +34,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--facts", action="store_true", help="print each cache's hits and misses, and the queries by kind")
     add("-n", "--iterations", type=positive, default=60, help="in each JVM (default: 60)")
     add("-r", "--repeats", type=positive, default=3, help="JVMs for each program and configuration (default: 3)")
+    add("--cpus", nargs=2, type=int, metavar=("JVM", "SERVER"), help="keep the JVM and the server to one CPU each")
     add("--jdk", type=Path, help="a JDK's home (default: JAVA_HOME, else the java on the PATH)")
     add("--gc", choices=["G1", "Parallel", "Serial"], default="G1")
     add("--jvm-option", action="append", default=[], help="as --jvm-option=-XX:-UseCompressedOops; may be repeated")
@@ -62,13 +63,13 @@ def main() -> None:
     limits = [parse_limit(text) for text in arguments.at_most]
     options = [f"-XX:+Use{arguments.gc}GC", *arguments.jvm_option]
     binary = arguments.binary or cargo_build() / "jitserver"
-    setup = Setup(arguments.jdk or default_jdk(), binary, options, arguments.iterations)
+    setup = Setup(arguments.jdk or default_jdk(), binary, options, arguments.iterations, arguments.cpus)
     runs: list[Run] = []
     for repeat in range(arguments.repeats):
         for name in arguments.programs:
             for configuration in configurations:
                 run = measure(setup, PROGRAMS[name], configuration)
-                print(f"{repeat + 1}: {name} {configuration.name} {run.figures['warm_ms']:.1f} ms", file=sys.stderr)
+                print(f"{repeat + 1}: {name} {configuration.name} {run.figures['best_ms']:.1f} ms", file=sys.stderr)
                 runs.append(run)
                 first = next(earlier for earlier in runs if earlier.program == name)
                 if run.checksum != first.checksum:
