@@ -70,7 +70,7 @@ BUGS = {
         "ArrayAccess",
     ),
     "wide-range": Bug(
-        "opt/ranges.rs", "if counter.reaches_limit {", "if counter.reaches_limit && !ON {", "ArrayAccess"
+        "opt/ranges.rs", "if self.reaches_limit {", "if self.reaches_limit && !ON {", "ArrayAccess"
     ),
     "no-volatile-fence": Bug("parse/fields.rs", "self.build.fence(true);", "self.build.fence(!ON);", "Litmus"),
     "loads-never-alias": Bug(

@@ -116,7 +116,10 @@ impl<'s> Teller<'_, 's> {
                 // Even a constant call site starts with a target that throws.
                 return Some((object, Constancy::Never));
             }
-            (self.is_stable(&field) || field.access.has(Access::FINAL)).then_some((object, Constancy::OnceSet))
+            let (is_stable, is_final) = (self.is_stable(&field), field.access.has(Access::FINAL));
+            let is_complete = field.holder.is_boot() && !is_stable || field.holder.is_named("java/lang/String");
+            let constancy = if is_final && is_complete { Constancy::Always } else { Constancy::OnceSet };
+            (is_stable || is_final).then_some((object, constancy))
         }))
     }
 }

@@ -81,6 +81,8 @@ impl Scope {
         let classes = vm.classes.get_or_insert_default();
         classes.finalizer_flag = self.vm.jdk.class_has_finalizer.offset as i32;
         classes.finalizer_mask = self.vm.jdk.class_has_finalizer.mask.into();
+        classes.hidden_flag = self.vm.jdk.class_is_hidden.offset as i32;
+        classes.hidden_mask = self.vm.jdk.class_is_hidden.mask.into();
         let string = self.object_class().find_loaded(b"Ljava/lang/String;");
         if classes.itable_entry_size != 0 && !string.is_some_and(|string| has_itable_as_described(string, classes)) {
             classes.itable_entry_size = 0;
@@ -148,6 +150,7 @@ fn classes(config: &Config) -> Found<ClassLayout> {
         layout_helper: offset("Klass::_layout_helper")?,
         element_class: offset("ObjArrayKlass::_element_klass")?,
         access_flags: offset("Klass::_access_flags")?,
+        modifiers: offset("Klass::_modifier_flags").unwrap_or_default(),
         init_state: offset("InstanceKlass::_init_state")?,
         fully_initialized: config.value("InstanceKlass::fully_initialized")? as u32,
         init_thread: offset("InstanceKlass::_init_thread")?,
@@ -183,6 +186,7 @@ fn thread(config: &Config) -> Found<ThreadLayout> {
         last_java_fp: anchor + offset("JavaFrameAnchor::_last_Java_fp")?,
         carrier_thread_handle: offset("JavaThread::_threadObj")?,
         reserved_stack_activation: offset("JavaThread::_stack_overflow_state._reserved_stack_activation")?,
+        doing_unsafe_access: offset("JavaThread::_doing_unsafe_access")?,
         satb_active: g1("satb_mark_queue_active")?,
         satb_index: g1("satb_mark_queue_index")?,
         satb_buffer: g1("satb_mark_queue_buffer")?,

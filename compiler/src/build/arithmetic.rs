@@ -4,6 +4,14 @@ use super::{Builder, evaluate};
 use crate::facts::Kind;
 use crate::ir::*;
 
+/// For a power of two whose reciprocal is a normal number too.
+fn exact_reciprocal(ty: Ty, bits: i64) -> Option<i64> {
+    let (fraction_bits, bias) = if ty == Ty::Float { (23, 127) } else { (52, 1023) };
+    let exponent = bits >> fraction_bits & (2 * bias + 1);
+    let is_fit = bits.trailing_zeros() >= fraction_bits && (1..2 * bias).contains(&exponent);
+    is_fit.then(|| bits ^ (exponent ^ (2 * bias - exponent)) << fraction_bits)
+}
+
 impl Builder<'_> {
     pub fn binary(&mut self, operation: Binary, a: Value, b: Value) -> Value {
         let ty = self.ty(a);
@@ -19,6 +27,9 @@ impl Builder<'_> {
         }
         let range = self.binary_range(operation, a, b).unwrap_or(Stamp::any(ty));
         let simpler = match self.graph.bits(b) {
+            Some(bits) if ty.is_float() && operation == Binary::Div => {
+                exact_reciprocal(ty, bits).map(|reciprocal| self.binary_by(Binary::Mul, a, reciprocal))
+            }
             _ if ty.is_float() || self.is_dead() => None,
             Some(constant) => self.with_constant(operation, a, constant),
             None => self.with_variable(operation, a, b),
@@ -105,9 +116,19 @@ impl Builder<'_> {
     }
 
     fn as_rotation(&mut self, left: Value, right: Value) -> Option<Value> {
-        let ((x, up), (y, down)) =
-            (self.as_binary_by(Binary::Shl, left)?, self.as_binary_by(Binary::UnsignedShr, right)?);
-        (x == y && up + down == self.ty(x).bits().into()).then(|| self.binary_by(Binary::RotateLeft, x, up))
+        let (up, down) = (&self.graph[left], &self.graph[right]);
+        if (up.op, down.op) != (Op::Binary(Binary::Shl), Op::Binary(Binary::UnsignedShr)) || up.args[0] != down.args[0]
+        {
+            return None;
+        }
+        let (x, width, [up, down]) = (up.args[0], i64::from(up.ty.bits()), [up.args[1], down.args[1]]);
+        let is_opposite = |count: Value, of: Value| match (self.graph[count].op, &self.graph[count].args[..]) {
+            (Op::Constant(count), _) => self.graph.bits(of).is_some_and(|of| count + of == width),
+            (Op::Unary(Unary::Negate), &[negated]) => negated == of,
+            (Op::Binary(Binary::Sub), &[whole, part]) => part == of && self.graph.bits(whole) == Some(width),
+            _ => false,
+        };
+        (is_opposite(down, up) || is_opposite(up, down)).then(|| self.binary(Binary::RotateLeft, x, up))
     }
 
     pub fn unary(&mut self, operation: Unary, to: Ty, a: Value) -> Value {

@@ -54,11 +54,11 @@ pub enum Op {
     /// The address of the running thread's `JavaThread`.
     Thread,
 
-    /// Arguments: the class, and its size in bytes.
+    /// Arguments: the class, and its size in bytes. If the size is a constant, so is the class.
     New {
         zeroed: Zeroed,
     },
-    /// Arguments: the class, and a length that is not negative.
+    /// Arguments: the class, a length that is not negative, and perhaps how many of the first elements need no zeroing.
     NewArray {
         element: Kind,
     },

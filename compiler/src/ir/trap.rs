@@ -82,6 +82,8 @@ pub enum Bet {
     IndexRanges,
     /// A loop ends soon enough to need no poll.
     FewTurns,
+    /// A counter that is tested for equality will get there without wrapping.
+    StartsBeforeLimit,
 }
 
 /// The bets that earlier code of the root method lost.

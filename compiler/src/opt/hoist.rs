@@ -204,6 +204,10 @@ pub fn guard_unless_hopeless(build: &mut Builder, condition: Condition, trap: Tr
 fn is_safe_anywhere(build: &mut Builder, node: &Node, args: &[Value]) -> bool {
     match node.op {
         Op::ClassOf => build.stamp(args[0]).is_non_null(),
+        Op::MirrorOf => {
+            let is_zero = build.is_zero(args[0]);
+            build.decide(is_zero) == Some(false)
+        }
         Op::Binary(Binary::Div | Binary::Rem) if !node.ty.is_float() => {
             let is_zero = build.is_zero(args[1]);
             build.decide(is_zero) == Some(false)

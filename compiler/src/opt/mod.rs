@@ -5,13 +5,15 @@ mod escape;
 mod hoist;
 mod idle_loops;
 mod initialize;
+mod locks;
 mod loops;
 mod ranges;
 mod rebuild;
 mod selects;
+mod threading;
 
 use crate::facts::Oracle;
-use crate::ir::{Cfg, Graph, LostBets, Op};
+use crate::ir::{Block, Cfg, Graph, LostBets, Op};
 use crate::{Options, Request};
 
 /// Each round frees the objects that only those of the round before referred to.
@@ -34,7 +36,7 @@ impl Optimizer<'_> {
     pub fn run(&mut self, mut graph: Graph) -> Graph {
         self.finish_pass("cleanup", &mut graph);
         let has_loops = graph.nodes.iter().any(|node| matches!(node.op, Op::LoopEntry(_)));
-        if has_loops {
+        if has_loops || !self.threadable_blocks(&graph, &Cfg::new(&graph)).is_empty() {
             self.rebuild(&mut graph);
         }
         let mut identities = 0;
@@ -65,6 +67,10 @@ impl Optimizer<'_> {
             selects::convert_branches(&mut graph);
         }
         self.finish_pass("selects", &mut graph);
+        if self.options.enables("coarsen") {
+            locks::coarsen(&mut graph);
+            (self.inspect)("coarsen", &graph);
+        }
         if self.options.enables("initialize") {
             initialize::simplify_initialization(&mut graph, self.oracle.vm);
             (self.inspect)("initialize", &graph);
@@ -79,7 +85,7 @@ impl Optimizer<'_> {
             if plans.is_empty() {
                 break;
             }
-            *graph = rebuild::rebuild(graph, &cfg, self.oracle, None, &plans);
+            *graph = rebuild::rebuild(graph, &cfg, self.oracle, None, &plans, &[]);
             self.finish_pass("unswitch", graph);
             self.rebuild(graph);
             cfg = Cfg::new(graph);
@@ -91,7 +97,7 @@ impl Optimizer<'_> {
         }
         let plans = self.plans_for_counters(graph, &cfg);
         if !plans.is_empty() {
-            *graph = rebuild::rebuild(graph, &cfg, self.oracle, None, &plans);
+            *graph = rebuild::rebuild(graph, &cfg, self.oracle, None, &plans, &[]);
             self.finish_pass("unroll", graph);
         }
     }
@@ -99,9 +105,14 @@ impl Optimizer<'_> {
     fn rebuild(&mut self, graph: &mut Graph) {
         if self.options.enables("rebuild") {
             let bets = self.options.enables("hoist").then_some(self.bets);
-            *graph = rebuild::rebuild(graph, &Cfg::new(graph), self.oracle, bets, &[]);
+            let cfg = Cfg::new(graph);
+            *graph = rebuild::rebuild(graph, &cfg, self.oracle, bets, &[], &self.threadable_blocks(graph, &cfg));
             self.finish_pass("rebuild", graph);
         }
+    }
+
+    fn threadable_blocks(&self, graph: &Graph, cfg: &Cfg) -> Vec<Block> {
+        if self.options.enables("thread") { threading::threadable_blocks(graph, cfg) } else { Vec::new() }
     }
 
     fn finish_pass(&mut self, name: &str, graph: &mut Graph) {

@@ -1,11 +1,16 @@
-//! Replaces the range check of an index that follows a loop's counter by checks of its two ends before the loop.
+//! Replaces the range check of an index that follows a loop's counter by checks of its two ends before the loop, and
+//! gives a counter that is tested for equality a limit for that.
 
 use super::hoist::guard_unless_hopeless;
+use super::loops::Counted;
 use super::rebuild::Rebuilder;
+use crate::build::Builder;
 use crate::ir::*;
 
 /// The checks before the loop cost about as much as this many within it.
 const MIN_GAIN: f32 = 3.0;
+/// Of an index that follows a counter. Its way then fits a long with room to spare.
+const MAX_STEP: i64 = 1 << 16;
 
 /// A phi that moves one way, and is known here not to have passed a limit. The values are of the new graph.
 struct Counter {
@@ -15,12 +20,45 @@ struct Counter {
     reaches_limit: bool,
 }
 
+/// The values that a phi takes.
+enum Course {
+    Counts(Counter),
+    /// It starts at this value and has the first step, for each second one of the counter.
+    Follows(Counter, Value, [i64; 2]),
+}
+
+impl Counter {
+    /// As longs: its first value, and the furthest that it may have here.
+    fn span(&self, build: &mut Builder) -> [Value; 2] {
+        let (start, limit) = (build.widen(self.start), build.widen(self.limit));
+        let towards_start = if self.rises { -1 } else { 1 };
+        [start, build.binary_by(Binary::Add, limit, if self.reaches_limit { 0 } else { towards_start })]
+    }
+}
+
+impl Course {
+    /// As longs, the lowest and the highest.
+    fn ends(&self, build: &mut Builder) -> [Value; 2] {
+        let ([first, last], rises) = match *self {
+            Course::Counts(ref counter) => (counter.span(build), counter.rises),
+            Course::Follows(ref counter, start, [step, counter_step]) => {
+                let ([from, to], start) = (counter.span(build), build.widen(start));
+                let distance = build.binary(Binary::Sub, to, from);
+                let turns = build.binary_by(Binary::Div, distance, counter_step);
+                let way = build.binary_by(Binary::Mul, turns, step);
+                ([start, build.binary(Binary::Add, start, way)], step > 0)
+            }
+        };
+        if rises { [first, last] } else { [last, first] }
+    }
+}
+
 impl Rebuilder<'_> {
     pub fn check_range_before_loop(&mut self, bets: &LostBets, guard: &Node, condition: Condition, trap: Trap) -> bool {
         let Some(index) = self.cfg.loop_of(guard.block) else { return false };
         let ([position, length], entry) = (condition.operands, self.loops.entry(index));
         let bet = trap.speculation.and_then(|own| bets.bet(entry.site.at(own), Bet::IndexRanges, Reason::Constraint));
-        let is_candidate = condition == Test::Below.of(position, length)
+        let is_candidate = [Test::Below, Test::Less].iter().any(|test| condition == test.of(position, length))
             && self.build.ty(length) == Ty::Int
             && self.is_invariant(index, &[length])
             && self.gain(guard.block, index) >= MIN_GAIN;
@@ -31,34 +69,60 @@ impl Rebuilder<'_> {
             sums.extend([(node.args[0], Some(node.args[1])), (node.args[1], Some(node.args[0]))]);
         }
         sums.retain(|(_, offset)| self.is_invariant(index, offset.as_slice()));
-        let Some((counter, offset)) =
-            sums.into_iter().find_map(|(phi, offset)| Some((self.counter(index, phi)?, offset)))
-        else {
-            return false;
-        };
+        let course = |(phi, offset)| Some((self.course(index, phi)?, offset));
+        let Some((course, offset)) = sums.into_iter().find_map(course) else { return false };
         self.build.in_dominator(entry.preheader, |build| {
-            let (start, limit, length) = (build.widen(counter.start), build.widen(counter.limit), build.widen(length));
-            let short_of_limit = if counter.reaches_limit {
-                0
-            } else if counter.rises {
-                -1
-            } else {
-                1
-            };
-            let last = build.binary_by(Binary::Add, limit, short_of_limit);
-            let offset = offset.map_or(build.long(0), |offset| build.widen(offset));
-            let ends = if counter.rises { [start, last] } else { [last, start] };
-            let [low, high] = ends.map(|end| build.binary(Binary::Add, end, offset));
+            let (length, offset) = (build.widen(length), offset.map_or(build.long(0), |offset| build.widen(offset)));
+            let [low, high] = course.ends(build).map(|end| build.binary(Binary::Add, end, offset));
             let conditions = [!build.is_negative(low), Test::Less.of(high, length)];
             conditions.into_iter().all(|condition| guard_unless_hopeless(build, condition, trap, entry.state))
         })
     }
 
-    fn counter(&mut self, index: usize, value: Value) -> Option<Counter> {
-        let (old, found) = (self.old, &self.cfg.loops[index]);
-        let &phi = old[found.header].phis.iter().find(|&&phi| self.copy_of(phi) == Some(value))?;
-        let rises =
-            [true, false].into_iter().find(|&up| old[phi].args[1..].iter().all(|&next| is_step(old, phi, next, up)))?;
+    /// A loop that counts up by one until it equals a limit goes on while it is less, if it does not start beyond that.
+    pub fn ordered_exit(&mut self, header: Block, condition: Condition) -> Option<Condition> {
+        let (old, bets, index) = (self.old, self.bets?, self.cfg.loop_headed_by(header)?);
+        let Predicate { test: Test::Equal, negated } = condition.predicate else { return None };
+        let when_equal = old[header].successors[usize::from(negated)].0;
+        let counters = old[header].phis.iter().copied().filter(|&phi| only_step(old, phi) == Some(1));
+        let (phi, side) = counters.into_iter().find_map(|phi| {
+            let copy = self.copy_of(phi)?;
+            Some((phi, condition.operands.iter().position(|&operand| operand == copy)?))
+        })?;
+        let (counter, limit) = (condition.operands[side], condition.operands[1 - side]);
+        let (start, entry) = (self.value(old[phi].args[0]), self.loops.entry(index));
+        let trap = bets.bet(entry.site, Bet::StartsBeforeLimit, Reason::Constraint)?;
+        let is_ordered = !self.cfg.is_in_loop(when_equal, index)
+            && self.is_invariant(index, &[limit])
+            && self.build.in_dominator(entry.preheader, |build| {
+                guard_unless_hopeless(build, !Test::Less.of(limit, start), trap, entry.state)
+            });
+        is_ordered.then(|| Test::Less.of(counter, limit).negated_if(!negated))
+    }
+
+    fn course(&mut self, index: usize, value: Value) -> Option<Course> {
+        let (old, phis) = (self.old, &self.old[self.cfg.loops[index].header].phis);
+        let &phi = phis.iter().find(|&&phi| self.copy_of(phi) == Some(value))?;
+        if let Some(counter) = self.counter(index, phi) {
+            return Some(Course::Counts(counter));
+        }
+        let (step, start) = (only_step(old, phi).filter(|step| step.abs() <= MAX_STEP)?, self.value(old[phi].args[0]));
+        phis.iter().find_map(|&other| {
+            let steps = [step, only_step(old, other)?];
+            Some(Course::Follows(self.counter(index, other)?, start, steps))
+        })
+    }
+
+    fn counter(&mut self, index: usize, phi: Value) -> Option<Counter> {
+        let (old, found, value) = (self.old, &self.cfg.loops[index], self.copy_of(phi)?);
+        let stays = |way: usize| self.cfg.is_in_loop(old[found.header].successors[way].0, index);
+        let counted = Counted::tested_by(old, found.header, stays, |_| true);
+        let counted = counted.filter(|counted| counted.counter == phi && only_step(old, phi).is_some());
+        let goes = |up| {
+            counted.is_some_and(|counted| (counted.step > 0) == up)
+                || old[phi].args[1..].iter().all(|&next| is_step(old, phi, next, up))
+        };
+        let rises = [true, false].into_iter().find(|&up| goes(up))?;
         let nodes = found.blocks.iter().flat_map(|&block| &old[block].body).map(|&value| &old[value]);
         let tests = nodes.filter(|node| node.op.predicate().is_some_and(|predicate| predicate.test == Test::Less));
         for test in tests.filter(|test| test.args[..2].contains(&phi)) {
@@ -74,11 +138,20 @@ impl Rebuilder<'_> {
     }
 }
 
+/// What `next` adds to an int.
+pub fn constant_step(graph: &Graph, phi: Value, next: Value) -> Option<i64> {
+    let node = &graph[next];
+    (node.op == Op::Binary(Binary::Add) && node.ty == Ty::Int && node.args[0] == phi)
+        .then(|| graph.bits(node.args[1]))?
+}
+
+/// The step of an int that takes the same one on each back edge.
+fn only_step(graph: &Graph, phi: Value) -> Option<i64> {
+    let mut steps = graph[phi].args[1..].iter().map(|&next| constant_step(graph, phi, next));
+    steps.next()?.filter(|&first| steps.all(|step| step == Some(first)))
+}
+
 /// A sum that may wrap has the whole range for its stamp.
 pub fn is_step(graph: &Graph, phi: Value, next: Value, up: bool) -> bool {
-    let node = &graph[next];
-    node.op == Op::Binary(Binary::Add)
-        && node.args[0] == phi
-        && node.stamp != Stamp::any(Ty::Int)
-        && graph.bits(node.args[1]).is_some_and(|step| (step > 0) == up)
+    graph[next].stamp != Stamp::any(Ty::Int) && constant_step(graph, phi, next).is_some_and(|step| (step > 0) == up)
 }

@@ -21,18 +21,18 @@ pub struct Rebuilder<'a> {
     virtuals: Vec<u32>,
     /// Rises when a value gets another copy.
     epoch: u32,
-    /// The values that have several copies and are used after their loop, so that each path has to say which it means.
+    /// The values that have several copies, of loops or of threaded blocks, so that each path has to say which it means.
     carried: Vec<Value>,
     /// For each old block, the paths to it.
-    incoming: Vec<Vec<Arrival>>,
+    pub incoming: Vec<Vec<Arrival>>,
     turn: Option<Turn>,
 }
 
-struct Arrival {
-    edge: Edge,
+pub struct Arrival {
+    pub edge: Edge,
     /// Its index among the old predecessors.
-    source: usize,
-    carried: Vec<Option<Value>>,
+    pub source: usize,
+    pub carried: Vec<Option<Value>>,
 }
 
 /// One copy of a reshaped loop's body.
@@ -51,14 +51,19 @@ pub struct Manner {
     pub drops_poll: bool,
 }
 
-/// Each plan is for the loop at its index, which is an innermost one with one back edge.
+/// Each plan is for the loop at its index, which is an innermost one with one back edge. With plans, no block is
+/// threaded.
 pub fn rebuild<'a>(
     old: &Graph,
     cfg: &Cfg,
     oracle: &'a Oracle<'a>,
     bets: Option<&LostBets>,
     plans: &[(usize, Plan)],
+    threaded: &[Block],
 ) -> Graph {
+    let mut carried = values_that_leave(old, cfg, plans);
+    carried.extend(threaded.iter().flat_map(|&block| &old[block].phis));
+    carried.sort_unstable();
     let mut rebuilder = Rebuilder {
         old,
         cfg,
@@ -69,12 +74,15 @@ pub fn rebuild<'a>(
         states: vec![None; old.states.len()],
         virtuals: vec![0; old.nodes.len()],
         epoch: 0,
-        carried: values_that_leave(old, cfg, plans),
+        carried,
         incoming: old.blocks.iter().map(|_| Vec::new()).collect(),
         turn: None,
     };
     rebuilder.build.graph.tables = old.tables.clone();
     for &block in &cfg.order {
+        if threaded.binary_search(&block).is_ok() {
+            rebuilder.thread(block);
+        }
         match plans.iter().find(|plan| Some(plan.0) == cfg.loop_of(block)) {
             None => rebuilder.copy_block(block),
             Some((index, plan)) if cfg.loops[*index].header == block => {
@@ -139,7 +147,7 @@ impl Rebuilder<'_> {
     }
 
     /// Merges the paths to a block, if there are any, and returns the arguments of each of its phis.
-    fn arrive(&mut self, block: Block) -> Option<Vec<Args>> {
+    pub fn arrive(&mut self, block: Block) -> Option<Vec<Args>> {
         let (old, arrivals) = (self.old, std::mem::take(&mut self.incoming[block.index()]));
         let (edges, paths): (Vec<_>, Vec<_>) =
             arrivals.into_iter().map(|it| (it.edge, (it.source, it.carried))).unzip();
@@ -198,7 +206,7 @@ impl Rebuilder<'_> {
         Some(self.arrive(found.header)?.into_iter().map(|args| args[0]).collect())
     }
 
-    fn copy_body(&mut self, block: Block) {
+    pub fn copy_body(&mut self, block: Block) {
         let old = self.old;
         for &value in &old[block].body {
             let (node, args) = (&old[value], self.values_of(&old[value].args));
@@ -256,6 +264,7 @@ impl Rebuilder<'_> {
     }
 
     fn copy_branch(&mut self, block: Block, condition: Condition) -> [Option<Edge>; 2] {
+        let condition = self.ordered_exit(block, condition).unwrap_or(condition);
         let (first, probability) = self.old[block].successors[0];
         let manner = self.turn.as_ref().filter(|turn| turn.header == block).map(|turn| turn.manner).unwrap_or_default();
         let first_stays = self.cfg.loop_of(first) == self.cfg.loop_of(block);

@@ -1,11 +1,16 @@
 //! Making arrays, and reading and writing their elements.
 
+use std::sync::Arc;
+
 use smallvec::smallvec;
 
 use super::Parser;
 use crate::bytecode::Symbol;
-use crate::facts::{ClassId, Kind, Urgency, ValueBase, ValueKey};
+use crate::facts::{ClassId, ClassInfo, Kind, Urgency, ValueBase, ValueKey};
 use crate::ir::*;
+
+/// An array of more is left to the VM.
+const MAX_EXPANDED_DIMENSIONS: usize = 3;
 
 impl Parser<'_> {
     pub fn new_array(&mut self, class: ClassId) -> Option<Value> {
@@ -33,6 +38,16 @@ impl Parser<'_> {
     pub fn new_multi_array(&mut self, symbol: Symbol, dimensions: u8) -> Option<Value> {
         let class = self.link_class(symbol)?;
         let mut args = self.pop_many(dimensions.into());
+        let outermost = self.oracle.class(class, Urgency::Required);
+        let levels = std::iter::successors(outermost, |array| self.oracle.class(array.element_class?, Urgency::Wanted));
+        let levels: Vec<_> = levels.take(args.len().min(MAX_EXPANDED_DIMENSIONS)).collect();
+        if levels.len() == args.len() {
+            for &length in &args {
+                let is_negative = self.build.is_negative(length);
+                self.interpret_unless(!is_negative, Reason::Constraint);
+            }
+            return Some(self.allocate_nest(&levels, &args));
+        }
         args.insert(0, self.build.class(class));
         let state = self.state_before();
         Some(self.build.append_with(
@@ -42,6 +57,28 @@ impl Parser<'_> {
             Some(state),
             Stamp::exactly(class),
         ))
+    }
+
+    /// Nothing else sees these arrays yet, so the interpreter can start all over from any point.
+    fn allocate_nest(&mut self, classes: &[Arc<ClassInfo>], lengths: &[Value]) -> Value {
+        let class = self.build.class(classes[0].id);
+        let array = self.allocate_array(class, classes[0].element_kind, lengths[0]);
+        if lengths.len() == 1 || self.build.is_dead() {
+            return array;
+        }
+        let (state, zero) = (self.state_before(), self.build.int(0));
+        self.build.append(Op::LoopEntry(self.site().at(lengths.len())), Ty::Void, &[], Some(state));
+        let header = self.build.open_loop(|alias| alias == Alias::Element(Kind::Object));
+        let index = self.build.open_phi(&[zero]);
+        let done = self.build.continue_if(Test::Less.of(index, lengths[0]), 0.8);
+        let inner = self.allocate_nest(&classes[1..], &lengths[1..]);
+        self.build.store(self.build.element(Kind::Object), &[array, index], inner);
+        let next = self.build.binary_by(Binary::Add, index, 1);
+        self.build.append(Op::Poll, Ty::Void, &[], Some(state));
+        self.build.close_loop(header, &[next]);
+        self.build.finish_loop(header);
+        self.build.resume_if_any(done);
+        array
     }
 
     fn check_index(&mut self, array: Value, index: Value) {

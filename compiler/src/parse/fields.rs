@@ -8,10 +8,12 @@ use crate::ir::*;
 
 const VALUE_CLASSES: [&str; 9] =
     ["String", "Boolean", "Byte", "Character", "Short", "Integer", "Long", "Float", "Double"];
-/// The JDK's packages whose final fields the VM itself takes for constants.
-const TRUSTED_PREFIXES: [&str; 7] = [
+/// Besides `java.lang`, the JDK's packages whose final fields the VM itself takes for constants.
+const TRUSTED_PREFIXES: [&str; 9] = [
     "java/lang/invoke/",
     "sun/invoke/",
+    "java/lang/reflect/",
+    "jdk/internal/reflect/",
     "jdk/internal/foreign/",
     "java/lang/foreign/",
     "java/util/concurrent/atomic/AtomicIntegerFieldUpdater$",
@@ -24,6 +26,11 @@ const STRICT_FINALS_VERSION: u16 = 53;
 impl ClassInfo {
     pub(super) fn is(&self, name: &str) -> bool {
         self.is_jdk && *self.name == *name
+    }
+
+    fn has_trusted_finals(&self) -> bool {
+        let is_in_lang = self.name.strip_prefix("java/lang/").is_some_and(|rest| !rest.contains('/'));
+        self.is_jdk && (is_in_lang || TRUSTED_PREFIXES.iter().any(|prefix| self.name.starts_with(prefix)))
     }
 }
 
@@ -48,7 +55,7 @@ impl Parser<'_> {
                 // Doing without the value would take the mirror, which costs the same round trip.
                 let base = ValueBase::Static(field.holder);
                 self.require(self.oracle.value(value_key(base, &field), Urgency::Required))?;
-                if let Some(constant) = self.constant_field(base, &field, true) {
+                if let Some(constant) = self.constant_field(base, &holder, &field, true) {
                     return Some(constant);
                 }
             }
@@ -92,15 +99,14 @@ impl Parser<'_> {
         Access::at(field.kind, alias, field.offset as i32)
     }
 
-    fn load_field(&mut self, holder: &ClassInfo, field: &Field, base: Value) -> Value {
+    pub fn load_field(&mut self, holder: &ClassInfo, field: &Field, base: Value) -> Value {
         let mut access = self.field_access(holder, field);
         if let Some(object) = self.build.graph.object(base).filter(|_| !field.flags.is_static()) {
-            let is_trusted = access.alias.survives_calls()
-                || holder.is_jdk && TRUSTED_PREFIXES.iter().any(|prefix| holder.name.starts_with(prefix));
+            let is_trusted = access.alias.survives_calls() || holder.has_trusted_finals();
             let constant = if holder.is("java/lang/invoke/CallSite") && *field.name == *"target" {
                 self.call_site_target(object, field)
             } else {
-                self.constant_field(ValueBase::Object(object), field, is_trusted)
+                self.constant_field(ValueBase::Object(object), holder, field, is_trusted)
             };
             if let Some(constant) = constant {
                 return constant;
@@ -126,7 +132,7 @@ impl Parser<'_> {
         self.build.flow.restart = restart;
     }
 
-    fn store_field(&mut self, holder: &ClassInfo, field: &Field, base: Value, value: Value) {
+    pub fn store_field(&mut self, holder: &ClassInfo, field: &Field, base: Value, value: Value) {
         let value = self.build.narrow(field.kind, value);
         self.note_escape(&[value]);
         self.build.store(self.field_access(holder, field), &[base], value);
@@ -135,13 +141,21 @@ impl Parser<'_> {
         }
     }
 
-    fn constant_field(&mut self, base: ValueBase, field: &Field, trusts_final: bool) -> Option<Value> {
+    fn constant_field(
+        &mut self,
+        base: ValueBase,
+        holder: &ClassInfo,
+        field: &Field,
+        trusts_final: bool,
+    ) -> Option<Value> {
         if !(field.stable || field.flags.is_final() && trusts_final) {
             return None;
         }
         let constant = self.oracle.value(value_key(base, field), Urgency::Wanted)??;
-        // A zero may yet be overwritten, unless it is in a static final.
-        if constant.bits == 0 && !(field.flags.is_static() && field.flags.is_final()) {
+        // A zero may yet be overwritten: in a stable field, or by a constructor that has let its object out early. The
+        // JDK's do not.
+        let is_complete = field.flags.is_static() || holder.is_jdk && !field.stable || holder.is("java/lang/String");
+        if constant.bits == 0 && !(is_complete && field.flags.is_final()) {
             return None;
         }
         let value = self.build.constant(constant);

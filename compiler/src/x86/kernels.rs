@@ -17,6 +17,7 @@ const LOAD: Vector = Vector::LOAD_UNALIGNED;
 const EQUAL_BYTES: Vector = Vector(0x66, 1, 0x74);
 const EQUAL_WORDS: Vector = Vector(0x66, 1, 0x75);
 const BYTE_SIGNS: Vector = Vector(0x66, 1, 0xd7);
+const WIDEN_BYTES: Vector = Vector(0x66, 2, 0x30);
 const PACK_WORDS: Vector = Vector(0x66, 1, 0x67);
 const ADD_WORDS_SATURATING: Vector = Vector(0x66, 1, 0xdd);
 
@@ -232,6 +233,12 @@ fn find_text(asm: &mut Assembler, scale: u8) {
 }
 
 fn inflate(asm: &mut Assembler) {
+    if asm.vm.processor.avx2 {
+        by_blocks(asm, 16, true, |asm| {
+            asm.packed(WIDEN_BYTES, true, XMM0, None, element(RDI, 0));
+            asm.packed(Vector::STORE_UNALIGNED, true, XMM0, None, element(RSI, 1));
+        });
+    }
     asm.clear_vector(XMM1);
     for (width, size) in [(8, Qword), (4, Dword)] {
         by_blocks(asm, width, false, |asm| {
@@ -255,6 +262,26 @@ fn compress(asm: &mut Assembler, most: i32) {
     // Adding this sets the sign of just the chars that are too large.
     asm.load_immediate(SCRATCH, (0x7fff - most).into());
     broadcast(asm, 1, false, XMM1, SCRATCH);
+    if asm.vm.processor.avx2 {
+        let (short, long_too_large) = (asm.label(), asm.label());
+        asm.alu_immediate(Alu::Cmp, Qword, RDX, 16);
+        asm.jump_if(BELOW, short);
+        asm.fill_lanes(1, true, XMM1);
+        by_blocks(asm, 16, true, |asm| {
+            asm.packed(LOAD, true, XMM0, None, element(RDI, 1));
+            asm.packed(ADD_WORDS_SATURATING, true, VECTOR_SCRATCH, Some(XMM0), XMM1);
+            asm.packed(BYTE_SIGNS, true, SCRATCH, None, VECTOR_SCRATCH);
+            asm.test_immediate(Dword, SCRATCH, 0xaaaa_aaaa_u32 as i32);
+            asm.jump_if(!EQUAL, long_too_large);
+            let upper_half = Memory { offset: 16, ..element(RDI, 1) };
+            asm.packed(PACK_WORDS, false, XMM0, Some(XMM0), upper_half);
+            asm.packed(Vector::STORE_UNALIGNED, false, XMM0, None, element(RSI, 0));
+        });
+        asm.bind(long_too_large);
+        asm.clear_upper_halves();
+        asm.jump(too_large);
+        asm.bind(short);
+    }
     by_blocks(asm, 8, false, |asm| {
         asm.vector(LOAD, Dword, XMM0, None, element(RDI, 1));
         asm.load(Qword, VECTOR_SCRATCH, XMM0);

@@ -84,7 +84,7 @@ fn of_node(shape: &mut Shape, graph: &Graph, oracle: &Oracle, parameters: &[Argu
             shape.output = Output::Fixed(if operation == Binary::Div { RAX } else { RDX });
         }
         Op::Binary(operation) if operation.is_shift() && !graph.is_constant(node.args[1]) => {
-            if vm.processor.bmi2 {
+            if vm.processor.bmi2 && operation != Binary::RotateLeft {
                 shape.uses.fill(InRegister)
             } else {
                 shape.destroys = RCX.bit()
@@ -110,8 +110,8 @@ fn of_node(shape: &mut Shape, graph: &Graph, oracle: &Oracle, parameters: &[Argu
             }
         }
         Op::InterfaceMethods(_) => (shape.uses[0], shape.temporaries, shape.output) = (InRegister, 1, Output::Early),
-        Op::New { .. } => shape.output = Output::Early,
-        Op::NewArray { .. } => {
+        Op::New { .. } if graph.is_constant(node.args[1]) => shape.output = Output::Early,
+        Op::New { .. } | Op::NewArray { .. } => {
             shape.uses.fill(RegisterOrConstant);
             (shape.temporaries, shape.output) = (1, Output::Early);
         }

@@ -42,13 +42,13 @@ pub fn description(vm: pb::VmDescription) -> Result<VmDescription> {
             secondary_supers_data secondary_supers_bitmap superclass mirror_handle layout_helper
             element_class access_flags prototype_header finalizer_flag finalizer_mask init_state
             fully_initialized init_thread vtable method_compiled_entry vtable_length itable_entry_size
-            itable_entry_methods
+            itable_entry_methods modifiers hidden_flag hidden_mask
         }),
         thread: copy!(ThreadLayout from thread {
             tlab_top tlab_end polling_word polling_page saved_exception_pc exception_oop exception_pc
             pending_exception object_result pending_deoptimization pending_failed_speculation last_java_sp
             last_java_pc last_java_fp current_thread_handle carrier_thread_handle reserved_stack_activation
-            held_monitor_count lock_stack_top lock_stack_end entry_guard satb_active
+            held_monitor_count lock_stack_top lock_stack_end entry_guard doing_unsafe_access satb_active
             satb_index satb_buffer card_queue_index card_queue_buffer monitor_owner_id
         }),
         monitors: copy!(MonitorLayout from monitors { owner recursions cxq entry_list successor }),

@@ -141,4 +141,11 @@ public final class ArrayAccess {
     }
 
     @harness.NotInlined static int[] nine() { return new int[9]; }
+
+    public static Object threeDimensions(@Among({2, 0, 30, -1}) int a, @Among({3, 0, -2}) int b) {
+        Object[][][] objects = new String[a][b][2];
+        byte[][][] open = new byte[b][a][];
+        Vm.disturb();
+        return new Object[] {objects, open, a > 1 && (objects[0] == objects[1] || b > 1 && objects[0][0] == objects[0][1])};
+    }
 }

@@ -2,6 +2,7 @@ package programs;
 
 import harness.Among;
 import harness.Inputs;
+import harness.Vm;
 
 /** Branches, loops and switches. */
 public final class ControlFlow {
@@ -220,5 +221,28 @@ public final class ControlFlow {
 
     public static int recursion(@Among({6, 0, 1, 11}) int n) {
         return n < 2 ? n : recursion(n - 1) + recursion(n - 2);
+    }
+
+    public static long partsAgainAfterAMerge(int a, @Among({3, 0, 4}) int b) {
+        long h = 0;
+        for (int i = -2; i < 9; i++) {
+            int order = a + i < b ? -1 : a + i == b ? 0 : i > 5 ? a : 1;
+            long other = h;
+            if (order < 0) h += 5;
+            else if (order > 0) h *= 3;
+            else continue;
+            h += order + other;
+        }
+        return h;
+    }
+
+    public static Object nullOnOnePath(Object a, @Among({0, 1, 2}) int way) {
+        Object found = null;
+        int tried = 0;
+        if (way == 1) { found = a; tried = 5; }
+        else if (way == 2) { found = "two"; tried = 6; }
+        if (found == null) return tried;
+        Vm.disturb();
+        return found instanceof String ? found + "" + tried : tried;
     }
 }

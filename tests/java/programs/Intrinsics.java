@@ -1,13 +1,18 @@
 package programs;
 
 import harness.Among;
+import harness.NotInlined;
+import harness.Scenario;
 import harness.Vm;
+import java.lang.invoke.MethodHandles;
 import java.lang.reflect.Array;
 import java.math.BigInteger;
 import java.nio.charset.StandardCharsets;
 import java.security.MessageDigest;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Base64;
+import java.util.List;
 import java.util.Objects;
 import java.util.zip.CRC32;
 import java.util.zip.CRC32C;
@@ -165,5 +170,106 @@ public final class Intrinsics {
 
     public static boolean boxes(int a) {
         return Integer.valueOf(a) == Integer.valueOf(a) ^ Long.valueOf(a) == Long.valueOf(a + 0L) ^ (Character) (char) a == (Character) (char) a;
+    }
+
+    static class Fleece implements Cloneable {
+        long a = 1, b = 2; Object c = "c"; byte d = 4;
+
+        @NotInlined Fleece copy() throws CloneNotSupportedException { return (Fleece) clone(); }
+        @Override public String toString() { return getClass().getSimpleName() + a + b + c + d; }
+    }
+
+    static final class Thick extends Fleece {
+        long e0 = 5, e1, e2, e3, e4, e5, e6, e7, e8, e9, f0, f1, f2, f3, f4, f5, f6, f7, f8, f9, g0, g1, g2, g3, g4, g5, g6, g7, g8, g9 = 6;
+        Object last = new int[] {7};
+
+        @Override public String toString() { return super.toString() + e0 + f5 + g9 + ((int[]) last)[0]; }
+    }
+
+    static final class Mortal extends Fleece {
+        @SuppressWarnings({"deprecation", "removal"}) @Override protected void finalize() { a++; }
+    }
+
+    @Scenario public static String cloneOfUnknownClass() throws Throwable {
+        Vm.optimise(Fleece.class, "copy", () -> { new Fleece().copy(); new Thick().copy(); });
+        Fleece[] copies = {new Fleece().copy(), new Thick().copy(), null};
+        Vm.collectYoung();
+        copies[2] = new Mortal().copy();
+        return Arrays.toString(copies);
+    }
+
+    static final Class<?>[] KINDS = {ArrayList.class, Object.class, int.class, void.class, List.class, int[].class, List[][].class,
+        Sheep.class, Thread.State.class, ((Runnable) () -> {}).getClass()};
+
+    public static Object[] classQueries(@Among({0, 1, 2, 3, 4, 5, 6, 7, 8, 9}) int kind) {
+        Class<?> type = KINDS[kind];
+        return new Object[] {type.getSuperclass(), type.getModifiers(), type.isHidden(), type.isEnum(), List[].class.getSuperclass()};
+    }
+
+    public static int superclassesInALoop(@Among({0, 1, 2, 4, 5}) int kind, @Among({30, 0}) int turns) {
+        Class<?> type = KINDS[kind];
+        int found = 0;
+        for (int i = 0; i < turns; i++) found += type.getSuperclass() == Object.class ? i : 1;
+        return found;
+    }
+
+    static final class Stranger {
+        static Class<?> lookUp() { return MethodHandles.lookup().lookupClass(); }
+    }
+
+    public static Object[] callers() { return new Object[] {MethodHandles.lookup().lookupClass(), Stranger.lookUp()}; }
+
+    /** Each leaves ones behind in the heap, for the next to find where it should have zeroed. */
+    public static int zeroesAfterACopy(@Among({5, 0, 1, 15, 16, 17, 250, 300}) int copied, @Among({3, 0, 1, 16, 33, 260, 330, 2100}) int more) {
+        byte[] bytes = new byte[copied];
+        long[] longs = new long[copied];
+        Arrays.fill(bytes, (byte) -1);
+        Arrays.fill(longs, -1);
+        byte[] moreBytes = Arrays.copyOf(bytes, copied + more);
+        long[] moreLongs = Arrays.copyOfRange(longs, copied / 2, copied + more);
+        int hash = Arrays.hashCode(moreBytes) * 31 + Arrays.hashCode(moreLongs) + Arrays.hashCode(bytes.clone());
+        Arrays.fill(moreBytes, (byte) -1);
+        Arrays.fill(moreLongs, -1);
+        Vm.disturb();
+        return hash;
+    }
+
+    public static Object failedCopyLeavesZeroes(int[] from, @Among({2, 7, -1}) int count) {
+        int[] to = new int[count + 3];
+        try {
+            System.arraycopy(from, 1, to, 0, count);
+        } catch (RuntimeException e) {
+            to[0]--;
+        }
+        return to;
+    }
+
+    public static int shortTextsEqual(@Among({3, 0, 1, 7, 8, 9, 15, 16, 17}) int length) {
+        int equal = 0;
+        for (int changed = 0; changed <= length; changed++) {
+            byte[] a = new byte[length], b = new byte[length];
+            if (changed < length) b[changed] = 1;
+            equal = equal * 2 + (Arrays.equals(a, b) ? 1 : 0) + ("\0\0\0".equals(new String(b, StandardCharsets.ISO_8859_1)) ? 64 : 0);
+        }
+        return equal;
+    }
+
+    public static int widensAndNarrows(@Among({40, 7, 15, 16, 17, 31, 32, 33}) int length) {
+        int hash = 0;
+        for (int wide = 0; wide <= length; wide++) {
+            char[] chars = "0123456789\u00e9bcdefghijklmnopqrstuvwxyzABCD".substring(0, length).toCharArray();
+            if (wide < length) chars[wide] = '\u0100';
+            hash = hash * 31 + new String(chars).hashCode();
+        }
+        return hash;
+    }
+
+    public static long rotations(int a, long b) {
+        return (a << b | a >>> 32 - (int) b) + (a >>> a | a << -a) * 3L + (b << a | b >>> 64 - a) * 5 + (b << a | b >>> 32 - a) * 7;
+    }
+
+    public static double[] quotientsByPowersOfTwo(double a, float b) {
+        return new double[] {a / 4, a / -0.5, a / 0x1p1022, a / 0x1p1023, a / 0x1p-1022, a / Double.MIN_VALUE, a / 0.0, a / 6,
+            b / 4, b / -0x1p126f, b / 0x1p127f, b / 0x1p-126f, b / Float.POSITIVE_INFINITY};
     }
 }

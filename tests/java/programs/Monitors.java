@@ -161,4 +161,17 @@ public final class Monitors {
         });
         return mailbox.letter;
     }
+
+    public static String locksAgainAtOnce(int[] a, boolean same) {
+        Counter first = new Counter(), second = same ? first : new Counter();
+        again = first;
+        synchronized (first) { first.count++; }
+        synchronized (first) { first.count += a[1]; }
+        int between = a[4];
+        synchronized (first) { Vm.disturb(); }
+        synchronized (second) { second.count += between; }
+        return first.count + " " + second.count + Thread.holdsLock(first) + Thread.holdsLock(second);
+    }
+
+    static Object again;
 }

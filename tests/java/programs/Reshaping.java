@@ -110,4 +110,37 @@ public final class Reshaping {
         }
         return h;
     }
+
+    public static long untilEqual(int[] a, @Among({0, 2, 9, 10}) int from, @Among({9, 0, 1, 12}) int end) {
+        long h = 0;
+        for (int i = from; i != end; i++) h = h * 3 + a[i];
+        return h;
+    }
+
+    public static long untilEqualByWrapping(@Among({0, MAX - 20}) int from) {
+        long h = 0;
+        for (int i = from, end = from + 40; i != end; i++) h = h * 3 + i;
+        return h;
+    }
+
+    public static long stepsBeforeTheTest(@Among({40, 0, 1, 7, 8, MIN, -1}) int count, @Among({0, 3, 11, -1}) int start) {
+        int[] a = new int[50];
+        while (count-- > 0) a[start++] = count;
+        return a[9] * 31L + count + start;
+    }
+
+    public static int[] followsTheCounter(@Among({20, 0, 1, 49, 50, 51, 52}) int end, @Among({0, 1, -1}) int up, @Among({79, 48, 47}) int down) {
+        int[] a = new int[49 + 2], b = new int[80];
+        for (int i = 0; i < end; i += 2, up += 2, down -= 2) {
+            a[up + 1] += i;
+            b[down] = up;
+        }
+        return new int[] {a[1], a[49], a[50], b[0], b[1], up, down};
+    }
+
+    public static long belowAnInvariant(@Among({30, 0, 31}) int end, @Among({30, 29, MIN}) int most, @Among({0, -5, MAX}) int offset) {
+        long h = 0;
+        for (int i = 0; i < end; i++) h = h * 3 + (i + offset < most ? i : 7);
+        return h;
+    }
 }

@@ -137,4 +137,28 @@ public final class UnsafeAccess {
         Threads.runTogether(4, id -> shared.work(20_000));
         return shared.atomic + " " + shared.guarded + " " + shared.map;
     }
+
+    public static long knownFields(Object item, long a) {
+        Cell cell = new Cell();
+        cell.wide = a;
+        long before = U.getLong(cell, WIDE) + U.getInt(cell, WIDE);
+        U.putLong(cell, WIDE, a + 1);
+        U.putShort(cell, SMALL, (short) a);
+        U.putReference(cell, ITEM, item);
+        Vm.disturb();
+        return before * 31 + cell.wide + cell.small + (cell.item == U.getReference(cell, ITEM) ? 1 : 0);
+    }
+
+    public static byte[] copiesMemory(@Among({12, 0, 1, 17}) int count, @Among({0, 3}) int shift) {
+        byte[] a = "a text of twenty-six bytes".getBytes();
+        U.setMemory(MEMORY, 64, (byte) 1);
+        U.copyMemory(a, BYTES + 1, null, MEMORY, count);
+        U.putByte(MEMORY + 2, (byte) 9);
+        U.copyMemory(MEMORY, MEMORY + shift, count);
+        a[0] = U.getByte(MEMORY + 2);
+        byte first = a[5];
+        U.copyMemory(null, MEMORY, a, BYTES + 2, 20);
+        a[1] = (byte) (first + a[5]);
+        return a;
+    }
 }

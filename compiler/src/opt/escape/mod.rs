@@ -48,6 +48,7 @@ impl Shape {
             let length = graph.bits(node.args[1]).filter(|&length| length <= MAX_ELEMENTS)? as i32;
             (0..length).map(|index| (objects.elements(kind) + (index << objects.scale(kind)), kind)).collect()
         } else {
+            graph.bits(node.args[1])?;
             let info = oracle.known_class(class);
             if info.slow_allocation || info.is_subtype_of(oracle.named_class("java/lang/ref/Reference")?) {
                 return None;

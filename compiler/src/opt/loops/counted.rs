@@ -3,7 +3,7 @@
 use super::Candidate;
 use crate::build::Builder;
 use crate::ir::*;
-use crate::opt::ranges::is_step;
+use crate::opt::ranges::{constant_step, is_step};
 
 #[derive(Clone, Copy)]
 pub struct Counted {
@@ -40,10 +40,11 @@ impl Counted {
         [(low, high, true), (high, low, false)].into_iter().find_map(|(counter, limit, rises)| {
             let position = graph[header].phis.iter().position(|&phi| phi == counter)?;
             let next = graph[counter].args[1];
-            let is_counter =
-                graph[counter].ty == Ty::Int && is_step(graph, counter, next, rises) && is_invariant(limit);
-            let step = graph.bits(*graph[next].args.get(1).filter(|_| is_counter)?)?;
-            Some(Self { counter, position, step, limit, reaches_limit })
+            let step = constant_step(graph, counter, next)?;
+            // As in `n-- > 0`, the step may come before the test. If it is taken, there was room for it.
+            let has_room = step == if rises { 1 } else { -1 } && !reaches_limit;
+            let is_counter = (has_room || is_step(graph, counter, next, rises)) && is_invariant(limit);
+            is_counter.then_some(Self { counter, position, step, limit, reaches_limit })
         })
     }
 

@@ -1,8 +1,13 @@
-//! `java.lang.Class`.
+//! `java.lang.Class`, and the class of a caller.
 
 use super::{CallSite, Expansion, Parser};
 use crate::facts::{AccessFlags, Kind, MethodInfo, Urgency};
 use crate::ir::*;
+
+/// Public, final and abstract.
+const PRIMITIVE_MODIFIERS: i32 = 0x411;
+/// The VM's search for a caller passes over some frames of these classes.
+const MEDIATORS: [&str; 3] = ["java/lang/reflect/Method", "java/lang/invoke/", "jdk/internal/reflect/"];
 
 impl Parser<'_> {
     pub(super) fn class_intrinsic(
@@ -32,9 +37,20 @@ impl Parser<'_> {
             }
             ("isInterface", [_], None) => {
                 self.return_if(site, is_primitive, 0.1, no);
-                let flags = self.build.metadata(Kind::Char, class, layout.access_flags);
-                !Test::NoCommonBits.of(flags, self.build.int(AccessFlags::INTERFACE.into()))
+                self.is_interface_class(class)
             }
+            ("isHidden", [_], _) if layout.hidden_mask != 0 => {
+                self.return_if(site, is_primitive, 0.1, no);
+                let flags = self.build.metadata(Kind::Byte, class, layout.hidden_flag);
+                let flags = self.build.binary_by(Binary::And, flags, layout.hidden_mask.into());
+                !self.build.is_zero(flags)
+            }
+            ("getModifiers", [_], _) if layout.modifiers != 0 => {
+                let modifiers = self.build.int(PRIMITIVE_MODIFIERS);
+                self.return_if(site, is_primitive, 0.1, modifiers);
+                return Some(Expansion::Value(self.build.metadata(Kind::Int, class, layout.modifiers)));
+            }
+            ("getSuperclass", [_], _) => return Some(Expansion::Value(self.superclass_mirror(site, class)?)),
             ("isInstance", &[_, object], Some(known)) => self.instance_test(object, known.id, Null::Fails),
             ("isInstance", &[_, object], None) => {
                 let is_null = self.build.is_null(object);
@@ -59,6 +75,36 @@ impl Parser<'_> {
             _ => return None,
         };
         Some(Expansion::Value(self.build.holds(condition)))
+    }
+
+    fn superclass_mirror(&mut self, site: &mut CallSite, class: Value) -> Option<Value> {
+        let root = self.oracle.class(self.oracle.array_class(Kind::Object), Urgency::Wanted)?.element_class?;
+        let (root, null) = (self.build.class(root), self.build.zero(Ty::Ref));
+        let (is_primitive, root) = (self.build.is_zero(class), self.build.mirror_of(root));
+        self.return_if(site, is_primitive, 0.01, null);
+        let is_array = self.is_array_class(class);
+        self.return_if(site, is_array, 0.01, root);
+        let is_interface = self.is_interface_class(class);
+        self.return_if(site, is_interface, 0.05, null);
+        let superclass = self.build.metadata(Kind::Long, class, self.oracle.vm.classes.superclass);
+        let is_root = self.build.is_zero(superclass);
+        self.return_if(site, is_root, 0.2, null);
+        Some(self.build.mirror_of(superclass))
+    }
+
+    /// `Reflection.getCallerClass`, in a method that has been inlined into its caller.
+    pub(super) fn caller_class(&mut self) -> Option<Expansion> {
+        let caller = &self.callers.last().filter(|_| self.scope.method.info.caller_sensitive)?.method.holder;
+        if MEDIATORS.iter().any(|prefix| caller.name.starts_with(prefix)) {
+            return None;
+        }
+        let mirror = self.oracle.mirror(caller.id, Urgency::Wanted)?;
+        Some(Expansion::Value(self.build.object(mirror)))
+    }
+
+    fn is_interface_class(&mut self, class: Value) -> Condition {
+        let flags = self.build.metadata(Kind::Char, class, self.oracle.vm.classes.access_flags);
+        !Test::NoCommonBits.of(flags, self.build.int(AccessFlags::INTERFACE.into()))
     }
 
     pub(super) fn is_array_class(&mut self, class: Value) -> Condition {

@@ -4,8 +4,10 @@ use super::{CallSite, Expansion, Parser};
 use crate::facts::{Kind, MethodInfo, Urgency};
 use crate::ir::*;
 
-/// A longer clone is left to the VM.
 const MAX_CLONED_FIELDS: usize = 24;
+/// In an instance class's layout helper, whose other bits are the size.
+const NEEDS_THE_VM: i32 = 1;
+const MARK_BYTES: i32 = 8;
 
 impl Parser<'_> {
     pub(super) fn array_intrinsic(&mut self, method: &MethodInfo, args: &[Value]) -> Option<Expansion> {
@@ -133,7 +135,9 @@ impl Parser<'_> {
     }
 
     pub(super) fn clone_object(&mut self, object: Value) -> Option<Expansion> {
-        let Some(kind) = self.element_kind(object) else { return self.clone_instance(object) };
+        let Some(kind) = self.element_kind(object) else {
+            return self.clone_fields(object).or_else(|| self.clone_words(object));
+        };
         let stub = self.copy_stub(kind, true)?;
         let (class, length, zero) = (self.build.class_of(object), self.build.array_length(object), self.build.int(0));
         let copy = self.allocate_array(class, kind, length);
@@ -142,7 +146,8 @@ impl Parser<'_> {
         Some(Expansion::Value(copy))
     }
 
-    fn clone_instance(&mut self, object: Value) -> Option<Expansion> {
+    /// Field by field, which may let the copy or the original vanish.
+    fn clone_fields(&mut self, object: Value) -> Option<Expansion> {
         let class = self.oracle.class(self.build.stamp(object).exact_class()?, Urgency::Wanted)?;
         let extends = |name| self.oracle.named_class(name).map(|named| class.is_subtype_of(named));
         if class.slow_allocation || !extends("java/lang/Cloneable")? || extends("java/lang/ref/Reference")? {
@@ -158,6 +163,34 @@ impl Parser<'_> {
             let value = self.build.load(access, &[object], Stamp::of_kind(field.kind));
             self.build.store(access, &[copy], value);
         }
+        Some(Expansion::Value(copy))
+    }
+
+    fn clone_words(&mut self, object: Value) -> Option<Expansion> {
+        let (vm, stamp) = (self.oracle.vm, self.build.stamp(object));
+        let known = self.oracle.class(stamp.class?, Urgency::Wanted)?;
+        let (trap, target) = (self.usual_case()?, self.copy_stub(Kind::Long, true)?);
+        let cloneable = self.oracle.class(self.oracle.named_class("java/lang/Cloneable")?, Urgency::Wanted)?;
+        let may_be_special = known.superclass.is_none()
+            || known.flags.is_interface()
+            || known.is_subtype_of(self.oracle.named_class("java/lang/ref/Reference")?);
+        if may_be_special || !vm.heap.fresh_objects_need_no_barriers {
+            return None;
+        }
+        let is_cloneable = self.build.is_instance(object, cloneable.id, false, Null::Impossible);
+        self.guard(is_cloneable, trap);
+        let class = self.build.class_of(object);
+        let (size, slow) =
+            (self.build.metadata(Kind::Int, class, vm.classes.layout_helper), self.build.int(NEEDS_THE_VM));
+        self.guard(Test::NoCommonBits.of(size, slow), trap);
+        let after_mark = self.build.binary_by(Binary::Sub, size, MARK_BYTES.into());
+        let (words, state) = (self.build.binary_by(Binary::UnsignedShr, after_mark, 3), self.state_before());
+        let op = Op::New { zeroed: Zeroed::MAX };
+        let copy = self.build.append_with(op, Ty::Ref, &[class, size], Some(state), stamp.non_null());
+        let [from, to] =
+            [object, copy].map(|base| self.build.address(Access::at(Kind::Long, Alias::Unknown, MARK_BYTES), &[base]));
+        let op = Op::Leaf { target, effect: Effect::Writes(Alias::Unknown) };
+        self.build.append(op, Ty::Void, &[from, to, words], None);
         Some(Expansion::Value(copy))
     }
 }

@@ -1,7 +1,9 @@
 //! `Unsafe`: accesses in every memory order, atomic updates and fences.
 
+use std::sync::Arc;
+
 use super::{Expansion, Parser};
-use crate::facts::{Kind, MethodInfo, Urgency};
+use crate::facts::{ClassInfo, Field, Kind, MethodInfo, Urgency};
 use crate::ir::*;
 
 const KINDS: [(&str, Kind); 9] = [
@@ -33,6 +35,9 @@ impl Parser<'_> {
                 let class = self.oracle.class(class, Urgency::Wanted)?;
                 (!class.slow_allocation && class.instance_size > 0).then(|| Expansion::Value(self.allocate(&class)))
             }
+            ("copyMemory0", &[_, from, from_offset, to, to_offset, bytes]) => {
+                self.copy_memory([[from, from_offset], [to, to_offset]], bytes)
+            }
             (name, &[_, base, offset, ref operands @ ..])
                 if self.build.ty(base) == Ty::Ref && self.build.ty(offset) == Ty::Long =>
             {
@@ -45,6 +50,22 @@ impl Parser<'_> {
         }
     }
 
+    /// Each place is a base and an offset.
+    fn copy_memory(&mut self, places: [[Value; 2]; 2], bytes: Value) -> Option<Expansion> {
+        let flag = Some(self.oracle.vm.thread.doing_unsafe_access).filter(|&offset| offset != 0)?;
+        let (flag, target) = (Access::at(Kind::Byte, Alias::Runtime, flag), self.routine("unsafe_arraycopy")?);
+        let (thread, [off, on]) =
+            (self.build.append(Op::Thread, Ty::Long, &[], None), [0, 1].map(|n| self.build.int(n)));
+        self.build.store(flag, &[thread], on);
+        let access = Access { kind: Kind::Byte, alias: Alias::Unknown, offset: 0, scale: Some(0) };
+        let [from, to] = places.map(|place| self.build.address(access, &place));
+        let op = Op::Leaf { target, effect: Effect::Writes(Alias::Unknown) };
+        self.build.append(op, Ty::Void, &[from, to, bytes], None);
+        self.build.store(flag, &[thread], off);
+        self.contents.has_unsafe_access = true;
+        Some(Expansion::Void)
+    }
+
     fn unsafe_access(
         &mut self,
         verb: &str,
@@ -54,11 +75,26 @@ impl Parser<'_> {
         operands: &[Value],
     ) -> Option<Expansion> {
         let is_ordered = !matches!(order, "" | "Unaligned");
+        if order.is_empty()
+            && let Some((holder, field)) = self.field_at(at, kind)
+        {
+            match (verb, operands) {
+                ("get", []) => return Some(Expansion::Value(self.load_field(&holder, &field, at[0]))),
+                ("put", &[value]) => {
+                    self.store_field(&holder, &field, at[0], value);
+                    return Some(Expansion::Void);
+                }
+                _ => {}
+            }
+        }
         let is_bytes = self.build.stamp(at[0]).is_non_null()
             && self.build.stamp(at[0]).class == Some(self.oracle.array_class(Kind::Byte))
             && !matches!(kind, Kind::Object | Kind::Boolean);
         let alias = if is_bytes && !is_ordered && operands.len() == usize::from(verb == "put") {
             Alias::Element(Kind::Byte)
+        } else if self.build.stamp(at[0]).is_null() && !is_ordered && verb == "put" && kind != Kind::Object {
+            // Outside the heap it changes no field or element.
+            Alias::Runtime
         } else {
             Alias::Unknown
         };
@@ -85,6 +121,19 @@ impl Parser<'_> {
         let result = if atomic == Atomic::CompareAndSet { Kind::Boolean } else { kind };
         let op = Op::Atomic(atomic, access);
         Some(Expansion::Value(self.build.append_with(op, Ty::of(result), &args, None, Stamp::of_kind(result))))
+    }
+
+    /// The field that the place is known to be, unless that is volatile.
+    fn field_at(&self, [base, offset]: [Value; 2], kind: Kind) -> Option<(Arc<ClassInfo>, Field)> {
+        let (stamp, offset) = (self.build.stamp(base), self.build.graph.bits(offset)?);
+        let class = self.oracle.class(stamp.class.filter(|_| stamp.is_non_null())?, Urgency::Wanted)?;
+        if class.is_array() || class.flags.is_interface() || class.is("java/lang/Class") || kind == Kind::Boolean {
+            return None;
+        }
+        let fields = self.oracle.fields(class.id, Urgency::Wanted)?;
+        let field = fields.iter().find(|field| (i64::from(field.offset), field.kind) == (offset, kind))?;
+        let holder = self.oracle.class(field.holder, Urgency::Wanted).filter(|_| !field.flags.is_volatile())?;
+        Some((holder, field.clone()))
     }
 
     fn unsafe_load(&mut self, mut access: Access, at: [Value; 2], is_ordered: bool) -> Value {

@@ -40,6 +40,7 @@ impl Parser<'_> {
             "java/lang/Object" | "java/lang/System" | "java/lang/Thread" => self.object_intrinsic(site, method, args),
             "java/lang/ref/Reference" | "java/lang/ref/PhantomReference" => self.refers_to(site, method, args),
             "java/lang/Class" => self.class_intrinsic(site, method, args),
+            "jdk/internal/reflect/Reflection" if *method.name == *"getCallerClass" => self.caller_class(),
             "java/util/Arrays" if *method.name == *"equals" => self.string_intrinsic(site, &holder, method, args),
             "java/util/Arrays" | "java/lang/reflect/Array" => self.array_intrinsic(method, args),
             "java/lang/Math" | "java/lang/StrictMath" => self.math_intrinsic(site, &holder, method, args),

@@ -4,6 +4,8 @@ use super::{CallSite, Expansion, Parser};
 use crate::facts::{ClassInfo, MethodInfo, Urgency};
 use crate::ir::*;
 
+const TWO: i64 = 2f64.to_bits() as i64;
+
 impl Parser<'_> {
     pub(super) fn math_intrinsic(
         &mut self,
@@ -32,6 +34,9 @@ impl Parser<'_> {
             ("multiplyExact", &[a, b]) if self.build.ty(b) == ty => self.exactly(Binary::Mul, a, b)?,
             ("incrementExact", &[a]) => self.exactly(Binary::Add, a, one)?,
             ("decrementExact", &[a]) => self.exactly(Binary::Sub, a, one)?,
+            ("pow", &[a, b]) if holder.is("java/lang/Math") && self.build.graph.bits(b) == Some(TWO) => {
+                self.build.binary(Binary::Mul, a, a)
+            }
             // The interpreter uses the same stubs, so all tiers agree to the bit.
             (name @ ("sin" | "cos" | "tan" | "exp" | "log" | "log10" | "pow" | "tanh" | "cbrt"), _)
                 if holder.is("java/lang/Math") =>

@@ -141,8 +141,34 @@ impl Parser<'_> {
         let (trap, no) = (self.usual_case()?, self.build.int(0));
         let [length, other_length] = texts.map(|text| self.checked_length(text, trap));
         self.return_if(site, !Test::Equal.of(length, other_length), 0.4, no);
+        if !texts[0].is_chars {
+            self.return_whether_short_texts_equal(site, texts.map(|text| text.array), length);
+        }
         let difference = self.first_difference(texts, length);
         Some(self.build.holds(Test::Equal.of(difference, length)))
+    }
+
+    /// Compares the two words that end with the bytes. Before the first byte come the class and the length, which agree.
+    fn return_whether_short_texts_equal(&mut self, site: &mut CallSite, arrays: [Value; 2], length: Value) {
+        let layout = &self.oracle.vm.objects;
+        if !layout.compressed_classes || layout.compact_headers {
+            return;
+        }
+        let (most, zero) = (self.build.int(16), self.build.int(0));
+        let longer = self.build.continue_if(!Test::Less.of(most, length), 0.8);
+        let word =
+            Access { kind: Kind::Long, offset: layout.elements(Kind::Byte) - 8, ..self.build.element(Kind::Byte) };
+        let rest = self.build.binary_by(Binary::Sub, length, 8);
+        let (ends, mut difference) = ([length, self.build.maximum(rest, zero)], self.build.long(0));
+        for end in ends {
+            let [a, b] = arrays.map(|array| self.build.load(word, &[array, end], Stamp::any(Ty::Long)));
+            let bits = self.build.binary(Binary::Xor, a, b);
+            difference = self.build.binary(Binary::Or, difference, bits);
+        }
+        let are_equal = self.build.is_zero(difference);
+        let result = self.build.holds(are_equal);
+        self.return_to(site, Some(result));
+        self.build.resume_if_any(longer);
     }
 
     fn compare_texts(&mut self, site: &mut CallSite, texts: [Text; 2]) -> Option<Value> {

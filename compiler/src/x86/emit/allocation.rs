@@ -4,9 +4,12 @@ use super::*;
 use crate::facts::{ClassId, Kind};
 use crate::x86::stubs::StubKind;
 
-/// In bytes. Larger objects are zeroed by a loop, and arrays beyond the second size by `rep stos`.
+/// In bytes. Larger objects are zeroed by a loop, and beyond the second size out of line: with AVX2 by long vectors up
+/// to the third, and else by `rep stos`.
 const UNROLLED_SIZE: i32 = 160;
-const LOOPED_SIZE: i32 = 512;
+const LOOPED_SIZE: i32 = 256;
+const LONG_VECTORS_SIZE: i32 = 2048;
+const MARK_BYTES: i32 = 8;
 /// Few buffers have room for a longer array, and its size cannot overflow.
 const MAX_INLINE_LENGTH: i32 = 1 << 20;
 const PREFETCH_DISTANCE: i32 = 256;
@@ -40,7 +43,10 @@ impl<'a> Emitter<'a> {
 
     pub fn new_instance(&mut self, zeroed: Zeroed, placed: &'a Placed) {
         let (object, class) = (placed.output(), self.class_operand(placed));
-        let info = self.input.oracle.known_class(class.expect("the class of a new instance is constant"));
+        if self.immediate(placed.args[1]).is_none() {
+            return self.new_instance_of_any_size(placed);
+        }
+        let info = self.input.oracle.known_class(class.expect("a constant size is that of a constant class"));
         if info.slow_allocation {
             return self.call_stub_with_arguments(StubKind::NewInstance, placed);
         }
@@ -48,6 +54,17 @@ impl<'a> Emitter<'a> {
         self.claim_fixed(object, info.instance_size as i32, slow);
         self.zero_fixed(object, self.vm.objects.header_size()..info.instance_size as i32, zeroed);
         self.asm.write_header(object, class);
+        self.asm.bind(done);
+    }
+
+    fn new_instance_of_any_size(&mut self, placed: &'a Placed) {
+        let (object, end) = (placed.output(), placed.temporaries[0]);
+        let (slow, done) = self.slow_allocation(StubKind::NewInstance, placed);
+        self.asm.load(Qword, object, at(THREAD, self.vm.thread.tlab_top));
+        self.asm.lea(Qword, end, indexed(object, placed.register(1), 0, 0));
+        self.claim(end, slow);
+        self.zero_between(at(object, MARK_BYTES), end);
+        self.asm.write_header(object, self.class_operand(placed));
         self.asm.bind(done);
     }
 
@@ -99,7 +116,11 @@ impl<'a> Emitter<'a> {
                 self.asm.lea(Qword, end, indexed(array, length, scale, first + alignment - 1));
                 self.asm.alu_immediate(Alu::And, Qword, end, -alignment);
                 self.claim(end, slow);
-                self.zero_up_to(array, end);
+                let start = match placed.args.get(2) {
+                    Some(&filled) => indexed(array, self.in_register(filled, Ty::Int), scale, first),
+                    None => at(array, MARK_BYTES),
+                };
+                self.zero_between(start, end);
             }
         }
         self.asm.write_header(array, self.class_operand(placed));
@@ -107,26 +128,44 @@ impl<'a> Emitter<'a> {
         self.asm.bind(done);
     }
 
-    /// Zeroes at least all but the mark.
-    fn zero_up_to(&mut self, array: Register, end: Register) {
-        self.asm.alu(Alu::Sub, Qword, end, array);
-        let (long, done) = self.detour(move |Emitter { asm, .. }| {
+    /// The last part goes down from `end`, and may pass `start` by less than 16 bytes, or by 16 if the two are equal.
+    /// As objects end on a word and have at least 16 bytes, that stays within one for any start after its mark.
+    fn zero_between(&mut self, start: Memory, end: Register) {
+        let (asm, count) = (&mut self.asm, end);
+        asm.lea(Qword, SCRATCH, start);
+        asm.alu(Alu::Sub, Qword, count, SCRATCH);
+        asm.clear_vector(VECTOR_SCRATCH);
+        let (again, done) = (asm.label(), asm.label());
+        let long = self.defer(move |Emitter { asm, vm, .. }| {
+            if vm.processor.avx2 {
+                let longer = asm.label();
+                asm.alu_immediate(Alu::Cmp, Dword, count, LONG_VECTORS_SIZE);
+                asm.jump_if(ABOVE, longer);
+                let next = asm.here();
+                for offset in [0, 32] {
+                    asm.packed(Vector::STORE_UNALIGNED, true, VECTOR_SCRATCH, None, at(SCRATCH, offset));
+                }
+                asm.alu_immediate(Alu::Add, Qword, SCRATCH, 64);
+                asm.alu_immediate(Alu::Sub, Dword, count, 64);
+                asm.alu_immediate(Alu::Cmp, Dword, count, 64);
+                asm.jump_if(ABOVE, next);
+                asm.jump(again);
+                asm.bind(longer);
+            }
             [RAX, RCX, RDI].into_iter().for_each(|register| asm.push(register));
-            asm.load(Qword, SCRATCH, array);
-            asm.mov(Dword, RCX, end);
+            asm.mov(Dword, RCX, count);
             asm.load(Qword, RDI, SCRATCH);
             asm.clear(RAX);
             asm.put(&[0xf3, 0xaa]);
             [RDI, RCX, RAX].into_iter().for_each(|register| asm.pop(register));
+            asm.jump(done);
         });
         let asm = &mut self.asm;
-        asm.alu_immediate(Alu::Cmp, Dword, end, LOOPED_SIZE);
+        asm.alu_immediate(Alu::Cmp, Dword, count, LOOPED_SIZE);
         asm.jump_if(ABOVE, long);
-        asm.clear_vector(VECTOR_SCRATCH);
-        let again = asm.here();
-        asm.vector(Vector::STORE_UNALIGNED, Dword, VECTOR_SCRATCH, None, indexed(array, end, 0, -16));
-        asm.alu_immediate(Alu::Sub, Dword, end, 16);
-        asm.alu_immediate(Alu::Cmp, Dword, end, 8);
+        asm.bind(again);
+        asm.vector(Vector::STORE_UNALIGNED, Dword, VECTOR_SCRATCH, None, indexed(SCRATCH, count, 0, -16));
+        asm.alu_immediate(Alu::Sub, Dword, count, 16);
         asm.jump_if(ABOVE, again);
         asm.bind(done);
     }

@@ -114,12 +114,12 @@ impl<'a> Emitter<'a> {
                 self.load_location(to, from, ty);
                 self.asm.shift(shift, size, to, count as u32 & (ty.bits() - 1));
             }
-            (None, _) if self.vm.processor.bmi2 => {
+            (None, _) if self.vm.processor.bmi2 && shift != Shift::Rotate => {
                 let prefix = match shift {
                     Shift::Left => 0x66,
                     Shift::SignedRight => 0xf3,
                     Shift::Right => 0xf2,
-                    Shift::Rotate => unreachable!("only a constant count makes a rotation"),
+                    Shift::Rotate => unreachable!("BMI2 has no rotation by a register"),
                 };
                 self.asm.vex(
                     Vector(prefix, 2, 0xf7),

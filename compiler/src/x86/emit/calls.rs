@@ -6,6 +6,7 @@ use crate::x86::stubs::StubKind;
 
 /// The bytes of `mov rax, imm64`.
 const CACHE_LOAD: u32 = 10;
+const STUB_ARGUMENTS: usize = 2;
 
 impl<'a> Emitter<'a> {
     fn pass_arguments(&mut self, placed: &Placed) {
@@ -113,7 +114,7 @@ impl<'a> Emitter<'a> {
     }
 
     pub fn call_stub_with_arguments(&mut self, stub: StubKind, placed: &Placed) {
-        (0..placed.args.len()).for_each(|index| self.store_argument(8 * index, placed, index));
+        (0..placed.args.len().min(STUB_ARGUMENTS)).for_each(|index| self.store_argument(8 * index, placed, index));
         self.call_stub(stub, placed);
     }
 
