@@ -50,9 +50,10 @@ programs!(1: reshaping "Reshaping", ciphers "Ciphers", vectors "Vectors");
 programs!(1: litmus "Litmus", exhaustion "Exhaustion");
 
 programs!(dealt: calls "Calls", exceptions "Exceptions", loops "Loops", handles "Handles", intrinsics "Intrinsics");
+programs!(dealt: array_access "ArrayAccess", type_checks "TypeChecks");
+programs!(dealt: unsafe_access "UnsafeAccess", escapes "Escapes");
 
-programs!(3: fields "Fields", array_access "ArrayAccess", type_checks "TypeChecks");
-programs!(3: monitors "Monitors", unsafe_access "UnsafeAccess", escapes "Escapes");
+programs!(3: fields "Fields", monitors "Monitors");
 
 #[test]
 fn collector() {
