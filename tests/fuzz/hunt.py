@@ -15,6 +15,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -118,12 +119,12 @@ def generate(seed: int) -> Program:
     return BytecodeProgram(seed) if seed % 5 == 4 else SourceProgram(seed)
 
 
-def shrink(setup: Setup, program: Program) -> Dropped:
+def shrink(program: Program, try_out: Callable[[dict[str, Variant]], dict[str, str]]) -> Dropped:
     """Finds the statements that the failure can do without one by one, and then drops as many of them as it can."""
 
     def failing(candidates: list[Dropped]) -> list[Dropped]:
         variants = {f"p{index}": (program, dropped) for index, dropped in enumerate(candidates)}
-        failures = setup.failures(variants) if variants else {}
+        failures = try_out(variants) if variants else {}
         return [dropped for name, (_, dropped) in variants.items() if name in failures]
 
     dropped: Dropped = frozenset()
@@ -163,7 +164,7 @@ def main() -> int:
             print(f"seed {name[1:]}: {failure}", flush=True)
             if not arguments.no_shrinking:
                 program = variants[name][0]
-                print(program.members(name, shrink(setup, program)), flush=True)
+                print(program.members(name, shrink(program, setup.failures)), flush=True)
         failed += len(failures)
     print(f"{failed} of {len(range(*arguments.seeds))} programs failed")
     return min(failed, 1)

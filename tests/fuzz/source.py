@@ -34,6 +34,9 @@ SIMPLE = """<@int> <=|=|+=|^=> <int>; | <@int> = <int>; | <@long> <=|+=> <long>;
     System.arraycopy(<@int[]>, <index>, <@int[]>, <index>, <int> & 3); | java.util.Arrays.fill(<@byte[]>, (byte) <int>);
     { int K = <int>; Node Kn = <Node>; Scorer Kf = Kx -> Kx * K + Kn.i++; <@int> = Kf.<score|twice>(<int>); }
     { Scorer K = <boolean> ? <Node>::weigh : Integer::signum; <@int> = K.score(<int>); }
+    <@int[]> = java.util.Arrays.copyOf(<@int[]>, <int> & 15); | <@long[]> = <@long[]>.clone();
+    <@byte[]> = java.util.Arrays.copyOfRange(<@byte[]>, <index>, <int> & 31); | h += <String>.equals(<String>) ? 1 : 2;
+    { int[][] K = new int[<int> & 3][<int> % 9]; K[0][<index>] = <int>; <@int[]> = K[<0|1>]; }
     if (<boolean> && <boolean> && <boolean>) return h + <long>;"""
 COMPOUND = """if (<boolean>) BLOCK | if (<boolean>) BLOCK else BLOCK | if (<boolean>) BLOCK else BLOCK
     try BLOCK catch (RuntimeException K) { h += digest(K); } | try BLOCK catch (RuntimeException K) BLOCK
@@ -47,6 +50,10 @@ COMPOUND = """if (<boolean>) BLOCK | if (<boolean>) BLOCK else BLOCK | if (<bool
     { Node K = new Node(<int>); if (<boolean>) { BLOCK K = new Node(<int>); K.l = <long>; } BLOCK h += K.i + K.l; }
     { Node K = new Node(<int>); BLOCK K.s++; if (<boolean> && <boolean>) { kept = K; BLOCK h += K.i++; } }
     { Node K = new Node(<int>), Ko = new Node(1); BLOCK Node Ke = <boolean> ? K : Ko; Ke.i++; BLOCK h += <K|Ke|Ke>.i; }
+    { int K = Integer.compare(<int>, <int>); if (K lt 0) BLOCK else if (K gt 0) BLOCK else BLOCK h += K; }
+    { Node K = null; int Ki = 1; if (<boolean>) { BLOCK K = <Node>; Ki = <int>; } if (K != null) BLOCK h += Ki; }
+    { boolean K = <boolean> && <boolean>; if (K) BLOCK else BLOCK <@boolean> = K; }
+    { Node K = <Node>; synchronized (K) { K.i++; } synchronized (K) BLOCK }
     { Integer K = <int>; BLOCK if (<boolean>) K = K + 1; BLOCK h += K; }"""
 LOOPS = """for (int K = 0; K lt <@int[]>.length; K++) BODY
     for (int K = <0|1|2>; K <lt|le> <6|8|15|16>; K += <1|1|2|3>) BODY
@@ -56,6 +63,8 @@ LOOPS = """for (int K = 0; K lt <@int[]>.length; K++) BODY
     for (int K = <int>, Ke = <int>; K <gt|ge> Ke; K -= <1|1|5>) BURNING
     for (int K = 0x7ffffff9; K <le|lt> 0x7fffffff; K += <1|2|4>) BURNING
     for (int K = 0; K lt 50 && <boolean>; K++) BURNING
+    for (int K = <0|0|3>, Ke = <@int[]>.length; K != Ke; K++) BURNING | for (int K = <int> % 20; K-- gt 0; ) BODY
+    for (int K = 0, Kp = <int> & 7; K lt <5|9|16>; K += <1|2>, Kp += <1|2|-1>) { <@int[]>[Kp] += K; BODY }
     { int K = <int> & 7; do BODY while (++K lt 12); }
     { Node Kn = new Node(<int>); for (int K = 0; K lt (<@int> & 7); K++, Kn = new Node(Kn.i + K)) BODY h += Kn.i; }"""
 # Loops that a compiler may unroll or turn into vector code.
