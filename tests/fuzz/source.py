@@ -35,7 +35,7 @@ SIMPLE = """<@int> <=|=|+=|^=> <int>; | <@int> = <int>; | <@long> <=|+=> <long>;
     { int K = <int>; Node Kn = <Node>; Scorer Kf = Kx -> Kx * K + Kn.i++; <@int> = Kf.<score|twice>(<int>); }
     { Scorer K = <boolean> ? <Node>::weigh : Integer::signum; <@int> = K.score(<int>); }
     <@int[]> = java.util.Arrays.copyOf(<@int[]>, <int> & 15); | <@long[]> = <@long[]>.clone();
-    <@byte[]> = java.util.Arrays.copyOfRange(<@byte[]>, <index>, <int> & 31); | h += <String>.equals(<String>) ? 1 : 2;
+    <@byte[]> = java.util.Arrays.copyOfRange(<@byte[]>, <int> % 9, <int> & 31); | z0 = <String>.equals(<String>);
     { int[][] K = new int[<int> & 3][<int> % 9]; K[0][<index>] = <int>; <@int[]> = K[<0|1>]; }
     if (<boolean> && <boolean> && <boolean>) return h + <long>;"""
 COMPOUND = """if (<boolean>) BLOCK | if (<boolean>) BLOCK else BLOCK | if (<boolean>) BLOCK else BLOCK
