@@ -173,14 +173,16 @@ impl Exchange<'_, '_> {
         let mut books = self.books()?;
         books.catch_up(task, self.session, self.shim.settings.watch_loading)?;
         self.passing.starts_afresh = books.told.stale_methods.remove(&method);
-        let ((), facts) = books.tell(task.scope, &mut self.passing, |teller| {
+        let (member_stack_effects, facts) = books.tell(task.scope, &mut self.passing, |teller| {
             teller.mention_method(task.method)?;
-            teller.introduce(method, task.osr_bci, budget)
+            teller.introduce(method, task.osr_bci, budget)?;
+            task.osr_bci.map_or(Ok(Vec::new()), |_| teller.member_stack_effects(method))
         })?;
         let request = Request {
             compilation: self.mailbox.compilation,
             method,
             osr_bci: task.osr_bci,
+            member_stack_effects,
             failed_speculations,
             keep_locals: task.keeps_locals(),
             exceptions_watched: task.exceptions_watched(),

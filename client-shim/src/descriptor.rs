@@ -41,6 +41,15 @@ pub fn kind(field: &[u8]) -> Kind {
     }
 }
 
+/// Of the operand stack.
+pub fn slots(field: &[u8]) -> i32 {
+    match kind(field) {
+        Kind::Void => 0,
+        Kind::Long | Kind::Double => 2,
+        _ => 1,
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -8,6 +8,8 @@ use crate::facts::{MethodId, Query};
 pub struct Request {
     pub method: MethodId,
     pub osr_bci: Option<u32>,
+    /// With `osr_bci`: for each field access and call of the method, the slots that it pushes less those that it pops.
+    pub member_stack_effects: Vec<i32>,
     pub failed_speculations: Vec<Vec<u8>>,
     pub keep_locals: bool,
     pub exceptions_watched: bool,

@@ -107,6 +107,17 @@ fn a_method_over_the_budget_is_refused_alone() {
 }
 
 #[test]
+fn a_running_loop_is_not_entered_with_values_on_the_operand_stack() {
+    let server = Server::start(&["filter.only=scenarios.StackedLoops::*"]);
+    for jdk in Jdk::all() {
+        let mut jvm = jdk.jvm(&server.url);
+        let output = jvm.run(&["-Xbatch", "scenarios.StackedLoops"]).succeeded().stdout;
+        assert_eq!(output.trim(), "3000000150000 sum=900000");
+        assert_eq!(jvm.report().refused["osr_entry"], 2);
+    }
+}
+
+#[test]
 fn a_compilation_over_the_time_limit_is_refused_and_the_limit_named() {
     let server = Server::start(&["compiler.time_limit=0s"]);
     let mut jvm = Jdk::any().jvm(&server.url);

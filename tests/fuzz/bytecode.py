@@ -1,6 +1,6 @@
 """Random bytecode of kinds that javac never writes: jumps anywhere, stack shuffles, subroutines and loose monitors.
 
-The class files have version 49, which needs no stack maps. Code is kept as words: a byte in hex, `label:`, `@label`
+The class files have version 49, which needs no stack maps. Code is kept as words: bytes in hex, `label:`, `@label`
 for a jump's offset, and `switch/label/label…`.
 """
 
@@ -11,6 +11,8 @@ from program import Dropped, Statement
 
 # Locals 0 to 3 are ints and 4 is a long; then come the fuel, an int[8], and a return address for each subroutine.
 FUEL, ARRAY, FIRST_ADDRESS, SUBROUTINES = "06", "07", 8, 2
+# In blocks for each call.
+ENOUGH_FOR_OSR = 8000
 # Each operation with what it takes off the stack and what it leaves, as I for int and J for long.
 OPERATIONS = [
     *((code, "II", "I") for code in ["60", "64", "68", "6c", "70", "78", "7a", "7c", "7e", "80", "82"]),
@@ -46,7 +48,9 @@ class BytecodeProgram:
         self._carried = rng.randrange(3)
         self._has_subroutines = rng.random() < 0.4
         self._has_loose_monitors = rng.random() < 0.1
-        start = f"1a 3c 06 3d 1a 74 3e 1a 85 37 04 10 64 36 {FUEL} 10 08 bc 0a 3a {ARRAY} " + "1a " * self._carried
+        fuel = ENOUGH_FOR_OSR if rng.random() < 0.3 else 100
+        start = f"1a 3c 06 3d 1a 74 3e 1a 85 37 04 11 {fuel:04x} 36 {FUEL} 10 08 bc 0a 3a {ARRAY} "
+        start += "1a " * self._carried
         self.root = Statement([start])
         for block in range(self._blocks):
             units = [self._unit(0) for _ in range(rng.randint(1, 4))]

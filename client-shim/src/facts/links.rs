@@ -2,9 +2,11 @@
 
 use jitserver_proto::v1::fact::Fact;
 use jitserver_proto::v1::link::Target;
+use jitserver_proto::v1::query::Query;
 use jitserver_proto::v1::{CallLink, Constant, Field, Kind, Link, LinkKey};
 
 use super::fields::{self, FoundField};
+use super::outline::Step;
 use super::told::{FieldGist, Gist};
 use super::{Answer, Teller};
 use crate::access::Access;
@@ -44,6 +46,18 @@ impl<'s> Teller<'_, 's> {
             None => Gist::Unresolved,
         };
         Ok(Answer { lasts: target.is_some(), fact: Fact::Link(Link { key: Some(key), target }), gist })
+    }
+
+    /// The field of that name in a `Request`.
+    pub fn member_stack_effects(&mut self, method: u32) -> Result<Vec<i32>> {
+        let Gist::Body(outline) = self.offer(Query::Body(method))? else {
+            unreachable!("a body's gist is its outline")
+        };
+        let pool = self.ids.method(self.scope, method)?.pool();
+        let effect =
+            |step: Step| Some(stack_effect(step.opcode, pool.member(step.opcode, step.operand)?.descriptor.bytes()));
+        let effects: Option<_> = outline.members().map(effect).collect();
+        effects.ok_or_else(|| Failure::Stale("the constant pool does not fit the bytecode".into()))
     }
 
     fn class_target(&mut self, class: Option<Klass<'s>>) -> Result<Option<Target>> {
@@ -94,6 +108,19 @@ impl<'s> Teller<'_, 's> {
             return_class: self.declared_class(result, method.holder(), pool.holder())?,
         }))
     }
+}
+
+fn stack_effect(opcode: u8, descriptor: &[u8]) -> i32 {
+    let receiver = i32::from(!matches!(opcode, GETSTATIC | PUTSTATIC | INVOKESTATIC | INVOKEDYNAMIC));
+    let values = match opcode {
+        GETSTATIC | GETFIELD => descriptor::slots(descriptor),
+        PUTSTATIC | PUTFIELD => -descriptor::slots(descriptor),
+        _ => {
+            let parameters: i32 = descriptor::parameters(descriptor).map(descriptor::slots).sum();
+            descriptor::slots(descriptor::result(descriptor)) - parameters
+        }
+    };
+    values - receiver
 }
 
 pub(super) fn constant_gist(constant: &Constant) -> Gist {

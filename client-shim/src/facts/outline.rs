@@ -109,6 +109,11 @@ impl Outline {
         }
     }
 
+    /// The field accesses and calls, in order.
+    pub fn members(&self) -> impl Iterator<Item = Step> {
+        self.steps.iter().copied().filter(|step| matches!(step.opcode, GETSTATIC..=INVOKEDYNAMIC))
+    }
+
     /// The steps with a link that, by the profile, have been reached from `entry`.
     pub fn reached<'a>(&self, entry: u32, profile: &'a Profile) -> Vec<Reached<'a>> {
         let records = &profile.records;

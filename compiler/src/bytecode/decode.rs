@@ -46,7 +46,10 @@ pub enum Instruction {
     Nop,
     /// The bits of a number, or null.
     Constant(Ty, i64),
-    LoadConstant(Symbol),
+    LoadConstant {
+        symbol: Symbol,
+        is_wide: bool,
+    },
     Load(Ty, u16),
     Store(Ty, u16),
     Increment(u16, i16),
@@ -62,9 +65,10 @@ pub enum Instruction {
     Binary(Ty, Binary),
     Unary {
         operation: Unary,
+        from: Ty,
         to: Ty,
     },
-    Compare(Comparison),
+    Compare(Ty, Comparison),
     If {
         ty: Ty,
         relation: Relation,
@@ -101,7 +105,7 @@ impl Instruction {
     pub fn symbol(&self) -> Option<Symbol> {
         use Instruction::*;
         match *self {
-            LoadConstant(symbol)
+            LoadConstant { symbol, .. }
             | Field(symbol)
             | Invoke(symbol)
             | New(symbol)
@@ -121,12 +125,11 @@ impl Instruction {
         matches!(self, Self::Subroutine(_) | Self::SubroutineReturn(_))
     }
 
+    /// In compiled code. A `monitorexit` that fails is left to the interpreter, so its handler may hold other monitors.
     pub fn can_throw(&self) -> bool {
         use Instruction::*;
         match self {
-            ArrayLoad(_) | ArrayStore(_) | NewPrimitiveArray(_) | ArrayLength | Throw | MonitorEnter | MonitorExit => {
-                true
-            }
+            ArrayLoad(_) | ArrayStore(_) | NewPrimitiveArray(_) | ArrayLength | Throw | MonitorEnter => true,
             Binary(Ty::Int | Ty::Long, operation) => matches!(operation, self::Binary::Div | self::Binary::Rem),
             other => other.symbol().is_some(),
         }
@@ -220,7 +223,10 @@ impl Reader<'_> {
             11..=13 => I::Constant(Ty::Float, f32::from(code - 11).to_bits().into()),
             14..=15 => I::Constant(Ty::Double, f64::from(code - 14).to_bits() as i64),
             16..=17 => I::Constant(Ty::Int, self.signed(n - 15)?.into()),
-            18..=20 => I::LoadConstant(self.symbol(opcode::LDC, if code == 18 { 1 } else { 2 })?),
+            18..=20 => I::LoadConstant {
+                symbol: self.symbol(opcode::LDC, if code == 18 { 1 } else { 2 })?,
+                is_wide: code == 20,
+            },
             21..=25 => I::Load(TYPES[n - 21], self.unsigned(width)? as u16),
             26..=45 => I::Load(TYPES[(n - 26) / 4], (n as u16 - 26) % 4),
             46..=53 => I::ArrayLoad(ELEMENTS[n - 46]),
@@ -234,7 +240,7 @@ impl Reader<'_> {
                 use Binary::*;
                 I::Binary(TYPES[n % 4], [Add, Sub, Mul, Div, Rem][(n - 96) / 4])
             }
-            116..=119 => I::Unary { operation: Unary::Negate, to: TYPES[n % 4] },
+            116..=119 => I::Unary { operation: Unary::Negate, from: TYPES[n % 4], to: TYPES[n % 4] },
             120..=131 => {
                 use Binary::*;
                 I::Binary(TYPES[n % 2], [Shl, Shr, UnsignedShr, And, Or, Xor][(n - 120) / 2])
@@ -242,16 +248,16 @@ impl Reader<'_> {
             132 => I::Increment(self.unsigned(width)? as u16, self.signed(width)? as i16),
             133..=144 => {
                 let (from, other) = ((n - 133) / 3, (n - 133) % 3);
-                I::Unary { operation: Unary::Convert, to: TYPES[other + usize::from(other >= from)] }
+                I::Unary { operation: Unary::Convert, from: TYPES[from], to: TYPES[other + usize::from(other >= from)] }
             }
             145..=147 => {
                 let operation = [Unary::ToByte, Unary::ToChar, Unary::ToShort][n - 145];
-                I::Unary { operation, to: Ty::Int }
+                I::Unary { operation, from: Ty::Int, to: Ty::Int }
             }
-            148 => I::Compare(Comparison::Signed),
+            148 => I::Compare(Ty::Long, Comparison::Signed),
             149..=152 => {
                 let comparison = [Comparison::UnorderedIsLess, Comparison::UnorderedIsGreater][(n - 149) % 2];
-                I::Compare(comparison)
+                I::Compare(TYPES[2 + (n - 149) / 2], comparison)
             }
             153..=158 => self.branch(bci, Ty::Int, n - 153, true)?,
             159..=164 => self.branch(bci, Ty::Int, n - 159, false)?,

@@ -5,6 +5,7 @@ mod decode;
 mod liveness;
 mod monitors;
 mod nesting;
+mod stack;
 mod subroutines;
 
 pub use blocks::BlockMap;

@@ -19,15 +19,15 @@ impl Parser<'_> {
         use Instruction as I;
         match *instruction {
             I::Constant(ty, bits) => return Some(self.build.graph.constant(ty, bits)),
-            I::LoadConstant(symbol) => return self.load_constant(symbol),
+            I::LoadConstant { symbol, .. } => return self.load_constant(symbol),
             I::Load(_, local) => return Some(self.local(local)),
             I::ArrayLoad(kind) => return Some(self.load_element(kind)),
             I::Binary(ty, operation) => return Some(self.arithmetic(ty, operation)),
-            I::Unary { operation, to } => {
+            I::Unary { operation, to, .. } => {
                 let value = self.pop();
                 return Some(self.build.unary(operation, to, value));
             }
-            I::Compare(comparison) => {
+            I::Compare(_, comparison) => {
                 let [a, b] = self.pop_array();
                 return Some(self.build.compare(comparison, a, b));
             }

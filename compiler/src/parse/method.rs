@@ -23,7 +23,13 @@ impl Method {
             return Err(Refusal::new("no_bytecode", "the method is native or abstract"));
         }
         let method = Self::read(oracle, info, request.osr_bci.unwrap_or(0), Urgency::Required)?;
-        Ok(method.inspect(|method| _ = method.has_links(oracle, Urgency::Required)))
+        let Some(method) = method else { return Ok(None) };
+        // The interpreter hands over its locals and monitors, and drops its stack.
+        if request.osr_bci.is_some() && method.analysis.entry_stack_depth(&request.member_stack_effects)? != 0 {
+            return Err(Refusal::new("osr_entry", "the loop keeps values on the operand stack"));
+        }
+        method.has_links(oracle, Urgency::Required);
+        Ok(Some(method))
     }
 
     pub fn callee(oracle: &Oracle, info: Arc<MethodInfo>) -> Option<Self> {

@@ -154,6 +154,7 @@ fn request(message: pb::Request, recording: bool) -> Result<(Request, Facts)> {
     let request = Request {
         method: MethodId::new(message.method).context("a request names no method")?,
         osr_bci: message.osr_bci,
+        member_stack_effects: message.member_stack_effects,
         failed_speculations: message.failed_speculations,
         keep_locals: message.keep_locals,
         exceptions_watched: message.exceptions_watched,

@@ -59,6 +59,7 @@ pub fn encode_recording<'a>(vm: &Encoded, request: &Request, facts: impl Iterato
         compilation: 0,
         method: request.method.get(),
         osr_bci: request.osr_bci,
+        member_stack_effects: request.member_stack_effects.clone(),
         failed_speculations: request.failed_speculations.clone(),
         keep_locals: request.keep_locals,
         exceptions_watched: request.exceptions_watched,

@@ -27,6 +27,36 @@ public final class Loops {
         return new Object[] {z, b, c, s, j, f, d, text, none, array};
     }
 
+    static final class Wide {
+        static double shared;
+        long own;
+
+        long add(long a, int b, double[] c) { return own += a + b + c.length; }
+    }
+
+    /** The loop is entered only if the stack is counted to be empty after each of these. */
+    @Osr public static long afterEveryEffectOnTheStack(@Among({5, -3}) int seed) {
+        Wide wide = new Wide();
+        long[][] longs = new long[2][3];
+        double[] doubles = {-(double) seed, 2.5};
+        float half = seed / 2.5f;
+        java.util.function.LongUnaryOperator shift = value -> value << seed;
+        Wide.shared = doubles[1] += (long) half;
+        long sum = longs[1][2] = wide.own = wide.add(shift.applyAsLong(1L << 40 >>> seed), (byte) seed, doubles);
+        Object text = new String[] {"text" + sum}[0];
+        synchronized (wide) {
+            sum += (half < 1 ? 1 : 2) + (Wide.shared > wide.own ? 3 : 4) + (sum < longs[1][2] ? 5 : (int) -sum);
+        }
+        switch (text instanceof String string ? string.length() : 0) {
+            case 1 -> sum--;
+            default -> wide.add(sum, seed, doubles);
+        }
+        for (int i = 0; i < LONG; i++) {
+            sum = sum * 31 + i;
+        }
+        return sum;
+    }
+
     @Osr public static int deadLocals() {
         {
             Object dead = new int[100];

@@ -13,7 +13,7 @@ import java.util.stream.Stream;
 import jdk.internal.access.SharedSecrets;
 import jdk.internal.reflect.ConstantPool;
 
-/** {@code World STRIDE MODULE...} has the server compile each method of every STRIDEth class of the JDK's modules. */
+/** {@code World STRIDE MODULE_OR_JAR...} has the server compile each method of every STRIDEth class in those. */
 public final class World {
     public static void main(String[] args) throws Exception {
         int stride = Integer.parseInt(args[0]), methods = 0, compiled = 0;
@@ -35,7 +35,8 @@ public final class World {
     }
 
     static List<String> classesOf(String module) throws Exception {
-        Path root = FileSystems.getFileSystem(URI.create("jrt:/")).getPath("modules", module);
+        Path root = module.endsWith(".jar") ? FileSystems.newFileSystem(Path.of(module)).getPath("/")
+                : FileSystems.getFileSystem(URI.create("jrt:/")).getPath("modules", module);
         try (Stream<Path> files = Files.walk(root)) {
             return files.map(file -> root.relativize(file).toString())
                     .filter(name -> name.endsWith(".class") && !name.equals("module-info.class"))

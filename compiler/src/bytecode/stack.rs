@@ -1,0 +1,63 @@
+//! How deep the operand stack is where a block starts.
+
+use super::{Analysis, Instruction, malformed};
+use crate::Refusal;
+use crate::ir::Ty;
+
+impl Analysis {
+    /// In slots. `member_effects` is that of the [`crate::Request`].
+    pub fn entry_stack_depth(&self, member_effects: &[i32]) -> Result<i64, Refusal> {
+        let members = self.instructions.iter().filter(|located| located.instruction.stack_effect().is_none());
+        let members: Vec<u32> = members.map(|located| located.bci).collect();
+        if members.len() != member_effects.len() {
+            return Err(malformed("the request has not one stack effect for each field access and call"));
+        }
+        let member_effect = |bci| member_effects[members.partition_point(|&earlier| earlier < bci)];
+        let (blocks, entry_bci) = (&self.blocks.blocks, self.blocks.blocks[self.blocks.order[0]].bci);
+        // In verified code all paths to a block agree.
+        let (mut seen, mut work) = (vec![false; blocks.len()], vec![(0, 0)]);
+        while let Some((index, depth)) = work.pop() {
+            let block = &blocks[index];
+            if block.bci == entry_bci {
+                return Ok(depth);
+            }
+            if !std::mem::replace(&mut seen[index], true) {
+                let effects = self.instructions[block.instructions.clone()].iter().map(|located| {
+                    i64::from(located.instruction.stack_effect().unwrap_or_else(|| member_effect(located.bci)))
+                });
+                let end = depth + effects.sum::<i64>();
+                let depth_at = |next| if block.handlers.contains(next) { 1 } else { end };
+                work.extend(block.successors.iter().map(|next| (*next, depth_at(next))));
+            }
+        }
+        Err(malformed("no path leads to the entry"))
+    }
+}
+
+impl Instruction {
+    /// The slots that it pushes, less those that it pops. `None` if that depends on a descriptor.
+    fn stack_effect(&self) -> Option<i32> {
+        use Instruction::*;
+        let slots = |ty: Ty| ty.kind().slots() as i32;
+        Some(match *self {
+            Field(_) | Invoke(_) => return None,
+            Nop | Increment(..) | Swap | Goto(_) | SubroutineReturn(_) | ArrayLength => 0,
+            NewPrimitiveArray(_) | NewObjectArray(_) | CheckCast(_) | InstanceOf(_) => 0,
+            Subroutine(_) | New(_) => 1,
+            Switch(_) | Throw | MonitorEnter | MonitorExit => -1,
+            Constant(ty, _) | Load(ty, _) => slots(ty),
+            LoadConstant { is_wide, .. } => 1 + i32::from(is_wide),
+            Store(ty, _) | Return(ty) => -slots(ty),
+            ArrayLoad(kind) => kind.slots() as i32 - 2,
+            ArrayStore(kind) => -(kind.slots() as i32) - 2,
+            Pop(count) => -i32::from(count),
+            Duplicate { slots, .. } => slots.into(),
+            Binary(_, operation) if operation.is_shift() => -1,
+            Binary(ty, _) => -slots(ty),
+            Unary { from, to, .. } => slots(to) - slots(from),
+            Compare(ty, _) => 1 - 2 * slots(ty),
+            If { with_zero, .. } => i32::from(with_zero) - 2,
+            NewMultiArray(_, dimensions) => 1 - i32::from(dimensions),
+        })
+    }
+}
