@@ -29,6 +29,18 @@ public final class Loops {
         return total;
     }
 
+    private static int sumOfSome(int[] a, int count) {
+        int sum = 0, i = 0;
+        do sum += a[i]; while (++i < count);
+        return sum;
+    }
+
+    public static long bottomTest() {
+        long total = 0;
+        for (int round = 0; round < ROUNDS; round++) total += sumOfSome(ints, SIZE - round);
+        return total;
+    }
+
     private static void mix(int[] from, int[] to, int key, int count) {
         for (int i = 0; i < count; i++) to[i] = (from[i] ^ key) + (from[i] >>> 3);
     }

@@ -65,7 +65,7 @@ LOOPS = """for (int K = 0; K lt <@int[]>.length; K++) BODY
     for (int K = 0; K lt 50 && <boolean>; K++) BURNING
     for (int K = <0|0|3>, Ke = <@int[]>.length; K != Ke; K++) BURNING | for (int K = <int> % 20; K-- gt 0; ) BODY
     for (int K = 0, Kp = <int> & 7; K lt <5|9|16>; K += <1|2>, Kp += <1|2|-1>) { <@int[]>[Kp] += K; BODY }
-    { int K = <int> & 7; do BODY while (++K lt 12); }
+    { int K = <int> & 7; do BODY while (++K lt 12); } | for (int K = <int> % 20; --K <ge|gt> 0; ) BODY
     { Node Kn = new Node(<int>); for (int K = 0; K lt (<@int> & 7); K++, Kn = new Node(Kn.i + K)) BODY h += Kn.i; }"""
 # Loops that a compiler may unroll or turn into vector code.
 TIGHT_LOOPS = """<@int[]>[K] = <@int[]>[K] <+|-|*|&|^> <@int[]>[K]; | <@int[]>[K] = <@int[]>[K <+|-> <1|3|8>] + <@int>;
@@ -79,6 +79,12 @@ TIGHT_LOOPS = """<@int[]>[K] = <@int[]>[K] <+|-|*|&|^> <@int[]>[K]; | <@int[]>[K
     <@long[]>[K] = <@long[]>[K] <shl|ushr> <#int> ^ <@int[]>[K];
     <@int[]>[<@int>++] = <@int[]>[K]; | if (<@boolean>) <@int> += <@int[]>[K]; else <@long> ^= K / (<@int> or 1);
     if (<@int[]>[K] <gt|==> <@int>) <break|continue>; else h += K; | h = h * 3 + <@Node>.weigh(K) + <@Node>.next.i;"""
+TIGHT_FRAMES = [
+    *4 * ["for (RANGE; K lt Ke; K++) TURN"],
+    "{ RANGE; do TURN while (<++K|K++> <lt|le> Ke); h += K; }",
+    "{ RANGE; for (K--; ++K lt Ke; ) TURN }",
+    "{ RANGE; if (K le Ke) for (; ; K++) { { TURN } if (K ge Ke) break; } }",
+]
 
 
 def _forms(text: str) -> list[str]:
@@ -161,7 +167,8 @@ class SourceProgram:
         if kind < 0.1 and len(counters) < 2:
             start = rng.choice(["0", "0", "1", "8", "<@int> & 7"])
             end = rng.choice(["<@int[]>.length", "<@byte[]>.length", "<@double[]>.length", "<@int> % 40", "16"])
-            form = f"for (int K = {start}, Ke = {end}; K lt Ke; K++) {rng.choice(_forms(TIGHT_LOOPS))}"
+            form = rng.choice(TIGHT_FRAMES).replace("RANGE", f"int K = {start}, Ke = {end}")
+            form = form.replace("TURN", rng.choice(_forms(TIGHT_LOOPS)))
         elif kind < 0.3 and len(counters) < 2:
             form = rng.choice(_forms(LOOPS))
         elif kind < 0.58:

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
+use super::rotation::rotations;
 use super::{Instruction, Located, handlers_at, malformed};
 use crate::Refusal;
 use crate::facts::Handler;
@@ -17,6 +18,8 @@ pub struct BytecodeBlock {
     pub successors: SmallVec<[usize; 4]>,
     /// The handlers that cover it, whether it can throw or not.
     pub handlers: SmallVec<[usize; 2]>,
+    /// For the top of a loop that is better headed by another of its blocks, the bci of that.
+    pub better_header: Option<u32>,
     /// For a loop's header, the loop's part of [`BlockMap::order`].
     pub loop_body: Option<Range<usize>>,
 }
@@ -31,13 +34,18 @@ pub struct BlockMap {
 
 impl BlockMap {
     pub(super) fn new(instructions: &[Located], handlers: &[Handler]) -> Result<Self, Refusal> {
-        let starts = block_starts(instructions, handlers)?;
+        let rotations = rotations(instructions);
+        let mut starts = block_starts(instructions, handlers)?;
+        starts.extend(rotations.iter().map(|rotation| rotation.test));
+        starts.sort_unstable();
+        starts.dedup();
         let ends = starts.iter().skip(1).copied().chain([instructions.len()]);
         let blocks = starts.iter().zip(ends).map(|(&start, end)| BytecodeBlock {
             bci: instructions[start].bci,
             instructions: start..end,
             successors: SmallVec::new(),
             handlers: SmallVec::new(),
+            better_header: None,
             loop_body: None,
         });
         let mut map = Self { blocks: blocks.collect(), order: Vec::new(), originals: starts.len() };
@@ -54,6 +62,10 @@ impl BlockMap {
             successors.sort_unstable();
             successors.dedup();
             (map.blocks[index].successors, map.blocks[index].handlers) = (successors, covering);
+        }
+        for rotation in rotations {
+            let top = map.starting_at(instructions[rotation.top].bci)?;
+            map.blocks[top].better_header = Some(instructions[rotation.test].bci);
         }
         Ok(map)
     }
@@ -93,7 +105,5 @@ fn block_starts(instructions: &[Located], handlers: &[Handler]) -> Result<Vec<us
             starts.push(index + 1);
         }
     }
-    starts.sort_unstable();
-    starts.dedup();
     Ok(starts)
 }

@@ -5,6 +5,7 @@ mod decode;
 mod liveness;
 mod monitors;
 mod nesting;
+mod rotation;
 mod stack;
 mod subroutines;
 

@@ -21,7 +21,7 @@ impl BlockMap {
             self.order = (entry..count).collect();
             return Ok(());
         }
-        // Of a loop's blocks, the one that the method's own entry reaches first is its header.
+        // Of a loop's blocks, the one that the method's own entry reaches first is its header, or names a better one.
         let mut rank = vec![usize::MAX; count];
         for (position, block) in self.postorder(0, |_| true).into_iter().rev().enumerate() {
             rank[block] = position;
@@ -99,7 +99,7 @@ impl Nester<'_> {
                 predecessors.entry(successor).or_default().push(block);
             }
         }
-        let mut placed = FxHashSet::default();
+        let (blocks, mut placed) = (&self.map.blocks, FxHashSet::default());
         let mut components = Vec::new();
         for &root in postorder.iter().rev() {
             if !placed.insert(root) {
@@ -113,6 +113,9 @@ impl Nester<'_> {
                 next += 1;
             }
             component.sort_unstable_by_key(|&block| (self.rank[block], block));
+            let is_better = |&block: &usize| Some(blocks[block].bci) == blocks[component[0]].better_header;
+            let header = component.iter().position(is_better).unwrap_or(0);
+            component.swap(0, header);
             components.push(component);
         }
         components

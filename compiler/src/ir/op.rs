@@ -51,6 +51,8 @@ pub enum Op {
     Fence {
         full: bool,
     },
+    /// A hint in a loop that waits for another thread. No access moves across it.
+    Pause,
     /// The address of the running thread's `JavaThread`.
     Thread,
 
@@ -360,7 +362,7 @@ impl Op {
         match self {
             Op::Store(access, _) => Some(access.alias),
             Op::Leaf { effect: Effect::Writes(alias), .. } => Some(alias),
-            Op::Vector(_) => Some(Alias::Unknown),
+            Op::Vector(_) | Op::Pause => Some(Alias::Unknown),
             Op::Atomic(..) | Op::Fence { .. } | Op::Lock(_) | Op::Unlock(_) | Op::Call(_) => Some(Alias::Unknown),
             _ => None,
         }

@@ -408,6 +408,10 @@ impl<'a> Assembler<'a> {
     }
 
     /// Cheaper than `mfence`. The word below the stack is not in use.
+    pub fn pause(&mut self) {
+        self.put(&[0xf3, 0x90]);
+    }
+
     pub fn full_fence(&mut self) {
         self.put(&[0xf0]);
         self.alu_immediate(Alu::Add, Dword, at(RSP, -64), 0);

@@ -129,6 +129,44 @@ public final class Reshaping {
         return a[9] * 31L + count + start;
     }
 
+    public static long testsAtTheBottom(int[] a, @Among({0, 2, -1, MAX}) int from, @Among({9, 0, 1, 3, 12, MIN}) int end) {
+        long h = 0;
+        int i = from;
+        do h = h * 3 + a[i]; while (++i < end);
+        return h ^ i;
+    }
+
+    public static long bottomTestAfterWrapping(@Among({0, MAX, MAX - 1}) int from, @Among({40, 0, 1, 2, 9}) int turns) {
+        long h = 0;
+        int i = from, end = from + turns;
+        do h = h * 3 + i; while (++i < end);
+        return h ^ i;
+    }
+
+    public static int[] mapsThenTests(@Among({70, 0, 1, 8, 9, 33, 71}) int count) {
+        int[] a = new int[70];
+        int i = 0;
+        do a[i] += count; while (i++ < count - 1);
+        return new int[] {a[0], a[7], a[8], a[32], a[69], i};
+    }
+
+    public static long stepsDownThenTests(int[] a, @Among({9, 0, 1, 12, MIN, -1}) int count) {
+        long h = 0;
+        while (--count >= 0) h = h * 3 + a[count];
+        return h ^ count;
+    }
+
+    /** Kotlin's loop over a closed range. */
+    public static long leavesInTheMiddle(@Among({0, MAX - 30, MAX, -5}) int from, @Among({30, 0, 1, 8}) int further) {
+        long h = 0;
+        for (int i = from, last = from + further; ; i++) {
+            h = h * 3 + i;
+            if (i == last) break;
+            h ^= 5;
+        }
+        return h;
+    }
+
     public static int[] followsTheCounter(@Among({20, 0, 1, 49, 50, 51, 52}) int end, @Among({0, 1, -1}) int up, @Among({79, 48, 47}) int down) {
         int[] a = new int[49 + 2], b = new int[80];
         for (int i = 0; i < end; i += 2, up += 2, down -= 2) {

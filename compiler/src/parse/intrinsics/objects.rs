@@ -28,6 +28,10 @@ impl Parser<'_> {
             }
             ("nanoTime", []) => self.clock("javaTimeNanos"),
             ("currentTimeMillis", []) => self.clock("javaTimeMillis"),
+            ("onSpinWait", []) => {
+                self.build.append(Op::Pause, Ty::Void, &[], None);
+                Expansion::Void
+            }
             ("currentThread", []) => self.thread_object(thread.current_thread_handle),
             ("currentCarrierThread", []) => self.thread_object(thread.carrier_thread_handle),
             _ => return None,

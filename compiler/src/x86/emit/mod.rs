@@ -233,6 +233,7 @@ impl<'a> Emitter<'a> {
             Op::Address(access) => self.asm.lea(Qword, placed.output(), memory::address(access, placed)),
             Op::Fence { full: true } => self.asm.full_fence(),
             Op::Fence { full: false } => {}
+            Op::Pause => self.asm.pause(),
             Op::Thread => self.asm.load(Qword, placed.output(), THREAD),
             Op::New { zeroed } => self.new_instance(zeroed, placed),
             Op::NewArray { element } => self.new_array(element, placed),
