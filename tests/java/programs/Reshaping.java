@@ -136,7 +136,7 @@ public final class Reshaping {
         return h ^ i;
     }
 
-    public static long bottomTestAfterWrapping(@Among({0, MAX, MAX - 1}) int from, @Among({40, 0, 1, 2, 9}) int turns) {
+    public static long bottomTestAfterWrapping(@Among({0, MAX, MAX - 1}) int from, @Among({40, 1, 2, 3, 9}) int turns) {
         long h = 0;
         int i = from, end = from + turns;
         do h = h * 3 + i; while (++i < end);
