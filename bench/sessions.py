@@ -29,7 +29,7 @@ def main() -> None:
             command = [str(generator), *map(str, Path(folder).iterdir()), "--server", f"http://127.0.0.1:{server.port}"]
             for _ in range(arguments.waves):
                 counts = call([*command, *limit]).strip()
-                time.sleep(2)  # For the sessions to be freed.
+                time.sleep(15)  # The allocator takes 10 s to hand back what the sessions freed.
                 peak, now = (mib(server.process.pid, field) for field in ("VmHWM", "VmRSS"))
                 memory = f"peak {peak:.0f} MiB, now {now:.0f} MiB"
                 print(f"{counts}; {memory}; {server.cpu_seconds():.0f} s of CPU so far", flush=True)
