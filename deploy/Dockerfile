@@ -13,10 +13,13 @@ RUN deploy/release
 
 FROM ${BASE_IMAGE}
 COPY --from=build /source/target/dist/jitserver/jitserver /usr/local/bin/
-# The server starts only once it also has tls.cert and tls.key, or server.allow_plaintext.
-ENV JITSERVER__SERVER__LISTEN=0.0.0.0:38400 JITSERVER__SERVER__ADMIN_LISTEN=0.0.0.0:38500
+COPY deploy/image.toml /etc/jitserver/jitserver.toml
+# The checkout may have been made under a strict umask.
+RUN chmod 644 /etc/jitserver/jitserver.toml
+# Every command reads it, whatever its arguments.
+ENV JITSERVER_CONFIG=/etc/jitserver/jitserver.toml
 USER 65532:65532
 EXPOSE 38400 38500
-HEALTHCHECK --interval=10s --start-period=5s CMD ["jitserver", "status"]
+HEALTHCHECK --interval=10s --start-period=5s CMD ["jitserver", "health", "--process", "1"]
 ENTRYPOINT ["jitserver"]
 CMD ["serve"]

@@ -1,45 +1,74 @@
-# Two replicas and an unmodified JVM, in plain text on a network of their own:
+# Two replicas and an unmodified JVM, with mutual TLS between them:
 #   docker compose --file deploy/compose.yaml up
+# To carry your own service, change the image, command, ports and examples' volume of `application`.
+x-image: &image
+  image: ${JITSERVER_IMAGE:-jitserver}
+  build:
+    context: ..
+    dockerfile: deploy/Dockerfile
+
 services:
+  # Puts in place the shim, the options that load it, the certificates and the server's settings. Then it ends.
+  shim:
+    <<: *image
+    entrypoint: [sh, -ec]
+    command:
+      - |
+        jitserver java-options --jdk ${JDK:-21} --shim-dir /jitserver > /jitserver/options
+        test -e /server/client.key || jitserver certificates /server jitserver
+        chown 65532 /server/server.key
+        install -m 644 /server/ca.crt /server/client.crt /server/client.key /jitserver
+        cat /etc/jitserver/jitserver.toml - > /server/jitserver.toml <<END
+
+        [tls]
+        cert = "/etc/jitserver/server.crt"
+        key = "/etc/jitserver/server.key"
+        client_ca = "/etc/jitserver/ca.crt"
+        END
+    # A new volume belongs to root.
+    user: "0"
+    network_mode: none
+    volumes: ["shim:/jitserver", "server:/server"]
+
+  # Further settings go into `environment`, as in JITSERVER__CACHE__TOTAL_SIZE: 256MiB.
   jitserver:
-    image: ${JITSERVER_IMAGE:-jitserver}
-    build:
-      context: ..
-      dockerfile: deploy/Dockerfile
-    environment:
-      JITSERVER__SERVER__ALLOW_PLAINTEXT: "true"
+    <<: *image
     deploy:
       replicas: 2
+    restart: unless-stopped
     mem_limit: 1g
     read_only: true
     cap_drop: [ALL]
     stop_grace_period: 15s
+    networks: [compiler]
+    volumes: ["server:/etc/jitserver:ro"]
+    depends_on:
+      shim: { condition: service_completed_successfully }
 
-  # Puts the shim, and the options that load it, where the application finds them.
-  shim:
-    image: ${JITSERVER_IMAGE:-jitserver}
-    entrypoint: [sh, -c]
-    command: ["jitserver java-options --jdk ${JDK:-21} --shim-dir /jitserver > /jitserver/options"]
-    # A new volume belongs to root.
-    user: "0"
-    volumes: ["shim:/jitserver"]
-    depends_on: [jitserver]
-
+  # It does not wait for the server: without one, it runs on C1's code.
   application:
     image: ${JAVA_IMAGE:-eclipse-temurin:21-jdk}
-    command: java /examples/${EXAMPLE:-WordCount}.java
+    command: java -Xmx256m /examples/${EXAMPLE:-Service}.java
+    ports: ["127.0.0.1:${PORT:-8080}:8080"]
+    restart: on-failure
     environment:
       JAVA_TOOL_OPTIONS: -XX:VMOptionsFile=/jitserver/options
-      JITSERVER_URL: http://jitserver:38400
-      JITSERVER_ALLOW_PLAINTEXT: "1"
+      JITSERVER_URL: https://jitserver:38400
+      JITSERVER_TLS_CA: /jitserver/ca.crt
+      JITSERVER_TLS_CERT: /jitserver/client.crt
+      JITSERVER_TLS_KEY: /jitserver/client.key
+    networks: [default, compiler]
     volumes: ["shim:/jitserver:ro", "../examples:/examples:ro"]
     depends_on:
       shim: { condition: service_completed_successfully }
-      jitserver: { condition: service_healthy }
 
 volumes:
   shim:
+  server:
 
 networks:
-  default:
+  compiler:
     internal: true
+    driver_opts:
+      # The host gets no address here, so its users cannot reach the replicas.
+      com.docker.network.bridge.inhibit_ipv4: "true"

@@ -11,7 +11,7 @@ use sha2::{Digest, Sha256};
 const LIBRARY: &str = "libjvmcicompiler.so";
 
 fn main() -> Result<(), Box<dyn Error>> {
-    for input in ["client-shim", "proto", "Cargo.toml", "Cargo.lock"] {
+    for input in ["client-shim", "common", "proto", "Cargo.toml", "Cargo.lock"] {
         println!("cargo:rerun-if-changed=../{input}");
     }
     let out_dir = PathBuf::from(env::var("OUT_DIR")?);

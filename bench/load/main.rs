@@ -25,7 +25,8 @@ use tonic::transport::Endpoint;
 struct Arguments {
     /// A .jitsession file, as record.sessions makes it
     recording: PathBuf,
-    #[arg(long, default_value = "http://127.0.0.1:38400")]
+    /// The server's URL
+    #[arg(long)]
     server: String,
     #[arg(long, default_value_t = 100)]
     sessions: usize,

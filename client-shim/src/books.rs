@@ -36,7 +36,8 @@ impl Books {
     /// False for a session that a later one has replaced.
     pub fn turn_to(&mut self, session: &Session) -> bool {
         if session.serial > self.session {
-            (self.session, self.told, self.stubs) = (session.serial, Told::for_session(&session.welcome), None);
+            (self.session, self.told, self.stubs) =
+                (session.serial, Told::for_session(&session.welcome, session.skipped.clone()), None);
         }
         session.serial == self.session
     }

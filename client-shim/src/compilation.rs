@@ -25,6 +25,7 @@ const CODE_CACHE_PAUSE: Duration = Duration::from_secs(10);
 enum Setback {
     Failed(Failure),
     Refused(Refusal),
+    Skipped,
     CodeCacheFull,
     TimedOut,
     Disconnected,
@@ -52,6 +53,7 @@ pub fn run(shim: &'static Shim, task: &Task) -> Verdict {
     let subject = Subject { method, is_osr: task.osr_bci.is_some() };
     shim.parking.requested(subject);
     let result = match shim.connection.session() {
+        Some(session) if facts::is_skipped(task.method, &session.skipped) => Err(Setback::Skipped),
         Some(session) => {
             Exchange { shim, task, session: &session, mailbox: session.open_mailbox(), passing: Passing::default() }
                 .run(method)
@@ -77,6 +79,7 @@ impl Setback {
             Self::Failed(Failure::Malformed(_)) => "malformed",
             Self::Failed(Failure::TooLarge(_)) => "too_large",
             Self::Refused(refusal) => &refusal.reason,
+            Self::Skipped => "filtered",
             Self::CodeCacheFull => "code_cache_full",
             Self::TimedOut => "timeout",
             Self::Disconnected | Self::NoServer => "no_server",
@@ -89,6 +92,7 @@ impl Setback {
                 reason.clone()
             }
             Self::Refused(refusal) => format!("{}: {}", refusal.reason, refusal.detail),
+            Self::Skipped => "the server's filter.skip names it".into(),
             Self::CodeCacheFull => "the code cache is full".into(),
             Self::TimedOut => "the server did not answer within JITSERVER_TIMEOUT".into(),
             Self::Disconnected => "the session ended".into(),
@@ -127,7 +131,7 @@ fn give_up(shim: &'static Shim, task: &Task, subject: Subject, setback: &Setback
                 return Verdict::Later(detail);
             }
         }
-        Setback::Failed(_) | Setback::Refused(_) => shim.parking.settled(subject),
+        Setback::Failed(_) | Setback::Refused(_) | Setback::Skipped => shim.parking.settled(subject),
     }
     Verdict::Never(detail)
 }

@@ -3,12 +3,15 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-const DEFAULT_URL: &str = "http://127.0.0.1:38400";
+use jitserver_common::socket;
+
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 
 #[derive(Debug)]
 pub struct Settings {
     pub url: String,
+    /// Who may answer on a Unix socket, besides the JVM's own user and root: names or numbers.
+    pub trusted_users: Vec<String>,
     pub tls_ca: Option<PathBuf>,
     pub tls_cert: Option<PathBuf>,
     pub tls_key: Option<PathBuf>,
@@ -48,8 +51,15 @@ impl Settings {
                     DEFAULT_TIMEOUT
                 })
         });
+        let trusted_users = get("JITSERVER_TRUSTED_USER").unwrap_or_default();
         let settings = Self {
-            url: get("JITSERVER_URL").unwrap_or(DEFAULT_URL.into()),
+            url: get("JITSERVER_URL").unwrap_or_else(|| format!("unix://{}", socket::default_path().display())),
+            trusted_users: trusted_users
+                .split(',')
+                .map(str::trim)
+                .filter(|it| !it.is_empty())
+                .map(Into::into)
+                .collect(),
             tls_ca: get("JITSERVER_TLS_CA").map(PathBuf::from),
             tls_cert: get("JITSERVER_TLS_CERT").map(PathBuf::from),
             tls_key: get("JITSERVER_TLS_KEY").map(PathBuf::from),
@@ -76,7 +86,8 @@ mod tests {
     #[test]
     fn an_empty_variable_is_an_unset_one() {
         let (settings, complaints) = Settings::of(&[("JITSERVER_URL", " "), ("JITSERVER_STRICT", "")]);
-        assert_eq!((settings.url.as_str(), settings.strict, complaints.len()), (DEFAULT_URL, false, 0));
+        assert_eq!(settings.url, format!("unix://{}", socket::default_path().display()));
+        assert_eq!((settings.strict, complaints.len()), (false, 0));
     }
 
     #[test]

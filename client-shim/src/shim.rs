@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 
 use crate::books::Books;
 use crate::compilation;
-use crate::connection::{BYTES_RECEIVED, BYTES_SENT, Connection, Event};
+use crate::connection::{BYTES_RECEIVED, BYTES_SENT, Connection, Event, Problem};
 use crate::log;
 use crate::parking::Parking;
 use crate::report::{Outcome, Report};
@@ -79,9 +79,13 @@ impl Shim {
                 tracing::info!(target: "jitserver", "connected to {url}");
                 self.parking.resume();
             }
-            Event::Unreachable(reason) => {
+            Event::Failed(problem) => {
+                let (kind, reason) = match problem {
+                    Problem::Unreachable(reason) => ("unreachable", reason),
+                    Problem::Stranger(reason) => ("stranger", reason),
+                };
                 self.fault(
-                    "unreachable",
+                    kind,
                     &format!(
                         "cannot use the server at {url}, so hot methods run on C1 code until it answers: {reason}"
                     ),

@@ -9,7 +9,7 @@ spec:
   initContainers:
     - name: shim
       image: jitserver:0.1.0
-      command: [sh, -c, "jitserver java-options --jdk 21 --shim-dir /jitserver > /jitserver/options"]
+      command: [sh, -c, "jitserver java-options --jdk 21 --shim-dir /jitserver --private-volume > /jitserver/options"]
       volumeMounts:
         - { name: shim, mountPath: /jitserver }
   containers:

@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::{env, fs};
 
 use anyhow::Result;
 use clap::{Args, Parser};
@@ -11,8 +12,8 @@ use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
-use crate::config::{Config, DEFAULT_ADMIN_ADDRESS, LogFormat};
-use crate::{daemon, launch, replay, status};
+use crate::config::{Config, LogFormat};
+use crate::{admin_client, daemon, issuer, launch, replay};
 
 /// A remote optimising JIT compiler for unmodified OpenJDK 17, 21 and 25.
 #[derive(Parser)]
@@ -22,10 +23,11 @@ pub enum Cli {
     Serve {
         #[command(flatten)]
         settings: Settings,
-        /// Where JVMs connect: IP:PORT or unix://PATH [default: 127.0.0.1:38400]
+        /// Where JVMs connect: IP:PORT or unix://PATH [default: a socket in ~/.jitserver, for this user alone]
         #[arg(long, value_name = "ADDR")]
         listen: Option<String>,
-        /// Where /healthz, /readyz, /metrics and /status answer [default: 127.0.0.1:38500]
+        /// Where /healthz, /readyz, /metrics and /status answer: IP:PORT, unix://PATH or off
+        /// [default: 127.0.0.1:38500, if it is free]
         #[arg(long, value_name = "ADDR")]
         admin_listen: Option<String>,
     },
@@ -33,7 +35,7 @@ pub enum Cli {
     Run {
         #[command(flatten)]
         settings: Settings,
-        /// Use this server, such as http://127.0.0.1:38400, and start no private one
+        /// Use this server, such as https://jitserver:38400, and start no private one
         #[arg(long, value_name = "URL", conflicts_with_all = ["config", "summary"])]
         server: Option<String>,
         /// The java that a launcher such as mvn will start [default: by JAVA_HOME, else PATH]
@@ -54,30 +56,47 @@ pub enum Cli {
         /// The JVM's version, if it is not on this machine
         #[arg(long, value_name = "N", conflicts_with = "java")]
         jdk: Option<u32>,
-        /// Where to put the shim [default: a folder in ~/.cache/jitserver]
-        #[arg(long, value_name = "DIR")]
-        shim_dir: Option<PathBuf>,
+        #[command(flatten)]
+        place: launch::Place,
         /// The JVM's other arguments, some of which would rule the shim out
         #[arg(last = true)]
         jvm_args: Vec<OsString>,
     },
     /// Show the sessions, caches and callbacks of a running server
     Status {
-        /// The server's admin address
-        #[arg(long, value_name = "ADDR", default_value = DEFAULT_ADMIN_ADDRESS)]
-        admin: String,
+        #[command(flatten)]
+        settings: Settings,
+        /// The server's admin address: HOST:PORT or unix://PATH [default: by the settings, else this user's server]
+        #[arg(long, value_name = "ADDR")]
+        admin: Option<String>,
         /// Print JSON in place of tables
         #[arg(long)]
         json: bool,
     },
+    /// Succeed if the server that has these settings is ready, as a container's health check
+    Health {
+        #[command(flatten)]
+        settings: Settings,
+        /// If this process runs `jitserver serve`, take the file and the addresses from its command line
+        #[arg(long, value_name = "PID")]
+        process: Option<u32>,
+    },
+    /// Make a CA and certificates for mutual TLS: ca.crt, server.crt, server.key, client.crt and client.key
+    Certificates {
+        /// The folder for the files
+        dir: PathBuf,
+        /// The server's names or IP addresses, as in its clients' URLs
+        #[arg(required = true, value_name = "HOST")]
+        hosts: Vec<String>,
+    },
     /// Check a file of settings, and print the settings that would be in force
     CheckConfig {
-        /// [default: none, so only JITSERVER__ variables count]
+        /// [default: by JITSERVER_CONFIG, else only JITSERVER__ variables count]
         file: Option<PathBuf>,
     },
     /// Find out whether a JVM can get code from a server, and if not, what to change
     Doctor {
-        /// The server [default: by JITSERVER_URL, else http://127.0.0.1:38400]
+        /// The server [default: by JITSERVER_URL, else this user's own]
         #[arg(long, value_name = "URL")]
         server: Option<String>,
         /// The JVM's launcher [default: by JAVA_HOME, else PATH]
@@ -98,15 +117,19 @@ pub enum Cli {
 
 #[derive(Args)]
 pub struct Settings {
-    /// A TOML file of settings; JITSERVER__SECTION__KEY variables and flags override it
+    /// A TOML file of settings; JITSERVER__SECTION__KEY variables and flags override it [default: by JITSERVER_CONFIG]
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
 }
 
 impl Settings {
+    fn file(&self) -> Option<PathBuf> {
+        self.config.clone().or_else(|| env::var_os("JITSERVER_CONFIG").filter(|file| !file.is_empty()).map(Into::into))
+    }
+
     /// Also starts the log, which the settings govern.
     fn load(&self, flags: &[(&str, Option<String>)], default_level: Level) -> Result<Config> {
-        let config = Config::load(self.config.as_deref(), None, flags)?;
+        let config = Config::load(self.file().as_deref(), None, flags)?;
         let level = config.log.level.unwrap_or(default_level);
         let targets = Targets::new().with_default(level.min(Level::WARN)).with_target("jitserver", level);
         let output =
@@ -120,12 +143,22 @@ impl Settings {
     }
 }
 
+fn address_flags(listen: Option<String>, admin_listen: Option<String>) -> [(&'static str, Option<String>); 2] {
+    [("server.listen", listen), ("server.admin_listen", admin_listen)]
+}
+
 impl Cli {
+    /// An init process has words of its own before ours.
+    fn of_process(id: u32) -> Option<Self> {
+        let command_line = fs::read_to_string(format!("/proc/{id}/cmdline")).ok()?;
+        let arguments = command_line.split_terminator('\0').skip_while(|word| *word != "serve");
+        Self::try_parse_from(["jitserver"].into_iter().chain(arguments)).ok()
+    }
+
     pub fn execute(self) -> Result<ExitCode> {
         match self {
             Self::Serve { settings, listen, admin_listen } => {
-                let flags = [("server.listen", listen), ("server.admin_listen", admin_listen)];
-                daemon::serve(settings.load(&flags, Level::INFO)?)?;
+                daemon::serve(settings.load(&address_flags(listen, admin_listen), Level::INFO)?)?;
             }
             Self::Run { settings, server, java, summary, command } => {
                 let server = match server {
@@ -134,16 +167,29 @@ impl Cli {
                 };
                 return launch::run(server, java, &command);
             }
-            Self::JavaOptions { java, jdk, shim_dir, jvm_args } => {
-                launch::print_java_options(java, jdk, shim_dir.as_deref(), &jvm_args)?;
+            Self::JavaOptions { java, jdk, place, jvm_args } => {
+                launch::print_java_options(java, jdk, &place, &jvm_args)?;
             }
             Self::CheckConfig { file } => {
-                let config = Config::load(file.as_deref(), None, &[])?;
+                let config = Config::load(Settings { config: file }.file().as_deref(), None, &[])?;
                 daemon::Certificates::load(&config.tls)?;
                 io::stdout().write_all(toml::to_string(&config)?.as_bytes())?;
             }
             Self::Doctor { server, java, jvm_args } => launch::doctor(server, java, &jvm_args)?,
-            Self::Status { admin, json } => status::print(&admin, json)?,
+            Self::Status { settings, admin, json } => {
+                let config = Config::read(settings.file().as_deref(), None, &[])?;
+                admin_client::print_status(admin.as_deref(), &config.server, json)?;
+            }
+            Self::Health { settings, process } => {
+                let (settings, flags) = match process.and_then(Self::of_process) {
+                    Some(Self::Serve { settings, listen, admin_listen }) => {
+                        (settings, address_flags(listen, admin_listen))
+                    }
+                    _ => (settings, address_flags(None, None)),
+                };
+                admin_client::check_health(&Config::read(settings.file().as_deref(), None, &flags)?.server)?;
+            }
+            Self::Certificates { dir, hosts } => issuer::write_certificates(&dir, hosts)?,
             Self::Replay { settings, arguments } => replay::run(&settings.load(&[], Level::WARN)?, arguments)?,
         }
         Ok(ExitCode::SUCCESS)

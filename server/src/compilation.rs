@@ -3,12 +3,13 @@
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
+use jitserver_common::pattern::MethodPattern;
 use jitserver_compiler::code::Code;
 use jitserver_compiler::facts::{Fact, Frontend, Query};
 use jitserver_compiler::{Compiler, Failure, Options, Refusal, Request};
 
 use crate::cache::FactCache;
-use crate::config::{Config, MethodPattern};
+use crate::config::Config;
 use crate::frontend::PinnedFacts;
 use crate::guard::{catching_panics, cpu_time, with_cpu_time};
 use crate::recorder::Recorder;

@@ -4,15 +4,18 @@
 
 #![forbid(unsafe_code)]
 
+mod admin_client;
 mod cache;
 mod cli;
 mod compilation;
 mod config;
 mod daemon;
+mod folder;
 mod frontend;
 #[doc(hidden)]
 pub mod fuzzing;
 mod guard;
+mod issuer;
 mod launch;
 mod metrics;
 mod pool;

@@ -12,6 +12,7 @@ use jitserver_compiler::{Compiler, Failure, Options};
 use crate::config::{Config, PassName};
 use crate::frontend::PinnedFacts;
 use crate::guard::{STACK_SIZE, catching_panics, with_cpu_time};
+use crate::recorder::SUBFOLDER_PREFIX;
 use crate::wire::{RECORDING_EXTENSION, Recording};
 
 #[derive(clap::Args)]
@@ -101,14 +102,25 @@ fn recordings(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
             files.push(path.clone());
             continue;
         }
-        let entries = fs::read_dir(path).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-        let mut found: Vec<PathBuf> = entries.with_context(|| format!("cannot list {}", path.display()))?;
+        let mut found = list(path)?;
+        let is_subfolder = |entry: &&PathBuf| {
+            entry.file_name().is_some_and(|name| name.to_string_lossy().starts_with(SUBFOLDER_PREFIX))
+        };
+        // Those of other users are closed.
+        let inner: Vec<_> =
+            found.iter().filter(is_subfolder).flat_map(|folder| list(folder).unwrap_or_default()).collect();
+        found.extend(inner);
         found.retain(|file| file.extension().is_some_and(|extension| extension == RECORDING_EXTENSION));
         ensure!(!found.is_empty(), "{} holds no .{RECORDING_EXTENSION} file", path.display());
         found.sort();
         files.append(&mut found);
     }
     Ok(files)
+}
+
+fn list(folder: &Path) -> Result<Vec<PathBuf>> {
+    let entries = fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    entries.with_context(|| format!("cannot list {}", folder.display()))
 }
 
 fn replay(path: &Path, arguments: &Arguments, options: &Options) -> Result<Replayed> {

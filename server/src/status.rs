@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Display};
-use std::io::{self, Write};
-use std::time::Duration;
 
-use anyhow::{Context, Result};
 use bytesize::ByteSize;
 use serde::{Deserialize, Serialize};
+
+/// A header of `/status`, for a caller who may not know which JVMs are connected.
+pub const SESSIONS_HIDDEN: &str = "jitserver-sessions-hidden";
 
 #[derive(Serialize, Deserialize)]
 pub struct Status {
@@ -50,16 +50,6 @@ pub struct BodyStatus {
     pub stored: u64,
     pub bytes: u64,
     pub shared: u64,
-}
-
-pub fn print(admin_address: &str, as_json: bool) -> Result<()> {
-    let url = format!("http://{}/status", admin_address.trim_start_matches("http://").trim_end_matches('/'));
-    let request = ureq::get(&url).config().proxy(None).timeout_global(Some(Duration::from_secs(10))).build();
-    let json = request.call().and_then(|response| response.into_body().read_to_string());
-    let json = json.with_context(|| format!("cannot get {url}; is that the admin address of a running server?"))?;
-    let status: Status = serde_json::from_str(&json).with_context(|| format!("{url} is not a jitserver's status"))?;
-    let text = if as_json { serde_json::to_string_pretty(&status)? + "\n" } else { status.to_string() };
-    Ok(io::stdout().write_all(text.as_bytes())?)
 }
 
 impl Status {

@@ -129,8 +129,8 @@ fn a_compilation_over_the_time_limit_is_refused_and_the_limit_named() {
 
 #[test]
 fn a_message_over_the_limit_ends_the_session_and_names_the_limit() {
-    let server = Server::start(&["server.max_message_size=100B"]);
-    let ended = Jdk::any().jvm(&server.url).lenient().run(BUSY).succeeded().said(&["too large", "100"]);
+    let server = Server::start(&["server.max_message_size=8KiB"]);
+    let ended = Jdk::any().jvm(&server.url).lenient().run(BUSY).succeeded().said(&["too large", "8192"]);
     assert_eq!(ended.stdout.trim(), BUSY_RESULT);
 }
 

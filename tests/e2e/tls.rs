@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair, date_time_ymd};
 use tempfile::TempDir;
 
-use crate::support::{Ended, Jdk, Server, jitserver, run};
+use crate::support::{Ended, Jdk, Server, command, eventually, jitserver, root, run};
 
 /// Files `NAME.crt` and `NAME.key`.
 struct Pki(TempDir);
@@ -33,6 +33,10 @@ impl Pki {
         params.not_after = date_time_ymd(last_year, 1, 1);
         fs::write(self.path(&format!("{name}.crt")), params.signed_by(&key, ca).unwrap().pem()).unwrap();
         fs::write(self.path(&format!("{name}.key")), key.serialize_pem()).unwrap();
+    }
+
+    fn shell(&self, script: &str) {
+        run(command("sh").args(["-ec", script]).current_dir(&self.0)).succeeded();
     }
 
     fn serve(&self, more: &[(&str, &str)]) -> Server {
@@ -104,12 +108,81 @@ fn mutual_tls_admits_only_clients_of_the_ca() {
 }
 
 #[test]
+fn a_session_ends_when_its_ca_leaves() {
+    let pki = Pki(TempDir::new().unwrap());
+    pki.issue(&pki.ca("ca"), "server", "127.0.0.1", 3000);
+    for name in ["kept", "dropped"] {
+        pki.issue(&pki.ca(&format!("{name}-ca")), name, name, 3000);
+    }
+    pki.shell("cat kept-ca.crt dropped-ca.crt >clients.crt");
+    let server = pki.serve(&[("client_ca", "clients.crt")]);
+    server.process.logged("authenticated by mutual TLS");
+    let mut jvms = ["kept", "dropped"].map(|name| {
+        let mut jvm = Jdk::any().jvm(&server.url).lenient();
+        jvm.command.env("JITSERVER_TLS_CA", pki.path("ca.crt"));
+        jvm.command.env("JITSERVER_TLS_CERT", pki.path(&format!("{name}.crt")));
+        jvm.command.env("JITSERVER_TLS_KEY", pki.path(&format!("{name}.key")));
+        jvm
+    });
+    let [kept, dropped] = jvms.each_mut().map(|jvm| jvm.start(&["-Xbatch", "scenarios.Busy"]));
+    let sessions = |count: usize| {
+        let now = || server.status()["sessions"].as_array().unwrap().clone();
+        eventually("that many sessions", || Some(now()).filter(|sessions| sessions.len() == count))
+    };
+    let before = sessions(2).into_iter().find(|session| session["process_id"] == kept.id()).unwrap();
+
+    // A fault in the server's own files does not hold it up.
+    pki.shell("echo half written >server.key; cat kept-ca.crt >clients.crt");
+    assert_eq!(sessions(1)[0]["id"], before["id"]);
+    server.process.logged("tls.client_ca no longer admits");
+    dropped.logged("cannot use the server");
+
+    pki.shell(": >clients.crt");
+    sessions(0);
+    server.process.logged("serving no client");
+    pki.shell("cat kept-ca.crt >clients.crt");
+    assert_eq!(sessions(1)[0]["process_id"], kept.id());
+}
+
+/// What people get from `openssl` without further options. Before its 3.2, `plain.crt` is of version 1.
+const OPENSSL_DEFAULTS: &str = "
+    new='-newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes'
+    openssl req -x509 $new -subj /CN=self -addext subjectAltName=IP:127.0.0.1 -keyout self.key -out self.crt
+    openssl req -x509 $new -subj /CN=localhost -addext basicConstraints=CA:FALSE -keyout nameless.key -out nameless.crt
+    openssl req $new -subj /CN=plain -keyout plain.key | openssl x509 -req -CA self.crt -CAkey self.key -out plain.crt";
+
+#[test]
+fn the_documented_commands_make_certificates_that_work() {
+    let page = fs::read_to_string(root().join("docs/deployment.md")).unwrap();
+    let with_openssl = page.split("```").find(|block| block.starts_with("sh\nopenssl")).unwrap();
+    let with_jitserver = format!("'{}' certificates . jitserver 127.0.0.1", crate::support::BINARY);
+    for script in [&with_openssl[3..], &with_jitserver] {
+        let pki = Pki(TempDir::new().unwrap());
+        pki.shell(script);
+        let server = pki.serve(&[("client_ca", "ca.crt")]);
+        pki.doctor(&server.url, "ca", Some("client")).succeeded();
+        run(jitserver(&["certificates", ".", "a"]).current_dir(&pki.0)).failed().said(&["ca.crt exists"]);
+
+        pki.shell(OPENSSL_DEFAULTS);
+        pki.shell("cat self.crt >>ca.crt");
+        pki.doctor(&server.url, "ca", Some("self")).failed().said(&["basicConstraints=critical,CA:FALSE"]);
+        server.process.logged("basicConstraints=critical,CA:FALSE");
+    }
+}
+
+#[test]
 fn bad_files_stop_the_start() {
     let pki = Pki(TempDir::new().unwrap());
     let ca = pki.ca("ca");
     pki.issue(&ca, "server", "127.0.0.1", 3000);
     pki.issue(&ca, "other", "127.0.0.1", 3000);
+    pki.issue(&ca, "old", "127.0.0.1", 2001);
+    pki.shell(OPENSSL_DEFAULTS);
     for (cert, key, words) in [
+        ("old.crt", "old.key", "expired on 2001-01-01"),
+        ("self.crt", "self.key", "basicConstraints=critical,CA:FALSE"),
+        ("nameless.crt", "nameless.key", "subjectAltName=DNS:NAME"),
+        ("plain.crt", "plain.key", "subjectAltName=DNS:NAME"),
         ("none.crt", "server.key", "cannot read none.crt (tls.cert)"),
         ("server.key", "server.key", "holds no certificate"),
         ("server.crt", "server.crt", "holds no unencrypted key"),

@@ -53,6 +53,37 @@ fn filters_pick_by_name() {
 }
 
 #[test]
+fn nothing_inside_a_skipped_method_reaches_the_server() {
+    const KEY: i64 = 0x5ec2_e7c0_ffee_1234;
+    // As the protocol has a constant: a varint, with the sign in its lowest bit.
+    let encoded = |value: i64| {
+        let mut bytes = Vec::new();
+        prost::encoding::encode_varint((value << 1) as u64, &mut bytes);
+        bytes
+    };
+    // The bytecode `sipush 0x7a5b; imul; sipush 0x6c3d`, a literal, and a static final that is set at run time.
+    let secrets = [vec![0x11, 0x7a, 0x5b, 0x68, 0x11, 0x6c, 0x3d], encoded(0x1122_3344_5566_7788), encoded(KEY)];
+    for jdk in Jdk::all() {
+        let sent = |skip: &str| {
+            let folder = TempDir::new().unwrap();
+            let dir = format!("record.dir={}", folder.path().display());
+            let server = Server::start(&[&dir, "record.sessions=true", &format!("filter.skip={skip}")]);
+            let mut jvm = jdk.jvm(&server.url);
+            let result = jvm.run(&[&format!("-Dkey={KEY}"), "-Xbatch", "scenarios.Vault"]).succeeded().stdout;
+            server.final_status();
+            assert!(server.installed("scenarios.Vault::caller") > 0);
+            server.process.signal(rustix::process::Signal::TERM);
+            server.process.wait();
+            let bytes = fs::read(fs::read_dir(&folder).unwrap().next().unwrap().unwrap().path()).unwrap();
+            (secrets.each_ref().map(|secret| bytes.windows(secret.len()).any(|window| window == secret)), result)
+        };
+        let (seen, result) = sent("");
+        assert_eq!(seen, [true; 3]);
+        assert_eq!(sent(r#"["scenarios/Vault::secret"]"#), ([false; 3], result));
+    }
+}
+
+#[test]
 fn filters_pick_by_ordinal() {
     let server = Server::start(&["filter.ordinals=2-3,5"]);
     Jdk::any().jvm(&server.url).run(BUSY).succeeded();

@@ -12,6 +12,7 @@ use std::time::{Duration, Instant};
 
 use codec::SessionCodec;
 use driver::Driver;
+use jitserver_common::certificates;
 use jitserver_proto::PROTOCOL_VERSION;
 use jitserver_proto::v1::{Hello, ServerMessage, shim_message};
 pub use session::{BYTES_RECEIVED, BYTES_SENT, Mailbox, Reply, Session, Silence};
@@ -56,8 +57,21 @@ pub struct Connection {
 
 pub enum Event {
     Connected,
-    /// The first failed attempt of an outage, and why.
+    /// The first failed attempt of an outage, and each that met a stranger.
+    Failed(Problem),
+}
+
+/// Why there is no session.
+pub enum Problem {
     Unreachable(String),
+    /// The socket is another user's.
+    Stranger(String),
+}
+
+impl From<String> for Problem {
+    fn from(reason: String) -> Self {
+        Self::Unreachable(reason)
+    }
 }
 
 type Inbound = Streaming<(ServerMessage, usize)>;
@@ -71,7 +85,11 @@ fn explain(error: &(dyn Error + 'static)) -> String {
             parts.push(text);
         }
     }
-    if parts.is_empty() { error.to_string() } else { parts.join(": ") }
+    let explanation = if parts.is_empty() { error.to_string() } else { parts.join(": ") };
+    match certificates::remedy(&explanation) {
+        Some(remedy) => format!("{explanation}; {remedy}"),
+        None => explanation,
+    }
 }
 
 impl Connection {
@@ -81,7 +99,7 @@ impl Connection {
             Ok(driver) => _ = self.driver.set(driver),
             Err(error) => {
                 self.set(State::Down);
-                notify(Event::Unreachable(format!("the shim cannot start its thread: {error}")));
+                notify(Event::Failed(format!("the shim cannot start its thread: {error}").into()));
             }
         }
     }
@@ -131,37 +149,38 @@ impl Connection {
         let (mut pause, mut in_outage, mut last_was_short) = (FIRST_PAUSE, false, false);
         for serial in 1.. {
             let attempt = tokio::time::timeout(HANDSHAKE_TIMEOUT, handshake(settings, hello, serial)).await;
-            let problem = match attempt.unwrap_or_else(|_| Err(format!("no answer within {HANDSHAKE_TIMEOUT:?}"))) {
-                Ok((session, inbound)) => {
-                    let start = Instant::now();
-                    if !self.set(State::Open(session.clone())) {
-                        return;
+            let problem =
+                match attempt.unwrap_or_else(|_| Err(format!("no answer within {HANDSHAKE_TIMEOUT:?}").into())) {
+                    Ok((session, inbound)) => {
+                        let start = Instant::now();
+                        if !self.set(State::Open(session.clone())) {
+                            return;
+                        }
+                        notify(Event::Connected);
+                        let status = receive(&session, inbound).await;
+                        let is_short = start.elapsed() < SHORTEST_SESSION;
+                        let is_flapping = std::mem::replace(&mut last_was_short, is_short) && is_short;
+                        // Proxies cut streams and servers drain, which deserves no warning if the next attempt works.
+                        let is_routine = !is_flapping && !COMPLAINTS.contains(&status.code());
+                        let goes_on = self.set(if is_routine { State::Connecting } else { State::Down });
+                        session.end();
+                        let problem = explain(&status);
+                        tracing::debug!(target: "jitserver", "the session ended: {problem}");
+                        if !is_short {
+                            (pause, in_outage) = (FIRST_PAUSE, false);
+                        }
+                        if goes_on && is_routine {
+                            continue;
+                        }
+                        problem.into()
                     }
-                    notify(Event::Connected);
-                    let status = receive(&session, inbound).await;
-                    let is_short = start.elapsed() < SHORTEST_SESSION;
-                    let is_flapping = std::mem::replace(&mut last_was_short, is_short) && is_short;
-                    // Proxies cut streams and servers drain, which deserves no warning if the next attempt works.
-                    let is_routine = !is_flapping && !COMPLAINTS.contains(&status.code());
-                    let goes_on = self.set(if is_routine { State::Connecting } else { State::Down });
-                    session.end();
-                    let problem = explain(&status);
-                    tracing::debug!(target: "jitserver", "the session ended: {problem}");
-                    if !is_short {
-                        (pause, in_outage) = (FIRST_PAUSE, false);
-                    }
-                    if goes_on && is_routine {
-                        continue;
-                    }
-                    problem
-                }
-                Err(problem) => problem,
-            };
+                    Err(problem) => problem,
+                };
             if !self.set(State::Down) {
                 return;
             }
-            if !std::mem::replace(&mut in_outage, true) {
-                notify(Event::Unreachable(problem));
+            if !std::mem::replace(&mut in_outage, true) || matches!(problem, Problem::Stranger(_)) {
+                notify(Event::Failed(problem));
             }
             // With jitter, or a restarted server would meet all its clients at once.
             tokio::time::sleep(pause.mul_f64(0.5 + fastrand::f64() / 2.0)).await;
@@ -170,8 +189,8 @@ impl Connection {
     }
 }
 
-async fn handshake(settings: &Settings, hello: &[u8], serial: u64) -> Result<(Arc<Session>, Inbound), String> {
-    let channel = endpoint::endpoint(settings)?.connect().await.map_err(|error| explain(&error))?;
+async fn handshake(settings: &Settings, hello: &[u8], serial: u64) -> Result<(Arc<Session>, Inbound), Problem> {
+    let channel = endpoint::connect(settings).await?;
     let mut client = tonic::client::Grpc::new(channel).max_decoding_message_size(MAX_MESSAGE_BYTES);
     client.ready().await.map_err(|error| explain(&error))?;
 
@@ -184,12 +203,12 @@ async fn handshake(settings: &Settings, hello: &[u8], serial: u64) -> Result<(Ar
     let mut inbound = response.map_err(|status| explain(&status))?.into_inner();
     match next(&mut inbound).await.map_err(|status| explain(&status))? {
         Some(Reply::Welcome(welcome)) if welcome.protocol_version == PROTOCOL_VERSION => {
-            Ok((Arc::new(Session::new(serial, welcome, outbox)), inbound))
+            Ok((Arc::new(Session::new(serial, welcome, outbox)?), inbound))
         }
         Some(Reply::Welcome(welcome)) => {
-            Err(format!("it speaks protocol {}, and this shim {PROTOCOL_VERSION}", welcome.protocol_version))
+            Err(format!("it speaks protocol {}, and this shim {PROTOCOL_VERSION}", welcome.protocol_version).into())
         }
-        _ => Err("its first message was no welcome".into()),
+        _ => Err(Problem::Unreachable("its first message was no welcome".into())),
     }
 }
 

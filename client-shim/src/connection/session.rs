@@ -1,7 +1,9 @@
 //! One open stream, as the compiler threads see it.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use jitserver_common::pattern::MethodPattern;
 use jitserver_proto::v1::{ShimMessage, Welcome, server_message, shim_message};
 use parking_lot::Mutex;
 use prost::Message;
@@ -17,6 +19,8 @@ pub struct Session {
     /// A later session has a greater one.
     pub serial: u64,
     pub welcome: Welcome,
+    /// The methods that the server must not see.
+    pub skipped: Arc<[MethodPattern]>,
     /// `None` ends the stream.
     outbox: UnboundedSender<Option<Vec<u8>>>,
     /// By compilation. Absent once the session has ended.
@@ -41,8 +45,10 @@ pub fn encode(message: shim_message::Message) -> Vec<u8> {
 }
 
 impl Session {
-    pub(super) fn new(serial: u64, welcome: Welcome, outbox: UnboundedSender<Option<Vec<u8>>>) -> Self {
-        Self { serial, welcome, outbox, waiting: Mutex::new(Some(FxHashMap::default())) }
+    pub(super) fn new(serial: u64, welcome: Welcome, outbox: UnboundedSender<Option<Vec<u8>>>) -> Result<Self, String> {
+        let skipped: Result<_, String> = welcome.skipped_methods.iter().map(|pattern| pattern.parse()).collect();
+        let skipped = skipped.map_err(|error| format!("this shim cannot obey its filter.skip: {error}"))?;
+        Ok(Self { serial, welcome, skipped, outbox, waiting: Mutex::new(Some(FxHashMap::default())) })
     }
 
     /// It leaves when someone next waits for a reply, or else after a lull. If the session has ended, that shows then.

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use jitserver_common::pattern::MethodPattern;
 use jitserver_proto::v1::fact::Fact;
 use jitserver_proto::v1::query::Query;
 use jitserver_proto::v1::{Body, MethodChoice, MethodInfo, MethodKey, Profile};
@@ -11,7 +12,7 @@ use super::told::{Gist, MethodTraits};
 use super::{Answer, Teller};
 use crate::access::Access;
 use crate::descriptor;
-use crate::failure::Result;
+use crate::failure::{Result, require};
 use crate::ids::Ids;
 use crate::vm::{Klass, Method, ProfiledClasses};
 
@@ -23,6 +24,14 @@ impl<'s> ProfiledClasses<'s> for Ids {
     fn name(&mut self, class: Klass<'s>) -> u32 {
         self.name_class(class)
     }
+}
+
+pub fn is_skipped(method: Method, skipped: &[MethodPattern]) -> bool {
+    if skipped.is_empty() {
+        return false;
+    }
+    let name = format!("{}::{}{}", method.holder().name().text(), method.name().text(), method.descriptor().text());
+    MethodPattern::any_matches(skipped, &name)
 }
 
 impl<'s> Teller<'_, 's> {
@@ -38,7 +47,7 @@ impl<'s> Teller<'_, 's> {
             vtable_index: method.vtable_index(),
             itable_index: method.itable_index(),
             force_inline: method.is_forced_inline()?,
-            dont_inline: method.is_never_inlined()?,
+            dont_inline: method.is_never_inlined()? || is_skipped(method, &self.told.skipped),
             intrinsic_candidate: method.is_intrinsic_candidate(),
             caller_sensitive: method.is_caller_sensitive(),
             reserved_stack_access: method.has_reserved_stack_access(),
@@ -57,8 +66,15 @@ impl<'s> Teller<'_, 's> {
         Ok(Answer::lasting(Fact::Method(info), Gist::MethodTraits(traits)))
     }
 
-    pub(super) fn body(&mut self, id: u32) -> Result<Answer> {
+    /// A method whose contents the server may see.
+    fn disclosable(&mut self, id: u32) -> Result<Method<'s>> {
         let method = self.ids.method(self.scope, id)?;
+        require!(!is_skipped(method, &self.told.skipped), "filter.skip keeps {} from the server", method.label());
+        Ok(method)
+    }
+
+    pub(super) fn body(&mut self, id: u32) -> Result<Answer> {
+        let method = self.disclosable(id)?;
         let parameters = descriptor::parameters(method.descriptor().bytes());
         let parameter_classes = parameters.map(|parameter| self.mention_class(method.holder().find_loaded(parameter)));
         let body = Body {
@@ -76,7 +92,7 @@ impl<'s> Teller<'_, 's> {
     }
 
     pub(super) fn read_profile(&mut self, id: u32) -> Result<Profile> {
-        let mut profile = self.ids.method(self.scope, id)?.profile(self.ids)?;
+        let mut profile = self.disclosable(id)?.profile(self.ids)?;
         profile.method = id;
         for &class in profile.records.iter().flat_map(|record| &record.classes) {
             self.offer(Query::Class(class))?;

@@ -13,6 +13,7 @@ mod values;
 pub use fields::{FieldIndex, instance_fields};
 use jitserver_proto::v1::query::Query;
 use jitserver_proto::v1::{self as pb, fact::Fact};
+pub use methods::is_skipped;
 use told::Gist;
 pub use told::{Passing, Told};
 

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use jitserver_common::pattern::MethodPattern;
 use jitserver_proto::v1::query::Query;
 use jitserver_proto::v1::value_key::Base;
 use jitserver_proto::v1::{CallLink, Kind, MethodKey, Update, Welcome};
@@ -62,6 +63,7 @@ pub struct Told {
     pub stale_methods: FxHashSet<u32>,
     pub classes: ClassTable,
     pub(super) trusts_stable: bool,
+    pub(super) skipped: Arc<[MethodPattern]>,
 }
 
 /// The facts that last for one compilation.
@@ -83,8 +85,8 @@ impl Passing {
 }
 
 impl Told {
-    pub fn for_session(welcome: &Welcome) -> Self {
-        Self { trusts_stable: welcome.trust_stable_in_user_classes, ..Self::default() }
+    pub fn for_session(welcome: &Welcome, skipped: Arc<[MethodPattern]>) -> Self {
+        Self { trusts_stable: welcome.trust_stable_in_user_classes, skipped, ..Self::default() }
     }
 
     /// The server drops a fact that mentions a dead id.

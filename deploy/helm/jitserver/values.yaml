@@ -14,14 +14,21 @@ resources:
 
 # Give existingSecret, or cert and key, or else set allowPlaintext.
 tls:
-  # With tls.crt and tls.key, and for mutual TLS ca.crt, as cert-manager makes it.
+  # With tls.crt and tls.key, as cert-manager makes it.
   existingSecret: ""
   # PEM text, as with --set-file, for a Secret that the chart makes.
   cert: ""
   key: ""
+  # Each of these three means mutual TLS: only JVMs whose certificate the CA has signed are served.
+  # The CA as PEM text.
   ca: ""
-  # Serve only JVMs whose certificate ca.crt has signed.
+  # A Secret of its own, with the CA as ca.crt.
+  clientCaSecret: ""
+  # Without either, the CA is ca.crt of existingSecret.
   mutual: false
+
+# A Secret whose key `token` lets its holder see the JVMs in /status.
+adminTokenSecret: ""
 
 # Whoever can tamper with the connection can then run code in the JVMs.
 allowPlaintext: false
@@ -50,7 +57,7 @@ networkPolicy:
   clients:
     - podSelector:
         matchLabels: { jitserver-client: "true" }
-  # Who may read /metrics and /status.
+  # Who may read the counters in /metrics and /status.
   monitors:
     - namespaceSelector:
         matchLabels: { kubernetes.io/metadata.name: monitoring }

@@ -1,27 +1,36 @@
 //! The settings: defaults, then a TOML file, then `JITSERVER__SECTION__KEY` variables, then flags.
 
+mod access;
 mod container;
 #[cfg(test)]
 mod tests;
 mod values;
+mod variables;
 
 use std::fs;
-use std::net::SocketAddr;
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::{Path, PathBuf};
 use std::thread::available_parallelism;
 use std::time::Duration;
 
+pub use access::{Address, AdminAddress, GroupName, SocketMode, Token};
 use anyhow::{Context, Result, ensure};
 use bytesize::ByteSize;
 use config::{Environment, File, FileFormat, Map};
+use jitserver_common::pattern::MethodPattern;
+use jitserver_common::socket;
 use jitserver_compiler::Options;
 use serde::{Deserialize, Serialize};
 use tracing::Level;
-pub use values::{Address, CacheName, LogFormat, MethodPattern, Ordinals, PassName, StressMode};
-use values::{duration, list, optional_text, size, socket_address, text};
+pub use values::{CacheName, LogFormat, Ordinals, PassName, StressMode};
+use values::{duration, list, optional_text, size, text};
 
-pub const DEFAULT_ADMIN_ADDRESS: &str = "127.0.0.1:38500";
+const DEFAULT_ADMIN_ADDRESS: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 38500);
+/// A Unix socket has no TLS, so `tls.cert` asks for a port.
+const DEFAULT_TLS_ADDRESS: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 38400);
+/// A JVM's first list of classes takes more.
+const SMALLEST_MESSAGE_LIMIT: ByteSize = ByteSize::kib(8);
 
 #[derive(Debug, Default, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
@@ -40,8 +49,17 @@ pub struct Config {
 pub struct Server {
     #[serde(with = "text")]
     pub listen: Address,
-    #[serde(deserialize_with = "socket_address")]
-    pub admin_listen: SocketAddr,
+    #[serde(with = "optional_text")]
+    pub socket_group: Option<GroupName>,
+    #[serde(with = "optional_text")]
+    pub socket_mode: Option<SocketMode>,
+    #[serde(with = "text")]
+    pub admin_listen: AdminAddress,
+    /// Nobody asked for that address, so the server can do without it.
+    #[serde(skip)]
+    pub admin_listen_is_default: bool,
+    #[serde(with = "optional_text")]
+    pub admin_token: Option<Token>,
     pub allow_plaintext: bool,
     #[serde(deserialize_with = "size")]
     pub max_message_size: ByteSize,
@@ -53,7 +71,7 @@ pub struct Server {
     pub drain_time: Duration,
 }
 
-/// PEM files, which are read again for each connection.
+/// PEM files, which are read again while the server runs.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Tls {
@@ -107,7 +125,7 @@ pub struct Log {
     pub format: LogFormat,
 }
 
-/// Picks the methods to compile, for finding the one that is miscompiled.
+/// Picks the methods to compile. The shim is told of `skip`, and keeps those methods to itself.
 #[derive(Debug, Default, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Filter {
@@ -136,8 +154,12 @@ pub struct Record {
 impl Default for Server {
     fn default() -> Self {
         Self {
-            listen: Address::Tcp(SocketAddr::from(([127, 0, 0, 1], 38400))),
-            admin_listen: DEFAULT_ADMIN_ADDRESS.parse().expect("a valid address"),
+            listen: Address::Unix(socket::default_path()),
+            socket_group: None,
+            socket_mode: None,
+            admin_listen: AdminAddress::At(Address::Tcp(DEFAULT_ADMIN_ADDRESS)),
+            admin_listen_is_default: true,
+            admin_token: None,
             allow_plaintext: false,
             max_message_size: ByteSize::mib(16),
             max_sessions: const { NonZeroUsize::new(512).unwrap() },
@@ -186,6 +208,22 @@ impl Config {
         variables: Option<Map<String, String>>,
         flags: &[(&str, Option<String>)],
     ) -> Result<Self> {
+        let config = Self::read(file, variables, flags)?;
+        config.check()?;
+        Ok(config)
+    }
+
+    /// For a client of the server: each value is checked, but not whether a server could run with them all.
+    pub fn read(
+        file: Option<&Path>,
+        variables: Option<Map<String, String>>,
+        flags: &[(&str, Option<String>)],
+    ) -> Result<Self> {
+        let names: Vec<_> = match &variables {
+            Some(variables) => variables.keys().cloned().collect(),
+            None => std::env::vars_os().filter_map(|(name, _)| name.into_string().ok()).collect(),
+        };
+        variables::check_spelling(names.iter().map(String::as_str))?;
         let mut sources = config::Config::builder();
         if let Some(file) = file {
             let text = fs::read_to_string(file).with_context(|| format!("cannot read {}", file.display()))?;
@@ -199,11 +237,14 @@ impl Config {
         for (key, value) in flags {
             sources = sources.set_override_option(key, value.as_deref())?;
         }
-        let config: Self = sources
-            .build()
-            .and_then(config::Config::try_deserialize)
-            .context("bad setting in a flag or a JITSERVER__ variable")?;
-        config.check()?;
+        const BAD: &str = "bad setting in a flag or a JITSERVER__ variable";
+        let merged = sources.build().context(BAD)?;
+        let is_set = |key| merged.get::<config::Value>(key).is_ok();
+        let mut config: Self = merged.clone().try_deserialize().context(BAD)?;
+        config.server.admin_listen_is_default = !is_set("server.admin_listen");
+        if config.tls.cert.is_some() && !is_set("server.listen") {
+            config.server.listen = Address::Tcp(DEFAULT_TLS_ADDRESS);
+        }
         Ok(config)
     }
 
@@ -222,12 +263,46 @@ impl Config {
             cert.is_none() || matches!(self.server.listen, Address::Tcp(_)),
             "tls.cert is set, but server.listen is a Unix socket, which has no TLS"
         );
-        ensure!(!self.server.keepalive.is_zero(), "server.keepalive must be more than 0s");
+        self.server.check()?;
         let Record { dir, only, panics_only, sessions } = &self.record;
         ensure!(
             dir.is_some() || (only.is_empty() && !panics_only && !sessions),
             "record.only, record.panics_only and record.sessions need record.dir, the folder for the recordings"
         );
+        Ok(())
+    }
+}
+
+impl Server {
+    pub fn socket_mode_in_force(&self) -> SocketMode {
+        self.socket_mode.unwrap_or(SocketMode(if self.socket_group.is_some() { 0o660 } else { 0o600 }))
+    }
+
+    fn check(&self) -> Result<()> {
+        ensure!(!self.keepalive.is_zero(), "server.keepalive must be more than 0s");
+        ensure!(
+            self.max_message_size >= SMALLEST_MESSAGE_LIMIT,
+            "no JVM could connect with a server.max_message_size of {}; write a size such as \"16MiB\"",
+            self.max_message_size
+        );
+        if self.socket_mode.is_none() && self.socket_group.is_none() {
+            return Ok(());
+        }
+        let mode = self.socket_mode_in_force();
+        let has_socket = matches!(
+            (&self.listen, &self.admin_listen),
+            (Address::Unix(_), _) | (_, AdminAddress::At(Address::Unix(_)))
+        );
+        ensure!(has_socket, "server.socket_group and server.socket_mode need a unix:// address in server.listen");
+        ensure!(
+            !mode.admits_group() || self.listen != Address::Unix(socket::default_path()),
+            "server.socket_group and server.socket_mode cannot open the default socket to others, since its folder is \
+             private; set server.listen, as to unix:///run/jitserver/socket"
+        );
+        if let Some(group) = &self.socket_group {
+            ensure!(mode.admits_group(), "server.socket_group is set, but server.socket_mode {mode} shuts it out");
+            group.id()?;
+        }
         Ok(())
     }
 }

@@ -24,8 +24,58 @@ fn later_sources_win() {
 
 #[test]
 fn variables_of_kubernetes_and_of_the_shim_are_no_settings() {
-    let variables = [("JITSERVER_PORT", "tcp://127.0.0.1:1"), ("JITSERVER_LOG", "debug")];
-    assert_eq!(load("", &variables, None).unwrap().log.level, None);
+    let names = "PORT PORT_38400_TCP_ADDR SERVICE_HOST SERVICE_PORT_GRPC TLS_PORT CACHE_SERVICE_HOST URL TLS_CA TLS_CERT \
+                 TLS_KEY ALLOW_PLAINTEXT TRUSTED_USER TIMEOUT WATCH_LOADING LOG STRICT REPORT CONFIG IMAGE DIR";
+    let names: Vec<_> = names.split_whitespace().map(|name| format!("JITSERVER_{name}")).collect();
+    let variables: Vec<_> = names.iter().map(|name| (name.as_str(), "debug")).collect();
+    let config = load("", &variables, None).unwrap();
+    assert_eq!(toml::to_string(&config).unwrap(), toml::to_string(&Config::default()).unwrap());
+}
+
+#[test]
+fn a_variable_that_misspells_a_key_is_refused() {
+    for name in [
+        "JITSERVER_TLS_CLIENT_CA",
+        "JITSERVER_TLS__CLIENT_CA",
+        "JITSERVER__TLS_CLIENT_CA",
+        "JITSERVER__TLS__CLIENTCA",
+        "JITSERVER___TLS__CLIENT_CA",
+        "JITSERVER_TLS_CLEINT_CA",
+        "JITSERVER_CLIENT_CA",
+        "JIT_SERVER__TLS__CLIENT_CA",
+        "jitserver.tls.client-ca",
+    ] {
+        let message = complaint("", &[(name, "ca.crt")]);
+        assert!(
+            message.contains(name) && message.contains("tls.client_ca write JITSERVER__TLS__CLIENT_CA"),
+            "{message}"
+        );
+    }
+    assert!(complaint("", &[("JITSERVER_TLS__CERT", "a")]).contains("tls.cert"));
+    assert!(complaint("", &[("JITSERVER_FILTER_SKIP", "a.*")]).contains("filter.skip"));
+}
+
+#[test]
+fn a_variable_may_be_written_as_an_array() {
+    for text in [r#"["a.*", "b/B::f"]"#, "['a.*','b.B::f',]", "[a.*, b.B::f]", r#""a.*", "b/B.f*""#] {
+        let filter = load("", &[("JITSERVER__FILTER__SKIP", text)], None).unwrap().filter;
+        let admitted = ["a.A::f()V", "b.B::f()V", "b.B::g()V"].map(|method| filter.admits(method, 1));
+        assert_eq!(admitted, [false, false, true], "{text}");
+    }
+    assert!(load("", &[("JITSERVER__FILTER__SKIP", "[]")], None).unwrap().filter.skip.is_empty());
+}
+
+#[test]
+fn only_a_setting_opens_a_port_for_sessions() {
+    let listen = |toml| load(toml, &[], None).unwrap().server.listen;
+    assert_eq!(listen("[server]\nallow_plaintext = true"), Address::Unix(socket::default_path()));
+    assert_eq!(listen("[tls]\ncert = 'a'\nkey = 'b'").to_string(), "127.0.0.1:38400");
+}
+
+#[test]
+fn the_token_is_not_printed() {
+    let config = load("", &[("JITSERVER__SERVER__ADMIN_TOKEN", "0123456789abcdef")], None).unwrap();
+    assert!(!format!("{config:?} {}", toml::to_string(&config).unwrap()).contains("0123"));
 }
 
 #[test]
@@ -53,6 +103,17 @@ fn mistakes_are_named() {
         ("[compiler]\nthreads = 0", ["settings.conf", "compiler.threads", "nonzero"]),
         ("[compiler]\ndisabled = ['inlined']", ["compiler.disabled", "\"inlined\"", "one of"]),
         ("[cache]\nsession_size = 'lots'", ["512MiB", "cache.session_size", "lots"]),
+        ("[cache]\ntotal_size = 512", ["cache.total_size", "512 bytes", "\"512MiB\""]),
+        ("[cache]\nbytecode_size = '2048'", ["cache.bytecode_size", "2048 bytes", "\"2048MiB\""]),
+        ("[cache]\nsession_size = '48B'", ["cache.session_size", "too little", "512MiB"]),
+        ("[server]\nmax_message_size = '1KiB'", ["server.max_message_size", "no JVM", "16MiB"]),
+        ("[server]\nadmin_token = 'secret'", ["server.admin_token", "at least 16", "openssl rand"]),
+        ("[server]\nsocket_mode = 0o660", ["server.socket_mode", "432", "\"0660\""]),
+        ("[server]\nsocket_mode = '0666'", ["server.socket_mode", "private", "server.listen"]),
+        ("[server]\nlisten = '[::1]:1'\nsocket_mode = 600", ["server.socket_mode", "need", "unix://"]),
+        ("[server]\nlisten = 'unix:///a'\nsocket_group = 'no such'", ["server.socket_group", "no group", "no such"]),
+        ("[server]\nlisten = 'unix:///a'\nsocket_group = 0\nsocket_mode = 600", ["socket_group", "0600", "shuts"]),
+        ("[filter]\nskip = '[\"a.*\"'", ["filter.skip", "can match no method", "::"]),
         ("[server]\nadmin_listen = '38500'", ["settings.conf", "server.admin_listen", "127.0.0.1:38500"]),
         ("[filter]\nordinals = '9-3'", ["filter.ordinals", "9-3", "1-100"]),
         ("[filter]\nonly = 'String.indexOf'", ["filter.only", "String.indexOf", "::"]),
@@ -87,5 +148,8 @@ fn the_example_has_every_setting_and_its_default() {
         assert!(example.lines().any(|line| line.trim_start_matches('#').starts_with(&format!("{key} = "))), "{key}");
     }
     // Those without a fixed default are commented out, and must work too.
-    load(&example.replace("\n#", "\n").replace("\n ", "\n# "), &[], None).unwrap();
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, example.replace("\n#", "\n").replace("\n ", "\n# ")).unwrap();
+    let all = Config::read(Some(file.path()), Some(Map::new()), &[]).unwrap();
+    assert!(all.server.socket_group.is_some() && all.tls.client_ca.is_some() && all.record.dir.is_some());
 }

@@ -1,15 +1,13 @@
 //! The kinds of value that settings have, each parsed from text.
 
 use std::fmt::{self, Display};
-use std::net::SocketAddr;
 use std::ops::RangeInclusive;
-use std::path::PathBuf;
 use std::str::FromStr;
 
+use bytesize::ByteSize;
 use jitserver_compiler::{OPTIONAL_PASSES, STRESS_MODES};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use wildmatch::WildMatch;
 
 use crate::cache::FactKind;
 
@@ -18,74 +16,28 @@ fn hinting<T, E: Error>(result: Result<T, E>, hint: &str) -> Result<T, E> {
     result.map_err(|error| E::custom(format!("{error}; write {hint}")))
 }
 
-pub fn size<'de, D: Deserializer<'de>>(from: D) -> Result<bytesize::ByteSize, D::Error> {
-    hinting(Deserialize::deserialize(from), "a size such as \"512MiB\"")
+/// A number without a unit is bytes, but one below this was meant as something larger.
+const SMALLEST_BARE_SIZE: u64 = 64 << 10;
+/// No class table, method or message is smaller.
+const SMALLEST_SIZE: ByteSize = ByteSize::kib(1);
+
+pub fn size<'de, D: Deserializer<'de>>(from: D) -> Result<ByteSize, D::Error> {
+    let text = String::deserialize(from)?;
+    let text = text.trim();
+    if text.parse().is_ok_and(|bytes: f64| bytes < SMALLEST_BARE_SIZE as f64) {
+        let example = if text.parse().is_ok_and(|number: f64| number > 0.0) { text } else { "512" };
+        return Err(D::Error::custom(format!("{text} bytes cannot work; write the unit, as in \"{example}MiB\"")));
+    }
+    let size = match text.parse() {
+        Ok(size) if size >= SMALLEST_SIZE => Ok(size),
+        Ok(_) => Err(format!("{text} is too little to work")),
+        Err(_) => Err(format!("{text:?} is no size")),
+    };
+    hinting(size.map_err(D::Error::custom), "a size such as \"512MiB\"")
 }
 
 pub fn duration<'de, D: Deserializer<'de>>(from: D) -> Result<std::time::Duration, D::Error> {
     hinting(humantime_serde::deserialize(from), "one such as \"30s\"")
-}
-
-pub fn socket_address<'de, D: Deserializer<'de>>(from: D) -> Result<SocketAddr, D::Error> {
-    hinting(Deserialize::deserialize(from), "an address such as \"127.0.0.1:38500\"")
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Address {
-    Tcp(SocketAddr),
-    Unix(PathBuf),
-}
-
-impl FromStr for Address {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        match text.strip_prefix("unix://") {
-            Some(path) if !path.is_empty() => Ok(Self::Unix(path.into())),
-            _ => text.parse().map(Self::Tcp).map_err(|_| {
-                format!("{text:?} is not an address such as 127.0.0.1:38400 or unix:///run/jitserver.sock")
-            }),
-        }
-    }
-}
-
-impl Display for Address {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Tcp(address) => address.fmt(f),
-            Self::Unix(path) => write!(f, "unix://{}", path.display()),
-        }
-    }
-}
-
-/// Matches names such as `java.lang.String::indexOf(II)I`, with `*` and `?`. The descriptor may be left out.
-#[derive(Clone, Debug)]
-pub struct MethodPattern(WildMatch);
-
-impl MethodPattern {
-    pub fn any_matches(patterns: &[Self], method: &str) -> bool {
-        let without_descriptor = method.rsplit_once('(').map_or(method, |(name, _)| name);
-        patterns.iter().any(|pattern| pattern.0.matches(without_descriptor) || pattern.0.matches(method))
-    }
-}
-
-impl Display for MethodPattern {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
-    }
-}
-
-impl FromStr for MethodPattern {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        if !text.contains("::") && !text.contains('*') {
-            return Err(format!(
-                "{text:?} can match no method; write it like java.lang.String::indexOf or java.util.*"
-            ));
-        }
-        Ok(Self(WildMatch::new(text)))
-    }
 }
 
 /// `7`, `1-100` or `100-`, both ends included.
@@ -222,7 +174,7 @@ pub mod optional_text {
     }
 }
 
-/// An array, or one string with commas as a variable has it.
+/// An array, or one string with commas as a variable has it, with or without an array's brackets and quotes.
 pub mod list {
     use super::*;
 
@@ -231,11 +183,20 @@ pub mod list {
         let mut items = Vec::new();
         for element in value.clone().into_array().unwrap_or_else(|_| vec![value]) {
             let text = element.into_string().map_err(D::Error::custom)?;
-            for item in text.split(',').map(str::trim).filter(|item| !item.is_empty()) {
+            let items_text = inside(text.trim(), "[", "]");
+            for item in items_text.split(',').map(unquoted).filter(|item| !item.is_empty()) {
                 items.push(item.parse().map_err(D::Error::custom)?);
             }
         }
         Ok(items)
+    }
+
+    fn unquoted(item: &str) -> &str {
+        inside(inside(item.trim(), "\"", "\""), "'", "'")
+    }
+
+    fn inside<'a>(text: &'a str, opening: &str, closing: &str) -> &'a str {
+        text.strip_prefix(opening).and_then(|rest| rest.strip_suffix(closing)).unwrap_or(text)
     }
 
     pub fn serialize<S: Serializer>(items: &[impl Display], sink: S) -> Result<S::Ok, S::Error> {

@@ -1,25 +1,36 @@
-//! The admin port: probes, metrics and status.
+//! The admin routes: probes, metrics and status. They answer on the admin port, and beside gRPC on a Unix socket.
 
 use std::io;
 use std::sync::Arc;
 
-use axum::extract::State;
-use axum::http::StatusCode;
+use axum::extract::{ConnectInfo, Request, State};
 use axum::http::header::CONTENT_TYPE;
-use axum::response::IntoResponse;
+use axum::http::{Extensions, StatusCode};
+use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use axum::{Json, Router};
-use tokio::net::TcpListener;
+use tonic::transport::server::UdsConnectInfo;
 
 use super::Shared;
+use super::caller::Caller;
+use super::listener::Listener;
+use crate::status::SESSIONS_HIDDEN;
 
-pub async fn serve(listener: TcpListener, shared: Arc<Shared>) -> io::Result<()> {
-    let routes = Router::new()
+pub async fn serve(listener: Listener, shared: Arc<Shared>) -> io::Result<()> {
+    let service = routes(shared).into_make_service_with_connect_info::<Caller>();
+    match listener {
+        Listener::Tcp(listener) => axum::serve(listener, service).await,
+        Listener::Unix(listener) => axum::serve(listener, service).await,
+    }
+}
+
+pub fn routes(shared: Arc<Shared>) -> Router {
+    Router::new()
         .route("/healthz", get(async || "ok\n"))
         .route("/readyz", get(readiness))
         .route("/metrics", get(metrics))
-        .route("/status", get(async |State(shared): State<Arc<Shared>>| Json(shared.status())));
-    axum::serve(listener, routes.with_state(shared)).await
+        .route("/status", get(status))
+        .with_state(shared)
 }
 
 async fn readiness(State(shared): State<Arc<Shared>>) -> impl IntoResponse {
@@ -29,4 +40,24 @@ async fn readiness(State(shared): State<Arc<Shared>>) -> impl IntoResponse {
 async fn metrics(State(shared): State<Arc<Shared>>) -> impl IntoResponse {
     let text = shared.render_metrics().map_err(|error| (StatusCode::INTERNAL_SERVER_ERROR, error.to_string()));
     ([(CONTENT_TYPE, prometheus::TEXT_FORMAT)], text)
+}
+
+async fn status(State(shared): State<Arc<Shared>>, request: Request) -> Response {
+    let (caller, headers) = (caller(request.extensions()), request.headers().clone());
+    let config = shared.config.clone();
+    let check = tokio::task::spawn_blocking(move || caller.may_see_names(&headers, config.server.admin_token.as_ref()));
+    let may_see_names = check.await.unwrap_or(false);
+    let mut status = shared.status();
+    if may_see_names {
+        return Json(status).into_response();
+    }
+    status.sessions.clear();
+    ([(SESSIONS_HIDDEN, "true")], Json(status)).into_response()
+}
+
+fn caller(connection: &Extensions) -> Caller {
+    if let Some(ConnectInfo(caller)) = connection.get() {
+        return *caller;
+    }
+    connection.get::<UdsConnectInfo>().and_then(|socket| socket.peer_cred).into()
 }

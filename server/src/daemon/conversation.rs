@@ -5,7 +5,9 @@ use std::time::Duration;
 
 use tokio::sync::mpsc;
 use tokio::time::timeout;
+use tokio_rustls::rustls::pki_types::CertificateDer;
 use tokio_stream::wrappers::ReceiverStream;
+use tonic::transport::server::{TcpConnectInfo, TlsConnectInfo};
 use tonic::{Code, Request, Response, Status, Streaming};
 
 use super::Shared;
@@ -29,8 +31,16 @@ impl wire::Service for Sessions {
         let (replies, outbound) = mpsc::channel(UNSENT_REPLIES);
         let shared = self.0.clone();
         let peer = stream.remote_addr().map(|address| address.ip().to_string()).unwrap_or_default();
+        let connection = stream.extensions().get::<TlsConnectInfo<TcpConnectInfo>>();
+        let chain = connection.and_then(TlsConnectInfo::peer_certs).unwrap_or_default();
         tokio::spawn(async move {
-            if let Err(status) = converse(&shared, stream.into_inner(), &replies).await {
+            let ending = tokio::select! {
+                // The connection may be older than the change that shut its client out.
+                biased;
+                status = distrusted(&shared, &chain) => Err(status),
+                ending = converse(&shared, stream.into_inner(), &replies) => ending,
+            };
+            if let Err(status) = ending {
                 if let Some(reason) = failure(status.code()) {
                     shared.metrics.sessions_failed.with_label_values(&[reason]).inc();
                     shared.warn_now_and_then("ending a session", &peer, status.message());
@@ -43,11 +53,18 @@ impl wire::Service for Sessions {
     }
 }
 
+async fn distrusted(shared: &Shared, chain: &[CertificateDer<'static>]) -> Status {
+    let Some(certificates) = &shared.certificates else { return std::future::pending().await };
+    let reason = certificates.distrusted(chain).await;
+    Status::unauthenticated(format!("tls.client_ca no longer admits the client's certificate: {reason}"))
+}
+
 fn failure(code: Code) -> Option<&'static str> {
     match code {
         Code::Unavailable => None,
         Code::ResourceExhausted => Some("full"),
         Code::FailedPrecondition => Some("unsupported"),
+        Code::Unauthenticated => Some("tls"),
         Code::OutOfRange => Some("too_large"),
         _ => Some("malformed"),
     }
@@ -61,7 +78,7 @@ async fn converse(shared: &Arc<Shared>, mut inbound: Streaming<ShimMessage>, rep
     let first = timeout(HELLO_TIME, next(&mut inbound)).await;
     let Some(first) = first.map_err(|_| Status::deadline_exceeded("no Hello came"))?? else { return Ok(()) };
     let (id, recording) = (shared.next_session_id(), shared.config.record.keeps_compilations());
-    let mut recorder = SessionRecorder::new(&shared.config.record, id);
+    let mut recorder = SessionRecorder::new(shared.recordings.as_deref().filter(|_| shared.config.record.sessions), id);
     recorder.add(&first);
     // Each compilation has at most one attempt under way, and a session's compilations are bounded.
     let (pool, mut attempts) = mpsc::unbounded_channel();

@@ -6,30 +6,38 @@ use std::time::Duration;
 
 use anyhow::Result;
 use tokio::io::{AsyncRead, AsyncWrite};
-use tokio::net::{TcpListener, TcpStream, UnixListener};
+use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::mpsc;
 use tokio_stream::Stream;
 use tokio_stream::wrappers::{ReceiverStream, UnixListenerStream};
 use tonic::server::NamedService;
+use tonic::service::Routes;
 use tonic::transport::Server;
 use tonic::transport::server::Connected;
 use tonic_health::ServingStatus;
 
 use super::conversation::Sessions;
-use super::{Certificates, Shared};
+use super::listener::Listener;
+use super::{Shared, admin, tls};
 use crate::wire;
 
-pub async fn serve_tcp(listener: TcpListener, certificates: Option<Certificates>, shared: Arc<Shared>) -> Result<()> {
+pub async fn serve(listener: Listener, shared: Arc<Shared>) -> Result<()> {
+    let listener = match listener {
+        Listener::Tcp(listener) => listener,
+        Listener::Unix(listener) => {
+            // So `jitserver status` finds a user's own server, whoever has the admin port.
+            let admin = Some(admin::routes(shared.clone()));
+            return serve_connections(UnixListenerStream::new(listener), admin, shared).await;
+        }
+    };
     let (accepted, connections) = mpsc::channel(1);
     tokio::spawn(accept(listener, accepted, shared.clone()));
-    match certificates {
-        Some(certificates) => serve(certificates.secure(connections, shared.clone()), shared).await,
-        None => serve(ReceiverStream::new(connections), shared).await,
+    match shared.certificates.clone() {
+        Some(certificates) => {
+            serve_connections(tls::secure(connections, certificates, shared.clone()), None, shared).await
+        }
+        None => serve_connections(ReceiverStream::new(connections), None, shared).await,
     }
-}
-
-pub async fn serve_unix(listener: UnixListener, shared: Arc<Shared>) -> Result<()> {
-    serve(UnixListenerStream::new(listener), shared).await
 }
 
 /// Closes the port as soon as the server stops, so that new clients are refused at once and go elsewhere.
@@ -50,7 +58,11 @@ async fn accept(listener: TcpListener, accepted: mpsc::Sender<io::Result<TcpStre
     }
 }
 
-async fn serve<Io>(connections: impl Stream<Item = io::Result<Io>>, shared: Arc<Shared>) -> Result<()>
+async fn serve_connections<Io>(
+    connections: impl Stream<Item = io::Result<Io>>,
+    admin: Option<axum::Router>,
+    shared: Arc<Shared>,
+) -> Result<()>
 where
     Io: AsyncRead + AsyncWrite + Connected + Unpin + Send + 'static,
 {
@@ -68,13 +80,18 @@ where
             .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
     };
     let sessions = wire::ServiceServer::new(Sessions(shared.clone()));
-    let router = Server::builder()
-        .http2_keepalive_interval(Some(settings.keepalive))
-        .http2_keepalive_timeout(Some(settings.keepalive))
-        .add_service(sessions.max_decoding_message_size(settings.max_message_size.as_u64() as usize))
+    let mut routes = Routes::new(sessions.max_decoding_message_size(settings.max_message_size.as_u64() as usize))
         .add_service(health_service)
         .add_service(reflection().build_v1()?)
         .add_service(reflection().build_v1alpha()?);
+    let mut server = Server::builder()
+        .accept_http1(admin.is_some())
+        .http2_keepalive_interval(Some(settings.keepalive))
+        .http2_keepalive_timeout(Some(settings.keepalive));
+    if let Some(admin) = admin {
+        routes = routes.into_axum_router().merge(admin).into();
+    }
+    let router = server.add_routes(routes);
     let stopping = async {
         shared.draining().await;
         set_health(ServingStatus::NotServing).await;

@@ -11,10 +11,12 @@ use parking_lot::Mutex;
 use tokio::sync::{Semaphore, watch};
 use tracing::{debug, warn};
 
+use super::Certificates;
 use crate::cache::{Bytecodes, FactKind};
 use crate::config::Config;
 use crate::metrics::{Metrics, by_label};
 use crate::pool::Pool;
+use crate::recorder::RecordingFolder;
 use crate::session::{Job, SessionInfo};
 use crate::status::{BodyStatus, FactStatus, SessionStatus, Status};
 use crate::wire;
@@ -24,6 +26,8 @@ const REQUESTS_PER_TRIM: u64 = 32;
 pub struct Shared {
     pub config: Arc<Config>,
     pub metrics: Arc<Metrics>,
+    pub certificates: Option<Arc<Certificates>>,
+    pub recordings: Option<Arc<RecordingFolder>>,
     pub pool: Pool<Job>,
     pub bytecodes: Arc<Bytecodes>,
     pub sessions: Mutex<BTreeMap<u64, Arc<SessionInfo>>>,
@@ -39,6 +43,8 @@ impl Shared {
         let metrics = Arc::new(Metrics::new()?);
         let pool = Pool::start(config.compiler.threads, config.compiler.queue, Job::run);
         Ok(Self {
+            certificates: Certificates::load(&config.tls)?.map(Arc::new),
+            recordings: config.record.dir.as_deref().map(RecordingFolder::open).transpose()?.map(Arc::new),
             pool: pool.context("cannot start the threads that compiler.threads asks for")?,
             bytecodes: Arc::new(Bytecodes::new(config.cache.bytecode_size, metrics.shared_bodies.clone())),
             seats: Semaphore::new(config.server.max_sessions.get().min(Semaphore::MAX_PERMITS)),

@@ -23,15 +23,25 @@ const TRIAL: [&str; 7] = [
 ];
 
 /// Words of the shim's complaint, and what to do about it.
-const REMEDIES: [(&str, &str); 9] = [
+const REMEDIES: [(&str, &str); 15] = [
+    ("asks for TLS", "set JITSERVER_URL to the server's https:// URL, or unset the JITSERVER_TLS_ variables"),
+    ("not named in JITSERVER_TRUSTED_USER", "start a server of your own, or name that user if you trust them"),
+    ("`jitserver certificates`", "make that certificate again, as said above"),
+    (
+        "CertificateUnknown",
+        "read why the server's log rejects the client's certificate; one from `openssl req -x509` needs \
+         `-addext basicConstraints=critical,CA:FALSE`",
+    ),
     ("UnknownIssuer", "set JITSERVER_TLS_CA to the CA that signed the server's certificate"),
-    ("not valid for name", "use a name in the URL that the server's certificate lists"),
+    ("not valid for name", "use a name in the URL that the server's certificate lists as a subjectAltName"),
     ("expired", "renew the certificate, or set this machine's clock"),
     ("CertificateRequired", "set JITSERVER_TLS_CERT and JITSERVER_TLS_KEY, as the server demands"),
     ("UnknownCA", "use a client certificate that the server's tls.client_ca has signed"),
     ("InvalidContentType", "this server has no TLS, so its URL starts with http://"),
-    ("refused", "start `jitserver serve` there, or correct the URL's host and port"),
-    ("No such file", "check the paths in the URL and in the JITSERVER_TLS_ variables"),
+    ("refused", "start `jitserver serve` there, or correct JITSERVER_URL"),
+    ("cannot read", "check the paths and permissions of the files in the JITSERVER_TLS_ variables"),
+    ("No such file", "start `jitserver serve` as this user, or set JITSERVER_URL to a running server"),
+    ("Permission denied", "join the socket's group, which the server's server.socket_group sets"),
     ("protocol version", "take the shim from the server's release, with `jitserver java-options`"),
 ];
 
@@ -43,7 +53,7 @@ pub fn doctor(server: Option<String>, java: Option<PathBuf>, jvm_args: &[OsStrin
     arguments::check(jvm_args, |name| std::env::var_os(name))
         .map_err(|Unsupported(why)| anyhow!("{why}; remove it"))?;
     passed("no option rules the shim out".into())?;
-    let shim_dir = shim::install(None)?;
+    let shim_dir = shim::install(&shim::Place::default())?;
     passed(format!("the shim is in {shim_dir}"))?;
 
     let folder = tempfile::tempdir()?;

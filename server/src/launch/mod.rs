@@ -17,8 +17,9 @@ use std::process::{Command, ExitCode};
 use anyhow::{Context, Result, anyhow};
 pub use doctor::doctor;
 use jdk::Jdk;
+pub use shim::Place;
 
-use crate::config::{Address, Config};
+use crate::config::{Address, AdminAddress, Config};
 use crate::daemon::Daemon;
 
 pub enum Server {
@@ -32,14 +33,14 @@ struct Unsupported(String);
 pub fn print_java_options(
     java: Option<PathBuf>,
     version: Option<u32>,
-    shim_dir: Option<&Path>,
+    place: &Place,
     jvm_args: &[OsString],
 ) -> Result<()> {
     let jdk = match version {
         Some(version) => Jdk::of_version(version),
         None => Jdk::probe(&java.unwrap_or_else(jdk::default_java))?,
     };
-    let options = java_options(jdk, jvm_args, shim_dir)?.unwrap_or_default();
+    let options = java_options(jdk, jvm_args, place)?.unwrap_or_default();
     Ok(writeln!(io::stdout(), "{}", arguments::join(&options))?)
 }
 
@@ -48,9 +49,9 @@ pub fn run(server: Server, java: Option<PathBuf>, command_line: &[OsString]) -> 
     let mut command = Command::new(program);
     let is_java = Path::new(program).file_name() == Some(OsStr::new("java"));
     let options = if is_java {
-        java_options(Jdk::probe(Path::new(program))?, args, None)?
+        java_options(Jdk::probe(Path::new(program))?, args, &Place::default())?
     } else {
-        java_options(Jdk::probe(&java.unwrap_or_else(jdk::default_java))?, &[], None)?
+        java_options(Jdk::probe(&java.unwrap_or_else(jdk::default_java))?, &[], &Place::default())?
     };
     let Some(options) = options else { return Err(become_command(command.args(args))) };
     if is_java {
@@ -73,9 +74,15 @@ fn run_with_private_server(mut command: Command, mut config: Config, summary: bo
     let folder = tempfile::Builder::new().prefix("jitserver-").permissions(Permissions::from_mode(0o700)).tempdir();
     let folder = folder.context("cannot make a folder for the private server's socket")?;
     config.server.listen = Address::Unix(folder.path().join("socket"));
+    config.server.admin_listen = AdminAddress::Off;
+    (config.server.socket_group, config.server.socket_mode) = (None, None);
     config.tls = Default::default();
+    // Like the URL, they are about another server.
+    for variable in ["JITSERVER_TLS_CA", "JITSERVER_TLS_CERT", "JITSERVER_TLS_KEY", "JITSERVER_TRUSTED_USER"] {
+        command.env_remove(variable);
+    }
     let daemon = Daemon::start(config)?;
-    let ending = child::run(command.env("JITSERVER_URL", daemon.url()))?;
+    let ending = child::run(command.env("JITSERVER_URL", &daemon.url))?;
     // Whatever becomes of the server or of stderr now, the program's exit status counts.
     let _ = match daemon.stop() {
         Ok(status) if summary => writeln!(io::stderr(), "jitserver: {}", status.summary()),
@@ -92,13 +99,9 @@ fn become_command(command: &mut Command) -> anyhow::Error {
 }
 
 /// `None`, after saying why, for a JVM that we cannot serve.
-fn java_options(
-    jdk: Result<Jdk, Unsupported>,
-    jvm_args: &[OsString],
-    shim_dir: Option<&Path>,
-) -> Result<Option<Vec<String>>> {
+fn java_options(jdk: Result<Jdk, Unsupported>, jvm_args: &[OsString], place: &Place) -> Result<Option<Vec<String>>> {
     match jdk.and_then(|jdk| arguments::check(jvm_args, |name| std::env::var_os(name)).map(|()| jdk)) {
-        Ok(jdk) => Ok(Some(jdk.options(&shim::install(shim_dir)?))),
+        Ok(jdk) => Ok(Some(jdk.options(&shim::install(place)?))),
         Err(Unsupported(reason)) => {
             eprintln!("jitserver: {reason}; the JVM keeps its own compiler");
             Ok(None)

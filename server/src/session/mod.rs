@@ -101,7 +101,7 @@ impl Session {
             cache: cache.clone(),
         });
         shared.sessions.lock().insert(id, info.clone());
-        let recorder = Recorder::new(&config.record, id, encoded_vm);
+        let recorder = Recorder::new(shared.recordings.clone(), &config.record, id, encoded_vm);
         let target = Arc::new(Target { config, compiler, cache, recorder });
         let journal = Journal { session: id, metrics: shared.metrics.clone() };
         Ok(Self {
@@ -116,7 +116,7 @@ impl Session {
     }
 
     pub fn welcome(&self) -> ServerMessage {
-        wire::welcome(self.target.compiler.stubs(), &self.shared.config.compiler)
+        wire::welcome(self.target.compiler.stubs(), &self.shared.config)
     }
 
     pub fn is_idle(&self) -> bool {

@@ -15,10 +15,12 @@ pub use jitserver_proto::v1::{ServerMessage, ShimMessage};
 use jitserver_proto::{PROTOCOL_VERSION, v1 as pb};
 use prost::Message;
 use prost::bytes::Bytes;
-pub use recording::{RECORDING_EXTENSION, Recording, SESSION_HEADER, encode_recording, session_entry};
+pub use recording::{
+    RECORDING_EXTENSION, Recording, SESSION_EXTENSION, SESSION_HEADER, encode_recording, session_entry,
+};
 
 use crate::cache::LoadedClass;
-use crate::config;
+use crate::config::Config;
 
 pub const DESCRIPTORS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descriptors.bin"));
 
@@ -167,11 +169,14 @@ pub fn label(text: &str) -> String {
     text.chars().take(1000).map(|c| if c.is_control() { char::REPLACEMENT_CHARACTER } else { c }).collect()
 }
 
-pub fn welcome(stubs: &[Stub], settings: &config::Compiler) -> ServerMessage {
-    let stubs = stubs.iter().cloned().map(code::stub).collect();
-    let config::Compiler { prefetch_methods, trust_stable_in_user_classes, .. } = *settings;
-    let welcome =
-        pb::Welcome { protocol_version: PROTOCOL_VERSION, stubs, prefetch_methods, trust_stable_in_user_classes };
+pub fn welcome(stubs: &[Stub], config: &Config) -> ServerMessage {
+    let welcome = pb::Welcome {
+        protocol_version: PROTOCOL_VERSION,
+        stubs: stubs.iter().cloned().map(code::stub).collect(),
+        prefetch_methods: config.compiler.prefetch_methods,
+        trust_stable_in_user_classes: config.compiler.trust_stable_in_user_classes,
+        skipped_methods: config.filter.skip.iter().map(ToString::to_string).collect(),
+    };
     ServerMessage { message: Some(pb::server_message::Message::Welcome(welcome)) }
 }
 

@@ -12,6 +12,7 @@ use prost::bytes::Bytes;
 use super::{Encoded, Facts, facts, vm};
 
 pub const RECORDING_EXTENSION: &str = "jitrec";
+pub const SESSION_EXTENSION: &str = "jitsession";
 const FORMAT: &str = "jitserver recording ";
 const VERSION: &str = "1\n";
 

@@ -1,3 +1,4 @@
+{{- include "jitserver.checkSettings" . }}
 apiVersion: v1
 kind: ConfigMap
 metadata:

@@ -1,4 +1,5 @@
 {{- $secret := include "jitserver.secret" . }}
+{{- $clientCa := include "jitserver.clientCaSecret" . }}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -33,11 +34,16 @@ spec:
             {{- if $secret }}
             - { name: JITSERVER__TLS__CERT, value: /etc/jitserver-tls/tls.crt }
             - { name: JITSERVER__TLS__KEY, value: /etc/jitserver-tls/tls.key }
-            {{- if .Values.tls.mutual }}
-            - { name: JITSERVER__TLS__CLIENT_CA, value: /etc/jitserver-tls/ca.crt }
+            {{- if $clientCa }}
+            - { name: JITSERVER__TLS__CLIENT_CA, value: /etc/jitserver-client-ca/ca.crt }
             {{- end }}
             {{- else }}
             - { name: JITSERVER__SERVER__ALLOW_PLAINTEXT, value: "true" }
+            {{- end }}
+            {{- with .Values.adminTokenSecret }}
+            - name: JITSERVER__SERVER__ADMIN_TOKEN
+              valueFrom:
+                secretKeyRef: { name: {{ quote . }}, key: token }
             {{- end }}
           ports:
             - { name: grpc, containerPort: 38400 }
@@ -59,6 +65,9 @@ spec:
             {{- if $secret }}
             - { name: tls, mountPath: /etc/jitserver-tls, readOnly: true }
             {{- end }}
+            {{- if $clientCa }}
+            - { name: client-ca, mountPath: /etc/jitserver-client-ca, readOnly: true }
+            {{- end }}
       volumes:
         - name: settings
           configMap:
@@ -67,4 +76,9 @@ spec:
         - name: tls
           secret:
             secretName: {{ $secret }}
+        {{- end }}
+        {{- if $clientCa }}
+        - name: client-ca
+          secret:
+            secretName: {{ $clientCa }}
         {{- end }}
