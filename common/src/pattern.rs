@@ -41,10 +41,11 @@ impl FromStr for MethodPattern {
     fn from_str(text: &str) -> Result<Self, String> {
         let pattern = text.replace('/', ".");
         let name = text.split('(').next().unwrap_or_default();
-        let is_stray = |character: char| character.is_whitespace() || "\"'[]".contains(character);
-        let has_empty_part = name.split("::").any(str::is_empty);
+        let is_stray = |character: char| character.is_whitespace() || "\"'[];,#)".contains(character);
+        let is_bad_part = |part: &str| part.contains(':') || part.split(['.', '/']).any(str::is_empty);
+        let has_bad_part = name.split("::").count() > 2 || name.split("::").any(is_bad_part);
         let has_parts = name.contains("::") || name.contains('*') || name.contains('/') && name.contains('.');
-        if !has_parts || has_empty_part || name.contains(is_stray) || !has_whole_descriptor(&pattern) {
+        if !has_parts || has_bad_part || name.contains(is_stray) || !may_match_a_descriptor(&pattern[name.len()..]) {
             return Err(format!(
                 "{text:?} can match no method; write it like java.lang.String::indexOf, \
                  java.lang.String::indexOf(I)I or java.util.*"
@@ -54,10 +55,33 @@ impl FromStr for MethodPattern {
     }
 }
 
-/// Parameters as Java source has them, such as `(int)`, lack the result.
-fn has_whole_descriptor(pattern: &str) -> bool {
-    let Some((_, descriptor)) = pattern.split_once('(') else { return true };
-    descriptor.ends_with('*') || descriptor.split_once(')').is_some_and(|(_, result)| !result.is_empty())
+/// Follows a descriptor's grammar up to the first wildcard, so parameters as in Java source, `(int)`, fail.
+fn may_match_a_descriptor(pattern: &str) -> bool {
+    let Some(mut rest) = pattern.strip_prefix('(') else { return true };
+    let mut is_result = false;
+    loop {
+        let mut characters = rest.chars();
+        let first = characters.next();
+        rest = characters.as_str();
+        match first {
+            Some('*' | '?') => return true,
+            Some('[') => continue,
+            Some(')') if !is_result => {
+                is_result = true;
+                continue;
+            }
+            Some('L') => match rest.split_once(';') {
+                Some((class, after)) if !class.contains(['*', '?']) => rest = after,
+                _ => return rest.contains(['*', '?']),
+            },
+            Some('B' | 'C' | 'D' | 'F' | 'I' | 'J' | 'S' | 'Z') => {}
+            Some('V') if is_result => {}
+            _ => return false,
+        }
+        if is_result {
+            return rest.chars().all(|character| character == '*');
+        }
+    }
 }
 
 #[cfg(test)]
@@ -86,6 +110,13 @@ mod tests {
     fn what_can_match_nothing_is_refused() {
         for text in ["String.indexOf", "java/lang/String", "a.* b.*", "\"a.*", "[a.*", "a.B::", "::f", "a.B::f(int)"] {
             assert!(text.parse::<MethodPattern>().is_err(), "{text}");
+        }
+        for text in ["a.B::f(int)long", "a.B::f(I)", "a.B::f(I)VV", "a.*;b.*", "a.B:f*", "a.B#f*", "a..*", "a.B::f::*"]
+        {
+            assert!(text.parse::<MethodPattern>().is_err(), "{text}");
+        }
+        for text in ["*", "*.*", "a.B::<init>()V", "a.B::f([[JLa/*;)?", "a.B::f(*", "a.B$*::f(Z)[La.B;"] {
+            assert!(text.parse::<MethodPattern>().is_ok(), "{text}");
         }
     }
 }

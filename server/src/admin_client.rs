@@ -56,9 +56,12 @@ pub fn check_health(settings: &config::Server) -> Result<()> {
     block_on(async {
         match (&settings.listen, &settings.admin_listen) {
             (Address::Unix(path), _) => get(&Target::Socket(path.clone()), "/readyz", None).await.map(drop),
-            (_, AdminAddress::At(address)) => get(&address.into(), "/readyz", None).await.map(drop),
+            // Anybody may hold the default port.
+            (_, AdminAddress::At(address)) if !settings.admin_listen_is_default => {
+                get(&address.into(), "/readyz", None).await.map(drop)
+            }
             // A server closes this port as soon as it is told to stop.
-            (Address::Tcp(address), AdminAddress::Off) => {
+            (Address::Tcp(address), _) => {
                 TcpStream::connect(address).await.map(drop).with_context(|| format!("no server is at {address}"))
             }
         }

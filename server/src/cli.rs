@@ -41,6 +41,8 @@ pub enum Cli {
         /// The java that a launcher such as mvn will start [default: by JAVA_HOME, else PATH]
         #[arg(long, value_name = "PATH")]
         java: Option<PathBuf>,
+        #[command(flatten)]
+        place: launch::Place,
         /// End with a summary of what was compiled, on stderr
         #[arg(long)]
         summary: bool,
@@ -102,6 +104,8 @@ pub enum Cli {
         /// The JVM's launcher [default: by JAVA_HOME, else PATH]
         #[arg(long, value_name = "PATH")]
         java: Option<PathBuf>,
+        #[command(flatten)]
+        place: launch::Place,
         /// The JVM's other options
         #[arg(last = true)]
         jvm_args: Vec<OsString>,
@@ -160,12 +164,12 @@ impl Cli {
             Self::Serve { settings, listen, admin_listen } => {
                 daemon::serve(settings.load(&address_flags(listen, admin_listen), Level::INFO)?)?;
             }
-            Self::Run { settings, server, java, summary, command } => {
+            Self::Run { settings, server, java, place, summary, command } => {
                 let server = match server {
                     Some(url) => launch::Server::At(url),
                     None => launch::Server::Private { config: Box::new(settings.load(&[], Level::WARN)?), summary },
                 };
-                return launch::run(server, java, &command);
+                return launch::run(server, java, &place, &command);
             }
             Self::JavaOptions { java, jdk, place, jvm_args } => {
                 launch::print_java_options(java, jdk, &place, &jvm_args)?;
@@ -175,7 +179,7 @@ impl Cli {
                 daemon::Certificates::load(&config.tls)?;
                 io::stdout().write_all(toml::to_string(&config)?.as_bytes())?;
             }
-            Self::Doctor { server, java, jvm_args } => launch::doctor(server, java, &jvm_args)?,
+            Self::Doctor { server, java, place, jvm_args } => launch::doctor(server, java, &place, &jvm_args)?,
             Self::Status { settings, admin, json } => {
                 let config = Config::read(settings.file().as_deref(), None, &[])?;
                 admin_client::print_status(admin.as_deref(), &config.server, json)?;

@@ -34,9 +34,17 @@ fn check_own(path: &Path, metadata: &Metadata) -> Result<()> {
 
 /// Makes the folders of an absolute path, and fails if another user could swap any of them, or a link on the way.
 ///
-/// `volume` is a folder whose own mode says nothing, since no other user can reach it.
-pub fn create_protected(path: &Path, volume: Option<&Path>) -> Result<()> {
-    Walk { volume, links: 0 }.descend(PathBuf::new(), path).map(drop)
+/// `is_private` tells the folders whose mode says nothing, since no other user can reach them.
+pub fn create_protected(path: &Path, is_private: &dyn Fn(&Path) -> bool) -> Result<()> {
+    let reached = Walk { is_private, links: 0, has_passed_shared: false }.descend(PathBuf::new(), path)?;
+    let owner = owner(&fs::metadata(&reached)?);
+    ensure!(users::is_own_or_root(owner), "{} belongs to {}", reached.display(), users::describe(owner));
+    Ok(())
+}
+
+/// True of a folder such as /tmp, in which any user may take a name that is free.
+pub fn is_shared(path: &Path) -> bool {
+    fs::metadata(path).is_ok_and(|folder| Mode::from_raw_mode(folder.mode()).contains(Mode::WOTH | Mode::SVTX))
 }
 
 /// True if only this user or root can change the file.
@@ -46,8 +54,9 @@ pub fn is_protected_file(path: &Path) -> bool {
 }
 
 struct Walk<'a> {
-    volume: Option<&'a Path>,
+    is_private: &'a dyn Fn(&Path) -> bool,
     links: u32,
+    has_passed_shared: bool,
 }
 
 impl Walk<'_> {
@@ -69,7 +78,9 @@ impl Walk<'_> {
         }
         let metadata = fs::symlink_metadata(&path)?;
         let (shown, owner) = (path.display(), owner(&metadata));
-        ensure!(users::is_own_or_root(owner), "{shown} belongs to {}, who could replace it", users::describe(owner));
+        // A user namespace shows the machine's root like any other outsider, and those get in through shared folders.
+        let is_trusted = users::is_own_or_root(owner) || users::is_ambiguous(owner) && !self.has_passed_shared;
+        ensure!(is_trusted, "{shown} belongs to {}, who could replace it", users::describe(owner));
         if metadata.is_symlink() {
             self.links += 1;
             ensure!(self.links <= MOST_LINKS, "{shown} leads through more than {MOST_LINKS} links");
@@ -78,10 +89,11 @@ impl Walk<'_> {
         }
         ensure!(metadata.is_dir(), "{shown} is not a folder");
         ensure!(
-            self.volume == Some(&path) || !others_may_replace_in(&path, &metadata),
+            (self.is_private)(&path) || !others_may_replace_in(&path, &metadata),
             "other users could replace what is in {shown}, which has mode {:04o}",
             metadata.mode() & 0o7777
         );
+        self.has_passed_shared |= is_shared(&path);
         Ok(path)
     }
 }

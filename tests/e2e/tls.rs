@@ -72,12 +72,12 @@ fn both_sides_say_what_is_wrong_with_the_servers_certificate_until_it_is_renewed
     pki.issue(&ca, "server", "elsewhere.example", 3000);
     doctor().failed().said(&["elsewhere.example", "use a name"]);
     server.process.logged("the name in its URL");
-    pki.issue(&ca, "server", "127.0.0.1", 2001);
-    doctor().failed().said(&["expired", "renew"]);
-    server.process.logged("tls.cert has expired");
     pki.issue(&ca, "server", "127.0.0.1", 3000);
     doctor().succeeded();
 
+    pki.issue(&ca, "server", "127.0.0.1", 2001);
+    doctor().succeeded();
+    server.process.logged("no JVM would accept the renewed tls.cert");
     fs::write(pki.path("server.key"), "half written").unwrap();
     doctor().succeeded();
     server.process.logged("keeping the certificates");

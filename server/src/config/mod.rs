@@ -223,7 +223,7 @@ impl Config {
             Some(variables) => variables.keys().cloned().collect(),
             None => std::env::vars_os().filter_map(|(name, _)| name.into_string().ok()).collect(),
         };
-        variables::check_spelling(names.iter().map(String::as_str))?;
+        variables::check_spelling(names.iter().map(String::as_str), file.is_some())?;
         let mut sources = config::Config::builder();
         if let Some(file) = file {
             let text = fs::read_to_string(file).with_context(|| format!("cannot read {}", file.display()))?;

@@ -42,6 +42,8 @@ fn a_variable_that_misspells_a_key_is_refused() {
         "JITSERVER___TLS__CLIENT_CA",
         "JITSERVER_TLS_CLEINT_CA",
         "JITSERVER_CLIENT_CA",
+        "JITSERVER_TLS_CLIENT_CA_FILE",
+        "JITSERVER_SERVER_TLS_CLIENT_CA",
         "JIT_SERVER__TLS__CLIENT_CA",
         "jitserver.tls.client-ca",
     ] {
@@ -53,6 +55,12 @@ fn a_variable_that_misspells_a_key_is_refused() {
     }
     assert!(complaint("", &[("JITSERVER_TLS__CERT", "a")]).contains("tls.cert"));
     assert!(complaint("", &[("JITSERVER_FILTER_SKIP", "a.*")]).contains("filter.skip"));
+    for name in ["JITSERVER_CONFG", "JITSERVER_CONFIG_FILE"] {
+        let variables = [(name.to_string(), "a.toml".to_string())].into_iter().collect();
+        assert!(
+            Config::read(None, Some(variables), &[]).err().unwrap().to_string().ends_with("write JITSERVER_CONFIG")
+        );
+    }
 }
 
 #[test]

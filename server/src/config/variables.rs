@@ -8,7 +8,9 @@ use super::Config;
 const SHIM_VARIABLES: [&str; 4] =
     ["JITSERVER_TLS_CA", "JITSERVER_TLS_CERT", "JITSERVER_TLS_KEY", "JITSERVER_ALLOW_PLAINTEXT"];
 
-pub fn check_spelling<'a>(names: impl Iterator<Item = &'a str>) -> Result<()> {
+const FILE_VARIABLE: &str = "JITSERVER_CONFIG";
+
+pub fn check_spelling<'a>(names: impl Iterator<Item = &'a str>, has_file: bool) -> Result<()> {
     let keys = Key::all();
     for name in names {
         let capitals = name.to_uppercase();
@@ -16,12 +18,22 @@ pub fn check_spelling<'a>(names: impl Iterator<Item = &'a str>) -> Result<()> {
         if is_right || SHIM_VARIABLES.contains(&name) || is_of_kubernetes(name) {
             continue;
         }
+        // With a file, such a variable may be the operator's own way to name it.
+        if !has_file && name != FILE_VARIABLE && resembles_file_variable(name) {
+            bail!("the variable {name} is no setting; to name a file of settings, write {FILE_VARIABLE}");
+        }
         let candidates = keys.iter().filter_map(|key| Some((key.distance(&capitals)?, key)));
         if let Some((_, key)) = candidates.min_by_key(|(distance, _)| *distance) {
             bail!("the variable {name} is no setting; for {}.{} write {}", key.section, key.name, key.variable());
         }
     }
     Ok(())
+}
+
+fn resembles_file_variable(name: &str) -> bool {
+    let typed = letters(name);
+    let stem = typed.strip_suffix("FILE").or(typed.strip_suffix("PATH")).unwrap_or(&typed);
+    strsim::damerau_levenshtein(stem, &letters(FILE_VARIABLE)) <= 2
 }
 
 /// A pod gets these for each Service, whatever its name.
@@ -58,6 +70,12 @@ impl Key {
         let is_distinct = self.name.contains('_') || self.name == "listen";
         if is_distinct && typed == letters(&format!("JITSERVER{}", self.name)) {
             return Some(0);
+        }
+        if is_distinct
+            && typed.starts_with("JITSERVER")
+            && typed.contains(&letters(&format!("{}{}", self.section, self.name)))
+        {
+            return Some(1);
         }
         let most_slips = if self.section.len() + self.name.len() < 10 { 1 } else { 2 };
         let slips = strsim::damerau_levenshtein(&typed, &letters(&self.variable()));

@@ -45,7 +45,7 @@ const REMEDIES: [(&str, &str); 15] = [
     ("protocol version", "take the shim from the server's release, with `jitserver java-options`"),
 ];
 
-pub fn doctor(server: Option<String>, java: Option<PathBuf>, jvm_args: &[OsString]) -> Result<()> {
+pub fn doctor(server: Option<String>, java: Option<PathBuf>, place: &shim::Place, jvm_args: &[OsString]) -> Result<()> {
     let passed = |what: String| writeln!(io::stdout(), "ok: {what}");
     let java = java.unwrap_or_else(default_java);
     let jdk = Jdk::probe(&java).context("pass --java, or set JAVA_HOME")?.map_err(|Unsupported(why)| anyhow!(why))?;
@@ -53,7 +53,7 @@ pub fn doctor(server: Option<String>, java: Option<PathBuf>, jvm_args: &[OsStrin
     arguments::check(jvm_args, |name| std::env::var_os(name))
         .map_err(|Unsupported(why)| anyhow!("{why}; remove it"))?;
     passed("no option rules the shim out".into())?;
-    let shim_dir = shim::install(&shim::Place::default())?;
+    let shim_dir = shim::install(place, shim::Loaded::AtOnce)?;
     passed(format!("the shim is in {shim_dir}"))?;
 
     let folder = tempfile::tempdir()?;

@@ -17,6 +17,7 @@ use std::process::{Command, ExitCode};
 use anyhow::{Context, Result, anyhow};
 pub use doctor::doctor;
 use jdk::Jdk;
+use shim::Loaded;
 pub use shim::Place;
 
 use crate::config::{Address, AdminAddress, Config};
@@ -40,18 +41,18 @@ pub fn print_java_options(
         Some(version) => Jdk::of_version(version),
         None => Jdk::probe(&java.unwrap_or_else(jdk::default_java))?,
     };
-    let options = java_options(jdk, jvm_args, place)?.unwrap_or_default();
+    let options = java_options(jdk, jvm_args, place, Loaded::AnyTime)?.unwrap_or_default();
     Ok(writeln!(io::stdout(), "{}", arguments::join(&options))?)
 }
 
-pub fn run(server: Server, java: Option<PathBuf>, command_line: &[OsString]) -> Result<ExitCode> {
+pub fn run(server: Server, java: Option<PathBuf>, place: &Place, command_line: &[OsString]) -> Result<ExitCode> {
     let (program, args) = command_line.split_first().context("there is no command to run")?;
     let mut command = Command::new(program);
     let is_java = Path::new(program).file_name() == Some(OsStr::new("java"));
     let options = if is_java {
-        java_options(Jdk::probe(Path::new(program))?, args, &Place::default())?
+        java_options(Jdk::probe(Path::new(program))?, args, place, Loaded::AtOnce)?
     } else {
-        java_options(Jdk::probe(&java.unwrap_or_else(jdk::default_java))?, &[], &Place::default())?
+        java_options(Jdk::probe(&java.unwrap_or_else(jdk::default_java))?, &[], place, Loaded::AnyTime)?
     };
     let Some(options) = options else { return Err(become_command(command.args(args))) };
     if is_java {
@@ -99,9 +100,14 @@ fn become_command(command: &mut Command) -> anyhow::Error {
 }
 
 /// `None`, after saying why, for a JVM that we cannot serve.
-fn java_options(jdk: Result<Jdk, Unsupported>, jvm_args: &[OsString], place: &Place) -> Result<Option<Vec<String>>> {
+fn java_options(
+    jdk: Result<Jdk, Unsupported>,
+    jvm_args: &[OsString],
+    place: &Place,
+    loaded: Loaded,
+) -> Result<Option<Vec<String>>> {
     match jdk.and_then(|jdk| arguments::check(jvm_args, |name| std::env::var_os(name)).map(|()| jdk)) {
-        Ok(jdk) => Ok(Some(jdk.options(&shim::install(place)?))),
+        Ok(jdk) => Ok(Some(jdk.options(&shim::install(place, loaded)?))),
         Err(Unsupported(reason)) => {
             eprintln!("jitserver: {reason}; the JVM keeps its own compiler");
             Ok(None)

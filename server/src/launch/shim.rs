@@ -15,26 +15,43 @@ const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libjvmcicompile
 const HASH: &str = env!("JITSERVER_SHIM_HASH");
 
 /// Where the library goes.
-#[derive(Default, clap::Args)]
+#[derive(clap::Args)]
 pub struct Place {
     /// Where to put the shim [default: a folder in ~/.cache/jitserver]
     #[arg(long, value_name = "DIR")]
     shim_dir: Option<PathBuf>,
-    /// DIR is a container's volume that no other user can reach, though its mode lets everyone write
-    #[arg(long, requires = "shim_dir")]
+    /// The shim's folder is in a container that no other user can reach, though modes let everyone write
+    #[arg(long)]
     private_volume: bool,
 }
 
+/// When JVMs load the library.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Loaded {
+    AtOnce,
+    /// From options that are saved or inherited.
+    AnyTime,
+}
+
 /// Puts the library where no other user can replace it, and returns that folder's absolute path.
-pub fn install(place: &Place) -> Result<String> {
+pub fn install(place: &Place, loaded: Loaded) -> Result<String> {
+    let is_private = |dir: &Path| place.private_volume || is_empty_dir_of_a_pod(dir);
     let (dir, remedy) = match &place.shim_dir {
         Some(dir) => (path::absolute(dir)?, "--shim-dir"),
-        None => (cache_home()?.join("jitserver").join(HASH), "XDG_CACHE_HOME"),
+        None => {
+            let cache = cache_home()?;
+            ensure!(
+                loaded == Loaded::AtOnce || is_private(&cache) || !folder::is_shared(&cache),
+                "all users share {}, and once it is cleaned another could replace the shim there (XDG_CACHE_HOME picks \
+                 another folder; in a container without other users, add --private-volume)",
+                cache.display()
+            );
+            (cache.join("jitserver").join(HASH), "XDG_CACHE_HOME")
+        }
     };
     let text = dir.to_str().with_context(|| format!("the shim's folder, {}, is not UTF-8", dir.display()))?;
     ensure!(!text.contains(':'), "the shim's folder, {text}, has a colon, so HotSpot would look in other folders");
-    let is_volume = place.private_volume || is_empty_dir_of_a_pod(&dir);
-    folder::create_protected(&dir, is_volume.then_some(&dir))
+    folder::create_protected(&dir, &is_private)
         .and_then(|()| write(&dir))
         .with_context(|| format!("cannot put the shim into {text} ({remedy} picks another folder)"))?;
     Ok(text.into())

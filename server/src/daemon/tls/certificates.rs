@@ -92,11 +92,10 @@ impl Certificates {
     fn renew_identity(&self, loaded: &mut Loaded) -> Result<()> {
         let identity = Identity::read(&self.cert, &self.key)?;
         if identity != loaded.identity {
-            loaded.certified_key = identity.certified_key()?;
+            let certified_key = identity.certified_key()?;
+            identity.check().context("no JVM would accept the renewed tls.cert")?;
             info!("loaded a renewed tls.cert");
-            if let Err(fault) = identity.check() {
-                warn!("no JVM will accept the renewed tls.cert: {fault:#}");
-            }
+            loaded.certified_key = certified_key;
             loaded.identity = identity;
         }
         Ok(())
