@@ -54,9 +54,8 @@ impl Books {
         Ok((result, teller.finish()))
     }
 
-    /// Tells the server what has been loaded, unloaded, collected or redefined.
+    /// Tells the server what has been loaded.
     pub fn catch_up(&mut self, task: &Task, session: &Session, watch_loading: bool) -> Result<()> {
-        self.ids.catch_up(task.scope, task.redefinitions());
         let loaded = if watch_loading { self.told.classes.catch_up(task.scope, &mut self.ids)? } else { Vec::new() };
         self.send_update(session, loaded);
         Ok(())
@@ -70,11 +69,18 @@ impl Books {
         }
     }
 
+    /// Without a session nobody needs to hear of them.
+    pub fn report_deaths(&mut self, session: Option<&Session>) {
+        match session {
+            Some(session) if self.turn_to(session) => self.send_update(session, Vec::new()),
+            Some(_) => {}
+            None => _ = self.ids.take_deaths(),
+        }
+    }
+
     /// Sends the deaths that were noticed on the way, and then the message.
     pub fn send(&mut self, session: &Session, message: Message) {
-        if self.turn_to(session) {
-            self.send_update(session, Vec::new());
-        }
+        self.report_deaths(Some(session));
         session.send(message);
     }
 

@@ -49,7 +49,7 @@ fn malformed(reason: &str) -> Setback {
 }
 
 pub fn run(shim: &'static Shim, task: &Task) -> Verdict {
-    let method = shim.books.lock().ids.name_method(task.method);
+    let method = register(shim, task);
     let subject = Subject { method, is_osr: task.osr_bci.is_some() };
     shim.parking.requested(subject);
     let result = match shim.connection.session() {
@@ -70,6 +70,17 @@ pub fn run(shim: &'static Shim, task: &Task) -> Verdict {
         Err(_) if shim.connection.is_closed() => Verdict::Never("the JVM is exiting".into()),
         Err(setback) => give_up(shim, task, subject, &setback),
     }
+}
+
+/// Returns the method's id. Whatever becomes of the request, it is the occasion to let go of what has died.
+fn register(shim: &Shim, task: &Task) -> u32 {
+    let mut books = shim.books.lock();
+    if books.ids.catch_up(task.scope, task.redefinitions()) {
+        shim.parking.retain(|method| books.ids.has_method(method));
+    }
+    // Read under the lock, so no later session can have been told of these ids.
+    books.report_deaths(shim.connection.session().as_deref());
+    books.ids.name_method(task.method)
 }
 
 impl Setback {
@@ -173,7 +184,8 @@ impl Exchange<'_, '_> {
     fn request(&mut self, method: u32) -> Result<(), Setback> {
         let (task, budget) = (self.task, self.session.welcome.prefetch_methods);
         // The VM makes room for these on demand, and may have none.
-        let failed_speculations = task.method.failed_speculations().map_err(|thrown| Failure::Stale(thrown.0))?;
+        let failed_speculations =
+            task.method.failed_speculations().map_err(|thrown| Failure::Stale(thrown.to_string()))?;
         let mut books = self.books()?;
         books.catch_up(task, self.session, self.shim.settings.watch_loading)?;
         self.passing.starts_afresh = books.told.stale_methods.remove(&method);
@@ -234,6 +246,7 @@ impl Exchange<'_, '_> {
         let mut resolver = Resolver::new(self.task.scope, &mut books.ids, &stubs);
         check::method(&mut resolver, method, self.task.osr_bci.is_some(), &code, stubs.len())?;
         let referents = resolver.referents;
+        code.constant_fields.iter().try_for_each(|field| facts::confirm(self.task.scope, &mut books.ids, field))?;
         drop(books);
         match self.task.install(&mut code, &referents)? {
             Installation::Installed => Ok(code.methods[1..].iter().map(|id| referents.methods[id].code_size()).sum()),

@@ -4,7 +4,7 @@ use crate::vm::Thrown;
 
 #[derive(Debug)]
 pub enum Failure {
-    /// It names a class, method or object that is gone.
+    /// It rests on something that is gone or has changed, or the VM had no memory. Another attempt may succeed.
     Stale(String),
     /// The server broke the protocol.
     Malformed(String),
@@ -16,7 +16,8 @@ pub type Result<T, E = Failure> = std::result::Result<T, E>;
 
 impl From<Thrown> for Failure {
     fn from(thrown: Thrown) -> Self {
-        Self::Malformed(format!("HotSpot threw {}", thrown.0))
+        let message = format!("HotSpot threw {thrown}");
+        if matches!(thrown, Thrown::Java) { Self::Stale(message) } else { Self::Malformed(message) }
     }
 }
 

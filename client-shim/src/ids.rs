@@ -209,8 +209,8 @@ impl Ids {
         self.deaths.unloaded_classes.push(id);
     }
 
-    /// Retires what has been unloaded, collected or redefined.
-    pub fn catch_up(&mut self, scope: &Scope, redefinitions: u64) {
+    /// Retires what has been unloaded, collected or redefined. Returns whether any method was among it.
+    pub fn catch_up(&mut self, scope: &Scope, redefinitions: u64) -> bool {
         let collections = scope.collections();
         if self.last_sweep.is_none_or(|(time, count)| count != collections && time.elapsed() >= SWEEP_INTERVAL) {
             self.last_sweep = Some((Instant::now(), collections));
@@ -222,6 +222,7 @@ impl Ids {
             // Looking a method up retires it if it is old.
             scope.nested(|scope| methods.into_iter().for_each(|id| _ = self.method(scope, id)));
         }
+        !self.deaths.retired_methods.is_empty()
     }
 
     fn sweep(&mut self, scope: &Scope) {

@@ -98,6 +98,13 @@ impl Parking {
         self.changed.notify_one();
     }
 
+    /// Forgets the methods that have been unloaded or redefined.
+    pub fn retain(&self, is_alive: impl Fn(u32) -> bool) {
+        let mut state = self.state.lock();
+        state.parked.retain(|subject, _| is_alive(subject.method));
+        state.setbacks.retain(|subject, _| is_alive(subject.method));
+    }
+
     /// There is a session again.
     pub fn resume(&self) {
         let now = Instant::now();
@@ -115,7 +122,7 @@ impl Parking {
                 methods.map(|method| method.rearm()).fold(Ok(()), Result::and)
             });
             if let Err(thrown) | Ok(Err(thrown)) = rearmed {
-                crate::log::warn_once("rearm", &format!("some methods will stay on C1 code: {}", thrown.0));
+                crate::log::warn_once("rearm", &format!("some methods will stay on C1 code: {thrown}"));
             }
         }
     }

@@ -1,6 +1,6 @@
 //! The compiler's output. `code.proto` explains each field.
 
-use crate::facts::{ClassId, Kind, MethodId, ObjectId};
+use crate::facts::{ClassId, Constant, Kind, MethodId, ObjectId, ValueKey};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Code {
@@ -133,8 +133,22 @@ pub struct VirtualObject {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Assumption {
     LeafType(ClassId),
-    ConcreteSubtype { context: ClassId, subtype: ClassId },
-    ConcreteMethod { context: ClassId, method: MethodId },
+    ConcreteSubtype {
+        context: ClassId,
+        subtype: ClassId,
+    },
+    ConcreteMethod {
+        context: ClassId,
+        method: MethodId,
+    },
     NoFinalizableSubclass(ClassId),
-    CallSiteTarget { call_site: ObjectId, target: ObjectId },
+    CallSiteTarget {
+        call_site: ObjectId,
+        target: ObjectId,
+    },
+    /// Unlike the others, it is checked only as the code is installed.
+    Value {
+        key: ValueKey,
+        value: Constant,
+    },
 }

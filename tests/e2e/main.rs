@@ -1,6 +1,7 @@
 //! End-to-end tests: the real binary, the real shim and real JVMs. `docs/testing.md` says how to choose the JDKs.
 
 mod caches;
+mod cases;
 mod coherence;
 mod commands;
 mod environments;

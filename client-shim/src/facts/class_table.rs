@@ -32,13 +32,23 @@ impl ClassTable {
         })
     }
 
+    /// Its supertypes come first: another thread may have loaded one of them, and not have reached its event yet.
     fn add(&mut self, class: Klass, ids: &mut Ids, news: &mut Vec<LoadedClass>) {
-        let id = ids.name_class(class);
-        if self.supertypes.contains_key(&id) {
-            return;
+        let mut pending = vec![class];
+        while let Some(&class) = pending.last() {
+            let mut is_new = |class: &Klass| !self.supertypes.contains_key(&ids.name_class(*class));
+            if !is_new(&class) {
+                pending.pop();
+            } else if let Some(above) = class.superclass().into_iter().chain(class.direct_interfaces()).find(is_new) {
+                pending.push(above);
+            } else {
+                self.add_below_known(class, ids, news);
+            }
         }
-        // Another thread may have loaded one of them, and not have reached its event yet.
-        class.superclass().into_iter().chain(class.direct_interfaces()).for_each(|above| self.add(above, ids, news));
+    }
+
+    fn add_below_known(&mut self, class: Klass, ids: &mut Ids, news: &mut Vec<LoadedClass>) {
+        let id = ids.name_class(class);
         let supertypes = supertypes(ids, class);
         self.supertypes.insert(id, supertypes[..].into());
         news.push(LoadedClass {

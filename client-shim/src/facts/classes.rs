@@ -1,6 +1,7 @@
 //! Facts about classes.
 
 use jitserver_proto::v1::fact::Fact;
+use jitserver_proto::v1::query::Query;
 use jitserver_proto::v1::{ClassInfo, Hierarchy, Initialized, Mirror};
 
 use super::told::Gist;
@@ -25,6 +26,13 @@ pub(super) fn supertypes(ids: &mut Ids, class: Klass) -> Vec<u32> {
 impl Teller<'_, '_> {
     pub(super) fn class_info(&mut self, id: u32) -> Result<Answer> {
         let class = self.ids.class(self.scope, id)?;
+        // From the top, so that each finds its superclass told. A hierarchy may be deeper than this thread's stack.
+        let ancestors = class.ancestry().skip(1).take_while(|&above| {
+            self.ids.class_at(above.address()).is_none_or(|id| self.recall(Query::Class(id)).is_none())
+        });
+        for ancestor in Vec::from_iter(ancestors).into_iter().rev() {
+            self.mention_class(ancestor)?;
+        }
         let info = ClassInfo {
             id,
             name: class.name().text(),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use jitserver_proto::v1::fact::Fact;
 use jitserver_proto::v1::{Field, FieldTable};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::told::Gist;
 use super::{Answer, Teller};
@@ -56,10 +56,17 @@ fn declared<'s>(
 
 /// Field resolution: the class, then its interfaces, then its superclass.
 pub(super) fn resolve<'s>(ids: &mut Ids, class: Klass<'s>, key: (usize, usize)) -> Option<FoundField<'s>> {
-    class.ancestry().find_map(|class| {
-        declared(ids, class, |fields| fields.by_key.get(&key).copied())
-            .or_else(|| class.direct_interfaces().find_map(|interface| resolve(ids, interface, key)))
-    })
+    let (mut pending, mut seen) = (vec![class], FxHashSet::default());
+    while let Some(class) = pending.pop() {
+        if let Some(found) = declared(ids, class, |fields| fields.by_key.get(&key).copied()) {
+            return Some(found);
+        }
+        if seen.insert(class.address()) {
+            pending.extend(class.superclass());
+            pending.extend(Vec::from_iter(class.direct_interfaces()).into_iter().rev());
+        }
+    }
+    None
 }
 
 pub(super) fn static_at<'s>(ids: &mut Ids, class: Klass<'s>, offset: u32) -> Option<FoundField<'s>> {

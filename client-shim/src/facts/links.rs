@@ -28,8 +28,7 @@ impl<'s> Teller<'_, 's> {
                 None => None,
             },
             NEW | INSTANCEOF | CHECKCAST | MULTIANEWARRAY => self.class_target(pool.class(operand)?)?,
-            // Making the array class can run out of memory.
-            ANEWARRAY => self.class_target(pool.class(operand)?.and_then(|class| class.array_class().ok()?))?,
+            ANEWARRAY => self.class_target(pool.class(operand)?.map(Klass::array_class).transpose()?.flatten())?,
             GETSTATIC..=PUTFIELD => self.field_link(pool, member()?, opcode)?.map(Target::Field),
             _ => self.call_link(user, member()?, opcode)?.map(Target::Call),
         };
@@ -66,8 +65,10 @@ impl<'s> Teller<'_, 's> {
 
     /// Loader constraints make the two loaders agree, so either may say.
     fn declared_class(&mut self, descriptor: &[u8], holder: Klass<'s>, user: Klass<'s>) -> Result<u32> {
-        let other = Some(user).filter(|user| !user.shares_loader_with(holder));
-        self.mention_class(holder.find_loaded(descriptor).or_else(|| other?.find_loaded(descriptor)))
+        match holder.find_loaded(descriptor)? {
+            None if !user.shares_loader_with(holder) => self.mention_class(user.find_loaded(descriptor)?),
+            found => self.mention_class(found),
+        }
     }
 
     fn field_link(&mut self, pool: Pool<'s>, member: Member<'s>, opcode: u8) -> Result<Option<Field>> {
@@ -81,7 +82,7 @@ impl<'s> Teller<'_, 's> {
         let links = field.access.has(Access::STATIC) == is_static
             && (!field.is_declared_final || field.holder == user || matches!(opcode, GETSTATIC | GETFIELD))
             && (!is_final || field.holder.knows_its_finals())
-            && (is_plainly_accessible(&field, user) || pool.may_access_field(member, is_static)?);
+            && (is_plainly_accessible(&field, user) || pool.may_access_field(member, field.holder, is_static)?);
         if !links {
             return Ok(None);
         }
@@ -98,7 +99,9 @@ impl<'s> Teller<'_, 's> {
                 class => class,
             },
         };
-        let Some(method) = pool.method(member, caller).filter(|method| method.is_readable()) else { return Ok(None) };
+        let Some(method) = pool.method(member, named_class, caller)?.filter(|method| method.is_readable()) else {
+            return Ok(None);
+        };
         let is_adapter = opcode != INVOKESTATIC && method.access().has(Access::STATIC);
         let result = descriptor::result(method.descriptor().bytes());
         Ok(Some(CallLink {

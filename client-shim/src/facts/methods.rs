@@ -53,6 +53,8 @@ impl<'s> Teller<'_, 's> {
             reserved_stack_access: method.has_reserved_stack_access(),
             changes_current_thread: method.changes_current_thread(),
             scoped: method.is_scoped(),
+            blackhole: method.is_blackhole(),
+            intrinsic_disabled: method.is_disabled_intrinsic(),
         };
         let traits = MethodTraits {
             holder: info.holder,
@@ -76,7 +78,7 @@ impl<'s> Teller<'_, 's> {
     pub(super) fn body(&mut self, id: u32) -> Result<Answer> {
         let method = self.disclosable(id)?;
         let parameters = descriptor::parameters(method.descriptor().bytes());
-        let parameter_classes = parameters.map(|parameter| self.mention_class(method.holder().find_loaded(parameter)));
+        let parameter_classes = parameters.map(|parameter| self.mention_class(method.holder().find_loaded(parameter)?));
         let body = Body {
             method: id,
             parameter_classes: parameter_classes.collect::<Result<_>>()?,

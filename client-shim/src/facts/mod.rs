@@ -16,6 +16,7 @@ use jitserver_proto::v1::{self as pb, fact::Fact};
 pub use methods::is_skipped;
 use told::Gist;
 pub use told::{Passing, Told};
+pub use values::confirm;
 
 use crate::failure::Result;
 use crate::ids::Ids;
@@ -71,10 +72,15 @@ impl<'a, 's> Teller<'a, 's> {
         self.facts
     }
 
+    /// The gist of a fact that the server should have.
+    fn recall(&self, query: Query) -> Option<Gist> {
+        let told = if self.passing.starts_afresh { None } else { self.told.get(&query, self.ids) };
+        told.or_else(|| self.passing.get(&query))
+    }
+
     /// Adds the fact, unless the server should have it.
     fn offer(&mut self, query: Query) -> Result<Gist> {
-        let told = if self.passing.starts_afresh { None } else { self.told.get(&query, self.ids) };
-        if let Some(gist) = told.or_else(|| self.passing.get(&query)) {
+        if let Some(gist) = self.recall(query) {
             return Ok(gist);
         }
         let gist = self.tell(query)?;

@@ -10,7 +10,8 @@ use super::{Answer, Teller, fields};
 use crate::access::Access;
 use crate::descriptor;
 use crate::failure::{Failure, Result};
-use crate::vm::{Klass, Method, Object, Value};
+use crate::ids::Ids;
+use crate::vm::{Klass, Method, Object, Scope, Value};
 
 /// For how long a place keeps its value.
 enum Constancy {
@@ -22,6 +23,32 @@ enum Constancy {
 /// Whether a class is or extends one of the boot loader's.
 pub(super) fn extends(class: Klass, name: &str) -> bool {
     class.ancestry().any(|class| class.is_named(name))
+}
+
+/// Fails if reflection or `Unsafe` has written a final field since the server was told its value.
+pub fn confirm(scope: &Scope, ids: &mut Ids, field: &ValueFact) -> Result<()> {
+    let (key, expected) = (field.key.unwrap_or_default(), field.value.unwrap_or_default());
+    let (holder, found) = match key.base {
+        Some(Base::Class(id)) => {
+            let class = ids.class(scope, id)?;
+            (class.mirror(), (!class.is_array()).then(|| fields::static_at(ids, class, key.offset)).flatten())
+        }
+        Some(Base::Object(id)) => {
+            let object = ids.object(scope, id)?;
+            let class = Some(object.class()?).filter(|class| !class.is_array());
+            (object, class.and_then(|class| fields::instance_at(ids, class, key.offset)))
+        }
+        None => return Err(Failure::Malformed("a constant field has no base".into())),
+    };
+    let Some(found) = found.filter(|found| descriptor::kind(&found.descriptor) == key.kind()) else {
+        return Err(Failure::Malformed(format!("there is no field at {key:?}")));
+    };
+    let is_unchanged = match holder.read(key.offset, key.kind())? {
+        Value::Primitive(bits) => bits == expected.bits,
+        Value::Reference(None) => expected.bits == 0,
+        Value::Reference(Some(object)) => expected.bits != 0 && object.is(ids.object(scope, expected.bits as u32)?),
+    };
+    if is_unchanged { Ok(()) } else { Err(Failure::Stale(format!("the final field {} has changed", found.name))) }
 }
 
 impl<'s> Teller<'_, 's> {
@@ -64,7 +91,8 @@ impl<'s> Teller<'_, 's> {
             let Some(next) = object.read(field.offset, Kind::Object)?.object() else { return Ok(None) };
             (object, holder) = (next, next.class()?);
         }
-        Ok(fields::named(self.ids, holder, "vmtarget").and_then(|field| object.method_at(field.offset).ok()?))
+        let Some(field) = fields::named(self.ids, holder, "vmtarget") else { return Ok(None) };
+        Ok(object.method_at(field.offset)?)
     }
 
     pub(super) fn value(&mut self, key: ValueKey) -> Result<Answer> {

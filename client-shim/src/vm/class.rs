@@ -332,20 +332,4 @@ impl<'s> Klass<'s> {
     pub fn has_finalizable_subclass(self) -> Result<bool, Thrown> {
         self.scope.vm.jdk.natives.has_finalizable_subclass.boolean(&[self.argument()])
     }
-
-    pub fn array_class(self) -> Result<Option<Self>, Thrown> {
-        let natives = &self.scope.vm.jdk.natives;
-        let arguments = [Argument::Number(0), self.argument()];
-        let wrapper = natives.array_type.object(&arguments[usize::from(natives.kinds_are_objects)..])?;
-        Ok(self.scope.returned_class(wrapper))
-    }
-
-    /// The class that this one's loader has already given for a field descriptor.
-    pub fn find_loaded(self, descriptor: &[u8]) -> Option<Self> {
-        if crate::descriptor::kind(descriptor) != Kind::Object {
-            return None;
-        }
-        let name = Argument::Object(Ref::string(descriptor));
-        self.scope.returned_class(self.scope.vm.jdk.natives.type_by_name.object(&[name, self.argument()]).ok()?)
-    }
 }

@@ -1,6 +1,8 @@
 //! All that HotSpot publishes of itself, by name: JVMCI's configuration and the serviceability agent's tables.
 
-use std::ffi::CStr;
+use std::ffi::{CStr, OsStr};
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
 
 use rustc_hash::FxHashMap;
 
@@ -20,6 +22,8 @@ pub(super) struct Config {
     values: FxHashMap<String, i64>,
     /// The entries of `StubRoutines` that exist.
     pub stubs: Vec<(String, u64)>,
+    /// Such as `java/lang/Object.hashCode`, by id from 1.
+    pub intrinsic_methods: Vec<String>,
     get_flag: Native,
 }
 
@@ -31,6 +35,19 @@ pub(super) fn symbol(name: &CStr) -> Found<usize> {
         libc::dlsym(if library.is_null() { libc::RTLD_DEFAULT } else { library }, name.as_ptr())
     };
     if address.is_null() { Err(lacks(&name.to_string_lossy())) } else { Ok(address as usize) }
+}
+
+/// The file of `libjvm.so`.
+pub(super) fn library_path() -> Found<PathBuf> {
+    let inside = symbol(c"gHotSpotVMStructs")?;
+    // SAFETY: all zeros are a valid `Dl_info`, and after a success its name is that of a library that stays loaded.
+    unsafe {
+        let mut info: libc::Dl_info = std::mem::zeroed();
+        let is_found = libc::dladdr(inside as *const _, &mut info) != 0;
+        is_found
+            .then(|| OsStr::from_bytes(CStr::from_ptr(info.dli_fname).to_bytes()).into())
+            .ok_or_else(|| lacks("its path"))
+    }
 }
 
 fn lacks(name: &str) -> Unsupported {
@@ -56,6 +73,7 @@ impl Config {
             addresses: FxHashMap::default(),
             values: FxHashMap::default(),
             stubs: Vec::new(),
+            intrinsic_methods: Vec::new(),
             get_flag: Native::find("getFlagValue", "L")?,
         };
         config.read_agent_tables()?;
@@ -87,8 +105,9 @@ impl Config {
     }
 
     fn read_jvmci_tables(&mut self) -> Found<()> {
-        let tables = Native::find("readConfiguration", "")?.object(&[]).map_err(|thrown| Unsupported(thrown.0))?;
-        let &[fields, constants, functions, ..] = tables.elements::<Ref>() else {
+        let tables =
+            Native::find("readConfiguration", "")?.object(&[]).map_err(|thrown| Unsupported(thrown.to_string()))?;
+        let &[fields, constants, functions, _, intrinsics, ..] = tables.elements::<Ref>() else {
             return Err(lacks("its JVMCI configuration"));
         };
         for field in fields.elements::<Ref>() {
@@ -110,6 +129,9 @@ impl Config {
         for pair in constants.elements::<Ref>().chunks_exact(2) {
             self.values.insert(pair[0].text(), pair[1].get(Field::Value) as i64);
         }
+        let label =
+            |method: &Ref| format!("{}.{}", method.get_ref(Field::Type).text(), method.get_ref(Field::Name).text());
+        self.intrinsic_methods = intrinsics.elements::<Ref>().iter().map(label).collect();
         for pair in functions.elements::<Ref>().chunks_exact(2) {
             self.addresses.insert(pair[0].text(), pair[1].get(Field::Value) as usize);
         }
@@ -142,6 +164,14 @@ impl Config {
         match self.get_flag.object(&[Argument::Object(Ref::string(name.as_bytes()))]) {
             Ok(value) if value.class() == Class::Box => Ok(value.get(Field::Value) as i64),
             _ => Err(lacks(name)),
+        }
+    }
+
+    /// Empty also for an option that this VM does not have.
+    pub fn text_flag(&self, name: &str) -> String {
+        match self.get_flag.object(&[Argument::Object(Ref::string(name.as_bytes()))]) {
+            Ok(value) if value.class() == Class::String => value.text(),
+            _ => String::new(),
         }
     }
 

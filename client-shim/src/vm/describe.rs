@@ -62,11 +62,15 @@ pub(super) fn describe(config: &Config) -> Found<VmDescription> {
 }
 
 impl Scope {
+    fn boot_class(&self, descriptor: &str) -> Option<Klass<'_>> {
+        self.object_class().find_loaded(descriptor.as_bytes()).expect("the VM has made the arrays that we know")
+    }
+
     /// The whole description. `name` gives a class its id.
     pub fn describe<'s>(&'s self, mut name: impl FnMut(Klass<'s>) -> u32) -> VmDescription {
         let mut vm = self.vm.description.clone();
         let objects = vm.objects.get_or_insert_default();
-        for class in KNOWN_CLASSES.iter().filter_map(|known| self.object_class().find_loaded(known.as_bytes())) {
+        for class in KNOWN_CLASSES.iter().filter_map(|known| self.boot_class(known)) {
             match class.name().bytes() {
                 b"[I" => objects.array_base = class.array_base() as i32,
                 b"[J" => objects.wide_array_base = class.array_base() as i32,
@@ -83,7 +87,7 @@ impl Scope {
         classes.finalizer_mask = self.vm.jdk.class_has_finalizer.mask.into();
         classes.hidden_flag = self.vm.jdk.class_is_hidden.offset as i32;
         classes.hidden_mask = self.vm.jdk.class_is_hidden.mask.into();
-        let string = self.object_class().find_loaded(b"Ljava/lang/String;");
+        let string = self.boot_class("Ljava/lang/String;");
         if classes.itable_entry_size != 0 && !string.is_some_and(|string| has_itable_as_described(string, classes)) {
             classes.itable_entry_size = 0;
         }
@@ -224,6 +228,7 @@ fn processor(config: &Config) -> Found<Processor> {
         bmi2: has("BMI2")? && config.is_on("UseBMI2Instructions"),
         avx: has("AVX")?,
         avx2: has("AVX2")?,
+        f16c: config.version >= 21 && has("F16C")? && has("AVX")?,
         fma: has("FMA")? && config.is_on("UseFMA"),
     })
 }

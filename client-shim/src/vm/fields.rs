@@ -46,7 +46,7 @@ impl Scope {
 
 impl<'s> Klass<'s> {
     /// The class's current pool. The handle keeps it, and the tables that belong to it, through a redefinition.
-    fn kept_pool(self) -> Pool<'s> {
+    pub(super) fn kept_pool(self) -> Pool<'s> {
         let wrapper = self.scope.vm.jdk.natives.pool.object(&[self.argument(), Argument::Number(1)]);
         let ptr = wrapper.ok().and_then(|wrapper| self.scope.returned_metadata(wrapper));
         Pool { ptr: ptr.expect("a class that is no array has a constant pool"), scope: self.scope }

@@ -132,6 +132,8 @@ pub(super) struct OperandTable {
     pub first: usize,
     pub stride: usize,
     pub pool_index: usize,
+    /// Two bytes that are zero until the entry is resolved.
+    pub linked_bytecodes: Option<usize>,
 }
 
 /// How the classes in a profile are read.
@@ -291,21 +293,24 @@ fn operands(config: &Config) -> Found<Operands> {
             first: config.size("ConstantPoolCache")?,
             stride: config.size("ConstantPoolCacheEntry")?,
             pool_index: config.offset("ConstantPoolCacheEntry::_indices")?,
+            linked_bytecodes: Some(config.offset("ConstantPoolCacheEntry::_indices")? + 2),
         })
     };
-    let own = |table: &str, entry: &str| {
+    let own = |table: &str, entry: &str, from_index_to_bytecodes: Option<usize>| {
+        let pool_index = config.offset(&format!("{entry}::_cpool_index"))?;
         Ok(OperandTable {
             pointer: Some(config.offset(&format!("ConstantPoolCache::_resolved_{table}_entries"))?),
             first: config.offset(&format!("Array<{entry}>::_data[0]"))?,
             stride: config.size(entry)?,
-            pool_index: config.offset(&format!("{entry}::_cpool_index"))?,
+            pool_index,
+            linked_bytecodes: from_index_to_bytecodes.map(|distance| pool_index + distance),
         })
     };
     let version = config.version;
     Ok(Operands {
-        fields: if version < 25 { shared()? } else { own("field", "ResolvedFieldEntry")? },
-        methods: if version < 25 { shared()? } else { own("method", "ResolvedMethodEntry")? },
-        dynamic_calls: if version < 21 { shared()? } else { own("indy", "ResolvedIndyEntry")? },
+        fields: if version < 25 { shared()? } else { own("field", "ResolvedFieldEntry", Some(4))? },
+        methods: if version < 25 { shared()? } else { own("method", "ResolvedMethodEntry", Some(6))? },
+        dynamic_calls: if version < 21 { shared()? } else { own("indy", "ResolvedIndyEntry", None)? },
         dynamic_complemented: version < 25,
     })
 }
@@ -399,6 +404,7 @@ pub(super) fn add_capabilities(config: &Config, vm: &mut VmDescription) -> Found
         conventions.continuations = config.data("continuations_enabled")? != 0;
         conventions.post_call_nops = conventions.continuations;
         conventions.return_poll_by_watermark = true;
+        conventions.trusts_reflection = true;
         let poll_handler = config.data("SharedRuntime_polling_page_return_handler")?;
         vm.routines.insert("polling_page_return_handler".into(), poll_handler as u64);
         let barrier = config.data("nmethod_entry_barrier")?;
@@ -418,7 +424,7 @@ pub(super) fn add_capabilities(config: &Config, vm: &mut VmDescription) -> Found
         thread.lock_stack_top = offset("JavaThread::_lock_stack")? + offset("LockStack::_top")?;
         thread.lock_stack_end = config.value("LockStack::_end_offset")? as i32;
         conventions.inline_cache_class = offset("CompiledICData::_speculated_klass")?;
-        conventions.static_entry_checks_initialization = true;
+        thread.unlocked_monitor = offset("JavaThread::_unlocked_inflated_monitor")?;
     }
     Ok(())
 }

@@ -69,7 +69,6 @@ offsets! {
         slots: "CompilerToVM::Data::sizeof_ConstantPool",
         resolved_references: "ConstantPoolCache::_resolved_references",
         reference_map: "ConstantPoolCache::_reference_map",
-        unresolved_class_tag: "JVM_CONSTANT_UnresolvedClass",
     }
     ProfileOffsets {
         size: "MethodData::_size",
@@ -104,6 +103,7 @@ offsets! {
     }
     StateOffsets {
         jni: "JavaThread::_jni_environment",
+        pending_exception: "ThreadShadow::_pending_exception",
         can_redefine: "JVMCICompileState::_jvmti_can_hotswap_or_post_breakpoint",
         can_read_locals: "JVMCICompileState::_jvmti_can_access_local_variables",
         can_pop_frame: "JVMCICompileState::_jvmti_can_pop_frame",
@@ -119,6 +119,8 @@ pub(super) struct Layout {
     pub code: CodeOffsets,
     pub state: StateOffsets,
     pub hash_slot: Option<usize>,
+    /// Of a `u16` in a class: where its pool names the host of its nest, or 0.
+    pub nest_host_index: usize,
     pub receiver_rows: usize,
     pub object_class: Ptr,
     /// The names and descriptors of injected fields are indices into this array.
@@ -141,6 +143,8 @@ impl Layout {
             code: CodeOffsets::read(config)?,
             state: StateOffsets::read(config)?,
             hash_slot: config.offset("Klass::_hash_slot").ok(),
+            // It is not published, but comes next.
+            nest_host_index: config.offset("InstanceKlass::_itable_len")? + 4,
             receiver_rows: config.flag("TypeProfileWidth")? as usize,
             object_class: object_class.follow(0),
             vm_symbols: config.address("Symbol::_vm_symbols[0]")?,

@@ -219,7 +219,7 @@ impl<'s> Method<'s> {
         match (self.code_size(), self.is_readable()) {
             (0, _) => Ok(Vec::new()),
             (_, true) => Ok(self.scope.vm.jdk.natives.bytecode.object(&[self.argument()])?.elements().to_vec()),
-            (_, false) => Err(Thrown(format!("the class of {} is not linked", self.label()))),
+            (_, false) => Err(Thrown::Complaint(format!("the class of {} is not linked", self.label()))),
         }
     }
 
@@ -259,18 +259,26 @@ impl<'s> Method<'s> {
         if root.is_statically_bound() {
             return Ok(Some(root));
         }
-        let find = || {
-            let natives = &self.scope.vm.jdk.natives;
-            Ok(self.scope.method(natives.unique_concrete_method.object(&[context.argument(), root.argument()])?))
-        };
-        match find()? {
-            // It is a subclass's, which nothing keeps loaded. It may be read only if it is found again with all pinned.
-            Some(found) if found != root => {
-                let mut budget = 0..MAX_SUBCLASSES;
-                if context.walk_subclasses(|_| budget.next().is_some())? { find() } else { Ok(None) }
-            }
-            found => Ok(found),
+        let natives = &self.scope.vm.jdk.natives;
+        let found = self.scope.method(natives.unique_concrete_method.object(&[context.argument(), root.argument()])?);
+        if found.is_none_or(|found| found == root) {
+            return Ok(found);
         }
+        // It is a subclass's, which nothing keeps loaded. So it may be read only once a pinned class selects it.
+        let mut subclasses = Vec::new();
+        context.walk_subclasses(|subclass| {
+            subclasses.push(subclass);
+            subclasses.len() < MAX_SUBCLASSES
+        })?;
+        for subclass in
+            subclasses.into_iter().filter(|class| class.is_linked() && !class.access().has(Access::ABSTRACT))
+        {
+            let selected = root.select_for(subclass)?;
+            if selected == found {
+                return Ok(selected);
+            }
+        }
+        Ok(None)
     }
 
     pub(super) fn failed_speculations_address(self) -> Result<Argument, Thrown> {

@@ -5,8 +5,10 @@ mod config;
 mod describe;
 mod fields;
 mod install;
+mod intrinsics;
 mod jdk;
 mod layout;
+mod linking;
 mod loading;
 mod memory;
 mod method;
@@ -41,15 +43,30 @@ pub use task::{Task, Verdict};
 #[derive(Clone, Debug)]
 pub struct Unsupported(pub String);
 
-/// The message of an exception that a call into the VM threw.
+/// An exception that a call into the VM threw.
 #[derive(Debug)]
-pub struct Thrown(pub String);
+pub enum Thrown {
+    /// JVMCI's complaint about what it was given, with its message.
+    Complaint(String),
+    /// An exception on the Java heap. It is most likely an `OutOfMemoryError`, so another attempt may succeed.
+    Java,
+}
+
+impl std::fmt::Display for Thrown {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Complaint(message) => f.write_str(message),
+            Self::Java => f.write_str("a Java exception, perhaps for lack of memory"),
+        }
+    }
+}
 
 /// What is fixed for the life of the JVM.
 pub struct Vm {
     jdk: Jdk,
     layout: Layout,
     marks: install::Marks,
+    intrinsics: intrinsics::Intrinsics,
     /// All but `known_classes` and what depends on their layout, which `Scope::describe` adds.
     description: VmDescription,
     /// The addresses in `description.routines`.
@@ -74,6 +91,7 @@ impl Vm {
             jdk: Jdk::read(&config)?,
             layout: Layout::read(&config)?,
             marks: install::Marks::read(&config)?,
+            intrinsics: intrinsics::Intrinsics::read(&config)?,
             routines: description.routines.values().copied().collect(),
             description,
             // The program's arguments may be secret.

@@ -94,7 +94,9 @@ impl Native {
         let function = unsafe { std::mem::transmute::<usize, Function>(self.function) };
         let [a, b, c, d, e, f, g, h] = words;
         let result = function(peer::env(), Static::Anything.into(), a, b, c, d, e, f, g, h);
-        peer::take_exception().map_or(Ok(result), |message| Err(Thrown(message)))
+        // Some natives leave their exception on the real thread, where the next call into the VM would abort on it.
+        let (on_peer, on_real_thread) = (peer::take_exception(), super::scope::take_exception());
+        on_real_thread.or(on_peer).map_or(Ok(result), Err)
     }
 
     pub fn object(&self, arguments: &[Argument]) -> Result<Ref, Thrown> {

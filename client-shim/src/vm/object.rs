@@ -77,6 +77,10 @@ impl<'s> Object<'s> {
         Argument::Object(natives::wrap_object(self.local, false))
     }
 
+    pub fn is(self, other: Self) -> bool {
+        self.scope.jni(Jni::IsSameObject, self.local, other.local) as u8 != 0
+    }
+
     pub fn downgrade(self) -> WeakObject {
         let weak = self.scope.jni(Jni::NewWeakGlobalRef, self.local, 0);
         assert!(weak != 0, "the VM has no memory for a weak reference");
@@ -101,7 +105,7 @@ impl<'s> Object<'s> {
     pub fn class(self) -> Result<Klass<'s>, Thrown> {
         let jdk = &self.scope.vm.jdk;
         let wrapper = jdk.natives.type_at.object(&[self.argument(), Argument::Number(jdk.class_word as i64)])?;
-        self.scope.returned_class(wrapper).ok_or_else(|| Thrown("an object has no class".into()))
+        self.scope.returned_class(wrapper).ok_or_else(|| Thrown::Complaint("an object has no class".into()))
     }
 
     /// Zero unless it is an array.

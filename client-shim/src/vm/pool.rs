@@ -1,4 +1,4 @@
-//! Constant pools. Nothing here loads a class or runs a bootstrap method.
+//! Constant pools, as far as the VM has resolved them.
 
 use jitserver_proto::v1::Kind;
 
@@ -6,9 +6,9 @@ use super::jdk::OperandTable;
 use super::layout::PoolOffsets;
 use super::memory::Ptr;
 use super::natives::Argument;
-use super::peer::{Class, Ref};
+use super::peer::Class;
 use super::scope::Jni;
-use super::{Klass, Method, Object, Scope, Symbol, Thrown, Value};
+use super::{Klass, Object, Scope, Symbol, Thrown, Value};
 use crate::opcode::*;
 
 mod tag {
@@ -26,6 +26,9 @@ mod tag {
     pub const METHOD_TYPE: u8 = 16;
     pub const DYNAMIC: u8 = 17;
     pub const INVOKE_DYNAMIC: u8 = 18;
+    /// HotSpot's own.
+    pub const UNRESOLVED_CLASS: u8 = 100;
+    pub const UNRESOLVED_CLASS_IN_ERROR: u8 = 103;
 }
 
 /// The pool of a method that the scope keeps.
@@ -40,6 +43,8 @@ pub struct Pool<'s> {
 pub struct Member<'s> {
     opcode: u8,
     operand: u32,
+    /// The interpreter has linked it for some bytecode, so it has passed the VM's checks.
+    pub(super) is_resolved: bool,
     /// Meaningless for `invokedynamic`.
     pub class_index: u32,
     pub name: Symbol<'s>,
@@ -51,7 +56,7 @@ impl<'s> Pool<'s> {
         &self.scope.vm.layout.pool
     }
 
-    fn argument(self) -> Argument {
+    pub(super) fn argument(self) -> Argument {
         Argument::Metadata(Class::Pool, self.ptr)
     }
 
@@ -103,14 +108,15 @@ impl<'s> Pool<'s> {
                 let entry = self.ptr.follow(self.offsets().resolved_classes).element(self.pair(index).0 as usize, 8);
                 Ok(entry.and_then(|entry| entry.try_follow(0)).map(|ptr| self.scope.class(ptr)))
             }
-            // C1's code uses loaded classes without resolving their entries.
-            tag if usize::from(tag) == self.offsets().unresolved_class_tag => {
-                let arguments = [self.argument(), Argument::Number(index.into())];
-                let found = self.scope.vm.jdk.natives.class_in_pool.object(&arguments);
-                Ok(found.ok().and_then(|wrapper| self.scope.returned_class(wrapper)))
-            }
+            tag::UNRESOLVED_CLASS => self.look_up_class(index),
             _ => Ok(None),
         }
+    }
+
+    /// Also of an entry whose resolution has failed.
+    pub(super) fn unresolved_class_name(self, index: u32) -> Option<Symbol<'s>> {
+        let is_unresolved = matches!(self.tag(index), tag::UNRESOLVED_CLASS | tag::UNRESOLVED_CLASS_IN_ERROR);
+        is_unresolved.then(|| self.symbol(self.pair(index).1))
     }
 
     /// None if the operand is not one that this bytecode can have.
@@ -128,40 +134,19 @@ impl<'s> Pool<'s> {
         let cache = self.ptr.try_follow(self.offsets().cache)?;
         let entries = table.pointer.map_or(Some(cache), |pointer| cache.try_follow(pointer))?;
         let entry = Some(entry as usize).filter(|&entry| entry < entries.length())?;
-        let index = entries.read::<u16>(table.first + entry * table.stride + table.pool_index).into();
+        let entry = entries.at(table.first + entry * table.stride);
+        let index = entry.read::<u16>(table.pool_index).into();
+        let is_resolved = table.linked_bytecodes.is_some_and(|offset| entry.read::<u16>(offset) != 0);
         tags.contains(&self.tag(index)).then(|| {
             let (name, descriptor) = self.name_and_type(index);
-            Member { opcode, operand, class_index: self.pair(index).0, name, descriptor }
+            Member { opcode, operand, is_resolved, class_index: self.pair(index).0, name, descriptor }
         })
-    }
-
-    /// The resolved method, or for a linked method handle or dynamic call its adapter.
-    pub fn method(self, member: Member, caller: Method<'s>) -> Option<Method<'s>> {
-        let (operand, opcode) = member.arguments();
-        let found =
-            self.scope.vm.jdk.natives.method_in_pool.object(&[self.argument(), operand, opcode, caller.argument()]);
-        self.scope.method(found.ok()?)
     }
 
     pub fn appendix(self, member: Member) -> Result<Option<Object<'s>>, Thrown> {
         let (operand, opcode) = member.arguments();
         let found = self.scope.vm.jdk.natives.appendix_in_pool.object(&[self.argument(), operand, opcode])?;
         Ok(self.scope.returned_value(found)?.object())
-    }
-
-    /// Has the VM check access and loader constraints, as for reading the field. The named class must be loaded.
-    pub fn may_access_field(self, member: Member, is_static: bool) -> Result<bool, Thrown> {
-        let natives = &self.scope.vm.jdk.natives;
-        // No Java code runs, since the loader is known to have the class. But the VM will not look unless it may.
-        let switch = natives.can_call_java.filter(|_| self.tag(member.class_index) != tag::CLASS);
-        let allow_java = |allow: bool| switch.map(|switch| switch.call(&[Argument::Number(allow.into())])).transpose();
-        let opcode = Argument::Number(if is_static { GETSTATIC } else { GETFIELD } as i64);
-        let info = Argument::Object(Ref::array(&[0u32; 4][..natives.field_info_length]));
-        let no_method = Argument::Metadata(Class::Method, Ptr(0));
-        allow_java(true)?;
-        let holder = natives.field_in_pool.object(&[self.argument(), member.arguments().0, no_method, opcode, info]);
-        allow_java(false)?;
-        Ok(holder.is_ok_and(|holder| holder != Ref::NULL))
     }
 
     /// What `ldc` pushes, unless finding that out would run Java code.
@@ -176,10 +161,7 @@ impl<'s> Pool<'s> {
             tag::DYNAMIC if self.is_cached(index) => crate::descriptor::kind(self.name_and_type(index).1.bytes()),
             _ => return Ok(self.class(index)?.map(|class| (Kind::Object, Value::Reference(Some(class.mirror()))))),
         };
-        let arguments = [self.argument(), Argument::Number(index.into()), Argument::Number(1)];
-        // Interning a string can run out of memory.
-        let Ok(constant) = self.scope.vm.jdk.natives.constant_in_pool.object(&arguments) else { return Ok(None) };
-        Ok(Some(match (kind, self.scope.returned_value(constant)?) {
+        Ok(Some(match (kind, self.resolve_constant(index)?) {
             (Kind::Float, Value::Primitive(bits)) => (kind, Value::Primitive((bits as u32).into())),
             (Kind::Boolean | Kind::Byte | Kind::Char | Kind::Short, value) => (Kind::Int, value),
             other => other,
@@ -201,7 +183,7 @@ impl<'s> Pool<'s> {
 }
 
 impl Member<'_> {
-    fn arguments(self) -> (Argument, Argument) {
+    pub(super) fn arguments(self) -> (Argument, Argument) {
         (Argument::Number((self.operand as i32).into()), Argument::Number(self.opcode.into()))
     }
 }

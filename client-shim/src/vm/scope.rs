@@ -53,6 +53,16 @@ pub(super) fn pin_arriving_class(class: usize) {
     }
 }
 
+/// Clears what is pending on the real thread, if it has a scope.
+pub(super) fn take_exception() -> Option<Thrown> {
+    // SAFETY: as above.
+    let scope = unsafe { CURRENT.get().as_ref() }?;
+    let offsets = &scope.vm.layout.state;
+    Ptr(scope.env.0 - offsets.jni).try_follow(offsets.pending_exception)?;
+    scope.jni(Jni::ExceptionClear, 0, 0);
+    Some(Thrown::Java)
+}
+
 /// A function of a real `JNIEnv`, `JavaVM` or `jvmtiEnv`.
 pub(super) fn table_entry(interface: Ptr, index: usize) -> usize {
     interface.follow(0).read(index * 8)
@@ -84,7 +94,12 @@ impl Scope {
         let serial = SERIAL.fetch_add(1, Ordering::Relaxed);
         let (metadata, cleared_handles) = Default::default();
         let scope = Self { vm, env, serial, metadata, cleared_handles, outer: CURRENT.get() };
-        scope.jni(Jni::PushLocalFrame, LOCAL_CAPACITY, 0);
+        // -XX:MaxJNILocalCapacity may be lower. Nothing else makes this fail.
+        let is_pushed = |capacity| scope.jni(Jni::PushLocalFrame, capacity, 0) as i32 == 0;
+        if !is_pushed(LOCAL_CAPACITY) && !is_pushed(0) {
+            std::mem::forget(scope);
+            panic!("the VM has no room for references");
+        }
         CURRENT.set(&scope);
         work(&scope)
     }
@@ -158,13 +173,13 @@ impl Scope {
 
 impl Drop for Scope {
     fn drop(&mut self) {
-        CURRENT.set(self.outer);
         if let Release::Clear { sweep, .. } = &self.vm.jdk.natives.release
             && self.cleared_handles.get()
         {
             // What one sweep leaves, the next one takes.
             let _ = sweep.call(&[]);
         }
+        CURRENT.set(self.outer);
         self.metadata.take();
         self.jni(Jni::PopLocalFrame, 0, 0);
     }

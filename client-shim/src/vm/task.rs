@@ -34,7 +34,7 @@ impl Task<'_> {
             })
         });
         match verdict {
-            Ok(verdict) => verdict.unwrap_or_else(|thrown| Verdict::Never(thrown.0)),
+            Ok(verdict) => verdict.unwrap_or_else(|thrown| Verdict::Never(thrown.to_string())),
             Err(reason) => {
                 drop(super::method::MetadataHandle::owning(method.get(Field::MetadataHandle)));
                 shim::decline(&reason, osr_bci.is_some())

@@ -78,7 +78,7 @@ pub fn unary(operation: Unary, from: Ty, to: Ty, a: i64) -> Option<i64> {
         Unary::TrailingZeros => a.trailing_zeros().min(from.bits()).into(),
         Unary::BitCount => unsigned(from, a).count_ones().into(),
         Unary::ReverseBytes => a.swap_bytes() >> unused,
-        Unary::Sqrt | Unary::Floor | Unary::Ceil | Unary::Rint => return None,
+        Unary::Sqrt | Unary::Floor | Unary::Ceil | Unary::Rint | Unary::ToHalf | Unary::FromHalf => return None,
     })
 }
 

@@ -65,16 +65,16 @@ impl Memory {
         let published = match node.op {
             Op::Store(access, _) if access.is_plain() && access.scale.is_none() => &node.args[1..],
             Op::Load(_) | Op::ClassOf | Op::Lock(_) | Op::Unlock(_) | Op::Guard(..) | Op::If(_) | Op::Holds(_) => &[],
+            Op::KeepAlive => &[],
             _ => &node.args[..],
         };
         published.iter().for_each(|&object| self.publish(object));
-        match (node.op, node.op.writes()) {
-            (Op::Store(access, _), _) if access.is_plain() => self.overwrite(graph, access, &node.args),
-            (_, Some(Alias::Runtime)) | (_, None) => {}
-            (_, Some(written)) => {
-                let is_hit = |alias: Alias| alias == written || written == Alias::Unknown && !alias.survives_calls();
-                self.cells.retain(|cell| !is_hit(cell.access.alias) || self.private.contains(&cell.base));
+        match node.op {
+            Op::Store(access, _) if access.is_plain() => self.overwrite(graph, access, &node.args),
+            op if op.writes().is_some() || op.is_safepoint() => {
+                self.cells.retain(|cell| !op.outdates(cell.access.alias) || self.private.contains(&cell.base));
             }
+            _ => {}
         }
         if graph[value].op.is_allocation() {
             if self.private.len() == MAX_PRIVATE_OBJECTS {

@@ -10,7 +10,7 @@ const MAX_DIMENSIONS: usize = 255;
 
 impl Builder<'_> {
     pub fn class(&mut self, class: ClassId) -> Value {
-        self.graph.intern(Op::Class(class), Ty::Long)
+        self.graph.intern(Op::Class(class), Ty::Class)
     }
 
     pub fn object(&mut self, id: ObjectId) -> Value {
@@ -50,7 +50,7 @@ impl Builder<'_> {
     pub fn class_of(&mut self, object: Value) -> Value {
         match self.stamp(object).exact_class() {
             Some(class) => self.class(class),
-            None => self.pure(Op::ClassOf, Ty::Long, &[object], Stamp::any(Ty::Long)),
+            None => self.pure(Op::ClassOf, Ty::Class, &[object], Stamp::any(Ty::Class)),
         }
     }
 
@@ -72,10 +72,24 @@ impl Builder<'_> {
         match self.graph.object(mirror).and_then(|id| self.oracle.object(id, Urgency::Wanted)) {
             Some(info) => match info.mirrored_class {
                 Some(class) => self.class(class),
-                None => self.long(0),
+                None => self.zero(Ty::Class),
             },
-            None => self.metadata(Kind::Long, mirror, self.oracle.vm.objects.mirror_class),
+            None => self.class_at(Alias::Metadata, mirror, self.oracle.vm.objects.mirror_class),
         }
+    }
+
+    /// The address of a class that the base keeps loaded, or zero.
+    pub fn class_at(&mut self, alias: Alias, base: Value, offset: i32) -> Value {
+        self.load(Access { ty: Ty::Class, ..Access::at(Kind::Long, alias, offset) }, &[base], Stamp::any(Ty::Class))
+    }
+
+    pub fn raw_address_at(&mut self, base: Value, offset: i32) -> Value {
+        let access = Access { ty: Ty::Raw, ..Access::at(Kind::Long, Alias::Runtime, offset) };
+        self.load(access, &[base], Stamp::any(Ty::Raw))
+    }
+
+    pub fn thread(&mut self) -> Value {
+        self.append(Op::Thread, Ty::Raw, &[], None)
     }
 
     pub fn metadata(&mut self, kind: Kind, base: Value, offset: i32) -> Value {
@@ -100,7 +114,7 @@ impl Builder<'_> {
     /// Boolean arrays count as byte arrays.
     pub fn element(&self, kind: Kind) -> Access {
         let (layout, kind) = (&self.oracle.vm.objects, if kind == Kind::Boolean { Kind::Byte } else { kind });
-        Access { kind, alias: Alias::Element(kind), offset: layout.elements(kind), scale: Some(layout.scale(kind)) }
+        Access::indexed(kind, Alias::Element(kind), layout.elements(kind), layout.scale(kind))
     }
 
     /// Moves the constant part of an index into the offset.
@@ -126,7 +140,7 @@ impl Builder<'_> {
 
     pub fn address(&mut self, access: Access, address: &[Value]) -> Value {
         let (access, address) = self.fold_address(access, address);
-        self.append(Op::Address(access), Ty::Long, &address, None)
+        self.append(Op::Address(access), Ty::Raw, &address, None)
     }
 
     pub fn knows_content(&self, access: Access, address: &[Value]) -> bool {
@@ -134,7 +148,7 @@ impl Builder<'_> {
     }
 
     pub fn load(&mut self, access: Access, address: &[Value], stamp: Stamp) -> Value {
-        let ty = Ty::of(access.kind);
+        let ty = access.ty;
         let (access, address) = self.fold_address(access, address);
         match access.alias {
             _ if self.graph[address[0]].op == Op::Boxed(access) => return self.graph[address[0]].args[1],

@@ -55,6 +55,7 @@ impl Builder<'_> {
     pub(super) fn unary_range(&self, operation: Unary, to: Ty, a: Value) -> Option<Stamp> {
         let (from, x) = (self.ty(a), self.stamp(a));
         match operation {
+            Unary::ToHalf => Some(Stamp::of_kind(Kind::Short)),
             _ if from.is_float() || to.is_float() => None,
             Unary::Negate => fitting(to, [x.low, x.high].map(|end| -i128::from(end))),
             Unary::Abs => fitting(to, [0, x.low, x.high].map(|end| i128::from(end).abs())),

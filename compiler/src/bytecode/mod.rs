@@ -2,6 +2,7 @@
 
 mod blocks;
 mod decode;
+mod handlers;
 mod liveness;
 mod monitors;
 mod nesting;

@@ -83,6 +83,8 @@ pub struct MethodInfo {
     pub reserved_stack_access: bool,
     pub changes_current_thread: bool,
     pub scoped: bool,
+    pub blackhole: bool,
+    pub intrinsic_disabled: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -192,6 +192,7 @@ pub struct ThreadLayout {
     pub card_queue_index: i32,
     pub card_queue_buffer: i32,
     pub monitor_owner_id: i32,
+    pub unlocked_monitor: i32,
 }
 
 /// The collector's part.
@@ -217,9 +218,9 @@ pub struct Conventions {
     pub return_poll_by_watermark: bool,
     pub inline_cache_sentinel: u64,
     pub inline_cache_class: i32,
-    pub static_entry_checks_initialization: bool,
     pub max_oop_map_offset: u32,
     pub safepoints_in_counted_loops: bool,
+    pub trusts_reflection: bool,
 }
 
 /// The VM's numbers for the reasons and actions of traps.
@@ -250,4 +251,5 @@ pub struct Processor {
     pub avx: bool,
     pub avx2: bool,
     pub fma: bool,
+    pub f16c: bool,
 }

@@ -5,6 +5,8 @@
 
 mod cfg;
 mod condition;
+mod effects;
+mod handlers;
 mod op;
 mod print;
 mod stamp;
@@ -17,6 +19,7 @@ use std::ops::{Index, IndexMut};
 
 pub use cfg::Cfg;
 pub use condition::*;
+pub use handlers::*;
 pub use op::*;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -72,12 +75,16 @@ impl Block {
 pub enum Ty {
     Void,
     Int,
-    /// Also a raw address, such as a class's.
+    /// Also an address that no safepoint can spoil, such as one that `Unsafe` was given.
     Long,
     Float,
     Double,
     /// A full-width reference.
     Ref,
+    /// An address in a class, or zero. It is valid while the object lives from which it was read.
+    Class,
+    /// An address that is valid up to the next safepoint: in an object, of a method, or of the thread.
+    Raw,
 }
 
 impl Ty {
@@ -96,7 +103,7 @@ impl Ty {
         match self {
             Ty::Void => Kind::Void,
             Ty::Int => Kind::Int,
-            Ty::Long => Kind::Long,
+            Ty::Long | Ty::Class | Ty::Raw => Kind::Long,
             Ty::Float => Kind::Float,
             Ty::Double => Kind::Double,
             Ty::Ref => Kind::Object,
@@ -105,6 +112,10 @@ impl Ty {
 
     pub fn is_float(self) -> bool {
         matches!(self, Ty::Float | Ty::Double)
+    }
+
+    pub fn is_address(self) -> bool {
+        matches!(self, Ty::Class | Ty::Raw)
     }
 
     pub fn bits(self) -> u32 {
@@ -124,6 +135,8 @@ pub struct Node {
     pub block: Block,
     /// What holds of the result wherever it is used.
     pub stamp: Stamp,
+    /// The stamp may rest on any test that dominates this block, so the node must stay below it.
+    pub proven_in: Block,
 }
 
 #[derive(Clone, Default)]
@@ -160,8 +173,15 @@ impl Graph {
 
     /// The caller puts it into the block.
     pub fn add_node(&mut self, block: Block, op: Op, ty: Ty, args: &[Value]) -> Value {
-        self.nodes.push(Node { op, ty, args: Args::from_slice(args), state: None, block, stamp: Stamp::any(ty) });
+        let (args, stamp) = (Args::from_slice(args), Stamp::any(ty));
+        self.nodes.push(Node { op, ty, args, state: None, block, stamp, proven_in: block });
         Value::new(self.nodes.len() - 1)
+    }
+
+    /// For a node that moves up to a dominator, where nothing is known of it.
+    pub fn lift(&mut self, value: Value, block: Block) {
+        let node = &mut self[value];
+        (node.block, node.proven_in, node.stamp) = (block, block, Stamp::any(node.ty));
     }
 
     pub fn add_state(&mut self, state: FrameState) -> StateId {
@@ -176,7 +196,7 @@ impl Graph {
         }
         let value = self.add_node(Block::ENTRY, op, ty, &[]);
         self[value].stamp = match (op, ty) {
-            (Op::Constant(bits), Ty::Int | Ty::Long) => Stamp::range(bits, bits),
+            (Op::Constant(bits), Ty::Int | Ty::Long | Ty::Class | Ty::Raw) => Stamp::range(bits, bits),
             (Op::Constant(0), Ty::Ref) => Stamp::NULL,
             (_, Ty::Ref) => Stamp::NON_NULL,
             _ => Stamp::any(ty),

@@ -1,6 +1,6 @@
 //! The operations. Allocation, locking, barriers and type checks stay single nodes until code is emitted.
 
-use super::{Predicate, Site, Trap};
+use super::{Predicate, Site, Trap, Ty};
 use crate::facts::{ClassId, Kind, MethodId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -45,8 +45,15 @@ pub enum Op {
     Store(Access, Barriers),
     /// The new value follows the address, and then for a comparison the expected one.
     Atomic(Atomic, Access),
-    /// A raw pointer into an object. Only the [`Op::Leaf`] that follows may use it, before any safepoint.
+    /// A raw pointer into an object.
     Address(Access),
+    /// 1 if a `Reference` refers to the second argument. The collector does not hear of this read, so the referent
+    /// must never be a value of its own.
+    RefersTo,
+    /// The object is reachable up to here.
+    KeepAlive,
+    /// The arguments are computed, and escape.
+    Blackhole,
     /// No access moves across it. Only a full fence needs an instruction.
     Fence {
         full: bool,
@@ -123,6 +130,9 @@ pub enum Unary {
     TrailingZeros,
     BitCount,
     ReverseBytes,
+    /// Between a float and the bits of a half-precision one, as a short.
+    ToHalf,
+    FromHalf,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -166,6 +176,8 @@ pub enum Comparison {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Access {
     pub kind: Kind,
+    /// [`Ty::of`] the kind, unless the word is an address.
+    pub ty: Ty,
     pub alias: Alias,
     pub offset: i32,
     /// Absent without an index.
@@ -174,7 +186,16 @@ pub struct Access {
 
 impl Access {
     pub fn at(kind: Kind, alias: Alias, offset: i32) -> Self {
-        Self { kind, alias, offset, scale: None }
+        Self { kind, ty: Ty::of(kind), alias, offset, scale: None }
+    }
+
+    pub fn indexed(kind: Kind, alias: Alias, offset: i32, scale: u8) -> Self {
+        Self { scale: Some(scale), ..Self::at(kind, alias, offset) }
+    }
+
+    /// For another kind at the same place.
+    pub fn seen_as(self, kind: Kind) -> Self {
+        Self { kind, ty: Ty::of(kind), ..self }
     }
 
     /// It covers exactly one field or element, and has no order to keep with other threads.
@@ -191,11 +212,12 @@ impl Access {
 /// Accesses of different classes never touch the same memory, except for [`Alias::Unknown`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Alias {
-    /// A `trusted` one is final, and out of reflection's reach.
+    /// Even a final one may be written, by reflection or `Unsafe`.
     Field {
         holder: ClassId,
         offset: u32,
-        trusted: bool,
+        /// It says whether an arena is open, and is read without synchronisation.
+        is_arena_state: bool,
     },
     Element(Kind),
     ArrayLength,
@@ -204,17 +226,9 @@ pub enum Alias {
     /// Data of the VM that may change at any time. A reference in it is full-width.
     Runtime,
     /// What `Reference.get` reads: the collector clears it, and must hear of each read.
-    Referent {
-        keeps_alive: bool,
-    },
+    Referent,
     /// What `Unsafe` touches, and volatile fields.
     Unknown,
-}
-
-impl Alias {
-    pub fn survives_calls(self) -> bool {
-        matches!(self, Alias::Field { trusted: true, .. })
-    }
 }
 
 /// The collector's barriers that a store of a reference needs.
@@ -332,49 +346,6 @@ impl Op {
 
     pub fn is_terminator(self) -> bool {
         matches!(self, Op::Goto | Op::If(_) | Op::Table(_) | Op::Catch | Op::Return | Op::Unwind | Op::Trap(_))
-    }
-
-    /// Equal arguments give an equal result, and nothing else happens.
-    pub fn is_pure(self) -> bool {
-        match self {
-            Op::Unary(_) | Op::Binary(_) | Op::Compare(_) | Op::FusedMultiplyAdd => true,
-            Op::Boxed(_) => true,
-            Op::Holds(_) | Op::Select(_) | Op::ClassOf | Op::MirrorOf | Op::InterfaceMethods(_) => true,
-            Op::Leaf { effect: Effect::Pure, .. } => true,
-            Op::Load(access) => matches!(access.alias, Alias::ArrayLength | Alias::Metadata),
-            _ => false,
-        }
-    }
-
-    /// It can go if nothing uses its result.
-    pub fn is_removable(self) -> bool {
-        match self {
-            // A program may count on the fault of a raw read.
-            Op::Load(access) => access.alias != Alias::Unknown,
-            Op::Parameter(_) | Op::Phi | Op::Address(_) | Op::Thread | Op::New { .. } | Op::NewArray { .. } => true,
-            Op::Leaf { effect: Effect::Reads, .. } => true,
-            other => other.is_pure() || other.is_floating(),
-        }
-    }
-
-    /// What it may write, or make visible of other threads' writes.
-    pub fn writes(self) -> Option<Alias> {
-        match self {
-            Op::Store(access, _) => Some(access.alias),
-            Op::Leaf { effect: Effect::Writes(alias), .. } => Some(alias),
-            Op::Vector(_) | Op::Pause => Some(Alias::Unknown),
-            Op::Atomic(..) | Op::Fence { .. } | Op::Lock(_) | Op::Unlock(_) | Op::Call(_) => Some(Alias::Unknown),
-            _ => None,
-        }
-    }
-
-    /// The collector may run here, and execution then go on in this code.
-    pub fn is_safepoint(self) -> bool {
-        matches!(self, Op::New { .. } | Op::NewArray { .. } | Op::Lock(_) | Op::Call(_) | Op::Runtime(_) | Op::Poll)
-    }
-
-    pub fn needs_state(self) -> bool {
-        self.is_safepoint() || matches!(self, Op::Guard(..) | Op::Trap(_) | Op::LoopEntry(_) | Op::Checkpoint)
     }
 
     pub fn predicate(self) -> Option<Predicate> {

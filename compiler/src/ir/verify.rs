@@ -4,7 +4,9 @@
 //! - each definition dominates its uses, in frame states too;
 //! - operands have the types that their operation takes;
 //! - exactly the nodes that need a state have one, and callers in it are in a call;
-//! - a raw pointer into an object is used before the next safepoint.
+//! - a raw address is used in its block and before the next safepoint, and a class's comes from an object;
+//! - no node has moved above the tests that its stamp may rest on;
+//! - the VM can resume the state of each safepoint, and no handler of an `OutOfMemoryError` needs a virtual object.
 
 use super::*;
 use crate::code::Resume;
@@ -79,11 +81,14 @@ impl Verifier<'_> {
         let dominates = if home == block { defined < position } else { self.cfg.dominates(home, block) };
         ensure!(dominates, "{used:?} does not dominate it");
         ensure!(graph[used].ty != Ty::Void, "{used:?} has no result");
-        if let Op::Address(_) = graph[used].op {
+        if graph[used].ty == Ty::Raw {
             let phis = graph[home].phis.len();
-            ensure!(home == block, "{used:?} leaves its block");
-            let between = &graph[home].body[defined - phis..=position - phis];
-            ensure!(!between.iter().any(|&value| graph[value].op.is_safepoint()), "{used:?} crosses a safepoint");
+            ensure!(home == block && position != usize::MAX, "{used:?} leaves its block");
+            let (user, between) = graph[home].body[defined - phis..=position - phis].split_last().expect("it is used");
+            // A call has read the method's entry before it can stop.
+            let is_found = matches!(graph[*user].op, Op::Call(call) if call.dispatch == Dispatch::Found);
+            let mut passed = between.iter().chain((!is_found).then_some(user));
+            ensure!(!passed.any(|&value| graph[value].op.is_safepoint()), "{used:?} crosses a safepoint");
         }
         Ok(())
     }
@@ -92,6 +97,7 @@ impl Verifier<'_> {
         if let Op::Virtual { .. } = self.graph[used].op {
             return self.graph[used].args.iter().try_for_each(|&field| self.check_use_in_state(field, block, position));
         }
+        ensure!(!self.graph[used].ty.is_address(), "the address {used:?} is in its state");
         self.check_use(used, block, position)
     }
 
@@ -113,7 +119,13 @@ impl Verifier<'_> {
             ensure!(graph.frames(state).skip(1).all(|frame| frame.resume == Resume::InCall), "a caller is in no call");
             let traps = matches!(node.op, Op::Guard(..) | Op::Trap(_));
             ensure!(!traps || graph[state].resume != Resume::InCall, "it traps into a call");
+            ensure!(!node.op.is_safepoint() || !graph[state].repeats_throw, "the VM cannot resume its state");
         }
+        for needed in graph.state_for_errors(node).into_iter().flat_map(|state| graph.needed_after_error(state)) {
+            ensure!(!matches!(graph[needed].op, Op::Virtual { .. }), "a handler of its error needs a virtual object");
+        }
+        let is_proven = self.cfg.is_reachable(node.proven_in) && self.cfg.dominates(node.proven_in, node.block);
+        ensure!(is_proven, "its stamp was proven only in {:?}", node.proven_in);
         ensure!(has_fitting_types(graph, node), "its operands have the wrong types");
         Ok(())
     }
@@ -125,16 +137,34 @@ fn has_fitting_types(graph: &Graph, node: &Node) -> bool {
         let is_float = matches!(predicate.test, Test::FloatEqual | Test::FloatLess | Test::FloatLessOrEqual);
         ty(0) == ty(1) && ty(0).is_float() == is_float
     });
+    let has_anchor = node.ty != Ty::Class
+        || match node.op {
+            Op::ClassOf | Op::InterfaceMethods(_) | Op::Load(_) => matches!(ty(0), Ty::Ref | Ty::Class),
+            op => op == Op::Phi,
+        };
     operands_fit
+        && has_anchor
         && match node.op {
+            // Arithmetic would hide an address from the rules for it.
+            Op::Unary(_) | Op::Binary(_) if ty(0).is_address() => false,
+            Op::Address(_) | Op::Thread => node.ty == Ty::Raw,
+            Op::MirrorOf | Op::InterfaceMethods(_) => ty(0) == Ty::Class,
             Op::Phi | Op::FusedMultiplyAdd => (0..node.args.len()).all(|index| ty(index) == node.ty),
             Op::Binary(operation) => ty(0) == node.ty && ty(1) == if operation.is_shift() { Ty::Int } else { node.ty },
             Op::Compare(_) => ty(0) == ty(1) && node.ty == Ty::Int,
             Op::Select(_) => ty(2) == node.ty && ty(3) == node.ty,
-            Op::Load(access) => node.args.len() == access.operands() && node.ty == Ty::of(access.kind),
-            Op::Store(access, _) | Op::Atomic(_, access) => ty(access.operands()) == Ty::of(access.kind),
-            Op::ClassOf | Op::Lock(_) | Op::Unlock(_) | Op::Unwind => ty(0) == Ty::Ref,
-            Op::New { .. } | Op::NewArray { .. } => ty(0) == Ty::Long && ty(1) == Ty::Int,
+            Op::Load(access) => {
+                node.args.len() == access.operands() && node.ty == access.ty && !is_misread(access, ty(0))
+            }
+            Op::Store(access, _) | Op::Atomic(_, access) => ty(access.operands()) == access.ty,
+            Op::ClassOf => ty(0) == Ty::Ref && node.ty == Ty::Class,
+            Op::Lock(_) | Op::Unlock(_) | Op::Unwind | Op::KeepAlive | Op::RefersTo => ty(0) == Ty::Ref,
+            Op::New { .. } | Op::NewArray { .. } => ty(0) == Ty::Class && ty(1) == Ty::Int,
             _ => true,
         }
+}
+
+/// Each whole word that code reads from a class is an address, and must have a type that says so.
+fn is_misread(access: Access, base: Ty) -> bool {
+    base == Ty::Class && access.ty == Ty::Long
 }

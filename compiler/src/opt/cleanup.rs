@@ -52,7 +52,7 @@ fn remove_trivial_phis(graph: &mut Graph) {
 fn remove_dead_nodes(graph: &mut Graph) {
     let (mut live, mut live_states) = (vec![false; graph.nodes.len()], vec![false; graph.states.len()]);
     let placed = graph.blocks.iter().flat_map(|block| &block.body).copied();
-    let mut work: Vec<Value> = placed.filter(|&value| !graph[value].op.is_removable()).collect();
+    let mut work: Vec<Value> = placed.filter(|&value| !graph.is_removable(value)).collect();
     while let Some(value) = work.pop() {
         if std::mem::replace(&mut live[value.index()], true) {
             continue;
@@ -77,7 +77,8 @@ fn join_blocks(graph: &mut Graph) {
             && graph[graph.terminator(block)].op == Op::Goto
         {
             let taken = std::mem::take(&mut graph[next]);
-            taken.body.iter().for_each(|&value| graph[value].block = block);
+            // Each block runs whenever the other does, so the same holds in both.
+            taken.body.iter().for_each(|&value| (graph[value].block, graph[value].proven_in) = (block, block));
             for &(successor, _) in &taken.successors {
                 graph[successor].predecessors.iter_mut().filter(|from| **from == next).for_each(|from| *from = block);
             }

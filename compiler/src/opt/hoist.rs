@@ -3,7 +3,7 @@
 //! A load moves only if what is known before the loop proves its address good. A guard that moves may fail where the
 //! original would never have run, so it is a bet of its own, and resumes at the loop's entry.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::rebuild::Rebuilder;
 use crate::build::Builder;
@@ -18,7 +18,8 @@ const HOT_CALL_SHARE: f32 = 0.3;
 
 #[derive(Default)]
 pub struct Loop {
-    writes: FxHashSet<Alias>,
+    /// One of its operations for each way to outdate a read: by what it writes, and by whether it allocates.
+    writers: FxHashMap<(Option<Alias>, bool), Op>,
     /// Across calls a value lives in the frame, from where it comes no cheaper than anew.
     calls_often: bool,
     entry: Option<Entry>,
@@ -42,7 +43,8 @@ pub struct Loops {
 
 impl Loop {
     fn may_write(&self, alias: Alias) -> bool {
-        self.writes.contains(&alias) || self.writes.contains(&Alias::Unknown) && !alias.survives_calls()
+        // Most loops that write at all have a call.
+        self.writers.contains_key(&(Some(Alias::Unknown), false)) || self.writers.values().any(|op| op.outdates(alias))
     }
 }
 
@@ -57,9 +59,12 @@ impl Loops {
                 {
                     element_kinds.insert(node.args[0], kind);
                 }
-                let Some(alias) = node.op.writes() else { continue };
+                let way = (node.op.writes(), node.op.is_allocation());
+                if way == (None, false) {
+                    continue;
+                }
                 for index in cfg.loops_around(block) {
-                    loops[index].writes.insert(alias);
+                    loops[index].writers.insert(way, node.op);
                     let is_hot = cfg.frequency(block) >= HOT_CALL_SHARE * cfg.frequency(cfg.loops[index].header);
                     loops[index].calls_often |= is_hot && matches!(node.op, Op::Call(_));
                 }

@@ -72,6 +72,7 @@ fn allocate_just_before_copy(graph: &mut Graph, vm: &VmDescription, block: Block
     let is_harmless = |node: &Node| {
         node.op.writes().is_none()
             && !node.op.is_safepoint()
+            && node.ty != Ty::Raw
             && !node.args.contains(&array)
             && node.state.is_none_or(|state| !graph.state_values(state).contains(&array))
     };

@@ -1,5 +1,6 @@
 //! The passes between parsing and register allocation, and their order.
 
+mod anchors;
 mod cleanup;
 mod escape;
 mod hoist;
@@ -75,6 +76,8 @@ impl Optimizer<'_> {
             initialize::simplify_initialization(&mut graph, self.oracle.vm);
             (self.inspect)("initialize", &graph);
         }
+        anchors::keep_classes_loaded(&mut graph);
+        (self.inspect)("anchors", &graph);
         graph
     }
 

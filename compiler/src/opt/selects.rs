@@ -1,5 +1,8 @@
 //! Turns a branch that only chooses between values into conditional moves, if the processor may find it hard to
 //! predict, and drops one that chooses nothing.
+//!
+//! The arms hold only arithmetic that cannot fail, so both may run. Their nodes lose their stamps, which held under the
+//! test alone.
 
 use crate::ir::*;
 
@@ -58,7 +61,8 @@ impl Diamond {
             [] => true,
             [choice] if as_truth(graph, choice).is_some() => sets_flags,
             _ => {
-                let are_integers = choices.iter().all(|choice| !graph[choice[0]].ty.is_float());
+                let are_integers =
+                    choices.iter().all(|choice| matches!(graph[choice[0]].ty, Ty::Int | Ty::Long | Ty::Ref));
                 sets_flags && are_integers && choices.len() <= MAX_SELECTS && rarer >= MIN_PROBABILITY
             }
         }
@@ -86,7 +90,7 @@ impl Diamond {
             }
             graph[phi].args.remove(dropped);
         }
-        added.iter().for_each(|&value| graph[value].block = block);
+        added.iter().for_each(|&value| graph.lift(value, block));
         (graph[branch].op, graph[branch].args) = (Op::Goto, Args::new());
         let end = graph[block].body.len() - 1;
         graph[block].body.splice(end..end, added);

@@ -68,7 +68,8 @@ impl Parser<'_> {
         }
         let (state, zero) = (self.state_before(), self.build.int(0));
         self.build.append(Op::LoopEntry(self.site().at(lengths.len())), Ty::Void, &[], Some(state));
-        let header = self.build.open_loop(|alias| alias == Alias::Element(Kind::Object));
+        let allocation = self.build.graph[array].op;
+        let header = self.build.open_loop(|alias| alias == Alias::Element(Kind::Object) || allocation.outdates(alias));
         let index = self.build.open_phi(&[zero]);
         let done = self.build.continue_if(Test::Less.of(index, lengths[0]), 0.8);
         let inner = self.allocate_nest(&classes[1..], &lengths[1..]);
@@ -160,7 +161,7 @@ impl Parser<'_> {
         let is_null = self.build.is_null(value);
         let null = self.build.continue_if(!is_null, 0.9);
         let (class, array_class) = (self.build.class_of(value), self.build.class_of(array));
-        let element = self.build.metadata(Kind::Long, array_class, self.oracle.vm.classes.element_class);
+        let element = self.build.class_at(Alias::Metadata, array_class, self.oracle.vm.classes.element_class);
         self.check(Test::Subclass.of(class, element), Reason::ArrayStoreCheck, exception);
         let paths = self.build.leave().into_iter().chain(null).collect();
         self.build.merge(paths);

@@ -111,9 +111,9 @@ impl Parser<'_> {
         if self.build.is_dead() {
             return;
         }
+        self.note_escape(&site.args);
         let found = site.bound.is_none().then(|| self.find_method(site)).flatten();
         let args: Args = site.args.iter().copied().chain(found).collect();
-        self.note_escape(&args);
         let dispatch = match site.bound {
             Some(_) if site.method.flags.is_static() => Dispatch::Static,
             Some(_) => Dispatch::Direct,

@@ -64,7 +64,8 @@ impl Parser<'_> {
         if let Some(trap) = self.bet(Bet::Passes(reason), reason).filter(|_| !has_failed) {
             return self.guard(condition, trap);
         }
-        if self.request.exceptions_watched {
+        // For `athrow`, see `FrameState::repeats_throw`.
+        if self.request.exceptions_watched || self.scope.method.is_throw(self.scope.instruction) {
             return self.interpret_unless(condition, reason);
         }
         let (passes, fails) = self.build.branch(condition, PASSING_PROBABILITY);

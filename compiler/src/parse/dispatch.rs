@@ -5,7 +5,7 @@ use super::branches::probability;
 use super::calls::CallSite;
 use crate::bytecode::opcode;
 use crate::code::Assumption;
-use crate::facts::{ClassId, Kind, MethodId, MethodInfo, Urgency};
+use crate::facts::{ClassId, MethodId, MethodInfo, Urgency};
 use crate::ir::*;
 
 const MAX_TARGETS: usize = 4;
@@ -180,7 +180,7 @@ impl Parser<'_> {
         if site.opcode != opcode::INVOKEINTERFACE {
             let offset = vm.classes.vtable + 8 * method.vtable_index? as i32;
             let class = self.build.class_of(site.args[0]);
-            return Some(self.build.runtime_data(Kind::Long, class, offset));
+            return Some(self.build.raw_address_at(class, offset));
         }
         let index =
             method.itable_index.filter(|_| vm.classes.itable_entry_size != 0 && self.options.enables("itable"))?;
@@ -188,10 +188,10 @@ impl Parser<'_> {
         let [_, methods] = [site.link.named_class?, method.holder]
             .map(|interface| {
                 let class = self.build.class_of(site.args[0]);
-                self.build.pure(Op::InterfaceMethods(interface), Ty::Long, &[class], Stamp::any(Ty::Long))
+                self.build.pure(Op::InterfaceMethods(interface), Ty::Class, &[class], Stamp::any(Ty::Class))
             })
             .map(|methods| self.unless_missing(methods));
-        let found = self.build.runtime_data(Kind::Long, methods, 8 * index as i32);
+        let found = self.build.raw_address_at(methods, 8 * index as i32);
         Some(self.unless_missing(found))
     }
 

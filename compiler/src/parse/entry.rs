@@ -57,7 +57,7 @@ impl Parser<'_> {
     fn take_over_from_interpreter(&mut self) {
         let method = self.scope.method.clone();
         let (analysis, locals) = (&method.analysis, usize::from(method.body.bytecode.max_locals));
-        let buffer = self.build.append(Op::Parameter(0), Ty::Long, &[], None);
+        let buffer = self.build.append(Op::Parameter(0), Ty::Raw, &[], None);
         let word = |parser: &mut Self, kind, index: usize| parser.build.runtime_data(kind, buffer, 8 * index as i32);
         let locks = analysis.entry_locks + usize::from(method.info.flags.is_synchronized());
         for lock in 0..locks {

@@ -7,6 +7,8 @@ use crate::facts::{Handler, Link, Urgency};
 use crate::ir::*;
 
 const CATCH_PROBABILITY: f32 = 0.8;
+const CATCHING_OUT_OF_MEMORY: [&str; 4] =
+    ["java/lang/Throwable", "java/lang/Error", "java/lang/VirtualMachineError", "java/lang/OutOfMemoryError"];
 
 impl Parser<'_> {
     pub fn throwable(&self) -> Stamp {
@@ -18,6 +20,30 @@ impl Parser<'_> {
         let scope = &self.scope;
         let mut handlers = handlers_at(&scope.method.body.bytecode.handlers, scope.bci());
         scope.is_protected || !scope.frame.locks.is_empty() || handlers.next().is_some()
+    }
+
+    pub fn error_handlers(&mut self, instruction: usize) -> ErrorHandlers {
+        let (method, mut all) = (self.scope.method.clone(), ErrorHandlers::default());
+        for handler in handlers_at(&method.body.bytecode.handlers, method.analysis.instructions[instruction].bci) {
+            let key = (method.info.id, *handler);
+            let one = self.error_handlers.get(&key).copied().unwrap_or_else(|| self.as_error_handler(handler));
+            self.error_handlers.insert(key, one);
+            all = ErrorHandlers { reach: all.reach.max(one.reach), locals: all.locals | one.locals };
+        }
+        all
+    }
+
+    fn as_error_handler(&self, handler: &Handler) -> ErrorHandlers {
+        let method = &self.scope.method;
+        let symbol = Symbol { opcode: opcode::INSTANCEOF, operand: handler.catch_type.into() };
+        if handler.catch_type != 0
+            && let Some(Link::Class(class)) = self.oracle.link(method.key(symbol), Urgency::Incidental)
+            && let Some(class) = self.oracle.class(class, Urgency::Incidental)
+            && !CATCHING_OUT_OF_MEMORY.iter().any(|name| class.is(name))
+        {
+            return ErrorHandlers::default();
+        }
+        method.analysis.describe_handler(handler.handler.into(), method.body.bytecode.max_locals)
     }
 
     pub fn throw_top(&mut self) {

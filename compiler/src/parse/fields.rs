@@ -6,19 +6,15 @@ use crate::code::Assumption;
 use crate::facts::*;
 use crate::ir::*;
 
-const VALUE_CLASSES: [&str; 9] =
-    ["String", "Boolean", "Byte", "Character", "Short", "Integer", "Long", "Float", "Double"];
-/// Besides `java.lang`, the JDK's packages whose final fields the VM itself takes for constants.
-const TRUSTED_PREFIXES: [&str; 9] = [
-    "java/lang/invoke/",
-    "sun/invoke/",
-    "java/lang/reflect/",
-    "jdk/internal/reflect/",
-    "jdk/internal/foreign/",
-    "java/lang/foreign/",
-    "java/util/concurrent/atomic/AtomicIntegerFieldUpdater$",
-    "java/util/concurrent/atomic/AtomicLongFieldUpdater$",
-    "java/util/concurrent/atomic/AtomicReferenceFieldUpdater$",
+/// Where C2 takes the final fields of a constant object for constants. Subpackages do not count.
+const TRUSTED_PACKAGES: [&str; 5] =
+    ["java/lang", "java/lang/invoke", "sun/invoke", "jdk/internal/foreign", "jdk/incubator/foreign"];
+const LATER_TRUSTED_PACKAGES: [&str; 3] = ["java/lang/reflect", "jdk/internal/reflect", "jdk/internal/foreign/layout"];
+const TRUSTED_CLASSES: [&str; 4] = [
+    "java/util/concurrent/atomic/AtomicIntegerFieldUpdater$AtomicIntegerFieldUpdaterImpl",
+    "java/util/concurrent/atomic/AtomicLongFieldUpdater$CASUpdater",
+    "java/util/concurrent/atomic/AtomicLongFieldUpdater$LockedUpdater",
+    "java/util/concurrent/atomic/AtomicReferenceFieldUpdater$AtomicReferenceFieldUpdaterImpl",
 ];
 /// From this version on, only an initialiser may write a final field.
 const STRICT_FINALS_VERSION: u16 = 53;
@@ -28,9 +24,9 @@ impl ClassInfo {
         self.is_jdk && *self.name == *name
     }
 
-    fn has_trusted_finals(&self) -> bool {
-        let is_in_lang = self.name.strip_prefix("java/lang/").is_some_and(|rest| !rest.contains('/'));
-        self.is_jdk && (is_in_lang || TRUSTED_PREFIXES.iter().any(|prefix| self.name.starts_with(prefix)))
+    /// Empty for a class that is not the JDK's.
+    fn jdk_package(&self) -> &str {
+        self.name.rsplit_once('/').filter(|_| self.is_jdk).map_or("", |(package, _)| package)
     }
 }
 
@@ -80,12 +76,12 @@ impl Parser<'_> {
             && (*method.info.name == *initializer || method.body.bytecode.class_file_version < STRICT_FINALS_VERSION)
     }
 
-    /// Reflection cannot write the final fields of these classes.
-    fn has_immutable_finals(&self, holder: &ClassInfo) -> bool {
-        let is_value = |name: &str| holder.is_jdk && VALUE_CLASSES.contains(&name);
+    fn has_trusted_finals(&self, holder: &ClassInfo) -> bool {
         let superclass = || self.oracle.class(holder.superclass.filter(|_| holder.flags.is_final())?, Urgency::Wanted);
         holder.is_hidden
-            || holder.name.strip_prefix("java/lang/").is_some_and(is_value)
+            || TRUSTED_PACKAGES.contains(&holder.jdk_package())
+            || self.oracle.vm.conventions.trusts_reflection && LATER_TRUSTED_PACKAGES.contains(&holder.jdk_package())
+            || TRUSTED_CLASSES.iter().any(|name| holder.is(name))
             || superclass().is_some_and(|superclass| superclass.is("java/lang/Record"))
     }
 
@@ -93,8 +89,8 @@ impl Parser<'_> {
         let alias = if field.flags.is_volatile() {
             Alias::Unknown
         } else {
-            let trusted = field.flags.is_final() && !field.flags.is_static() && self.has_immutable_finals(holder);
-            Alias::Field { holder: field.holder, offset: field.offset, trusted }
+            let is_arena_state = *field.name == *"state" && holder.jdk_package() == "jdk/internal/foreign";
+            Alias::Field { holder: field.holder, offset: field.offset, is_arena_state }
         };
         Access::at(field.kind, alias, field.offset as i32)
     }
@@ -102,7 +98,7 @@ impl Parser<'_> {
     pub fn load_field(&mut self, holder: &ClassInfo, field: &Field, base: Value) -> Value {
         let mut access = self.field_access(holder, field);
         if let Some(object) = self.build.graph.object(base).filter(|_| !field.flags.is_static()) {
-            let is_trusted = access.alias.survives_calls() || holder.has_trusted_finals();
+            let is_trusted = field.flags.is_final() && self.has_trusted_finals(holder);
             let constant = if holder.is("java/lang/invoke/CallSite") && *field.name == *"target" {
                 self.call_site_target(object, field)
             } else {
@@ -113,7 +109,7 @@ impl Parser<'_> {
             }
         }
         if holder.is("java/lang/ref/Reference") && *field.name == *"referent" {
-            access.alias = Alias::Referent { keeps_alive: true };
+            access.alias = Alias::Referent;
         }
         let value = self.build.load(access, &[base], self.build.declared(field.kind, field.class));
         if field.flags.is_volatile() {
@@ -157,6 +153,10 @@ impl Parser<'_> {
         let is_complete = field.flags.is_static() || holder.is_jdk && !field.stable || holder.is("java/lang/String");
         if constant.bits == 0 && !(is_complete && field.flags.is_final()) {
             return None;
+        }
+        if !field.stable || holder.is("java/lang/String") {
+            // The fact may be from before reflection or `Unsafe` wrote the field.
+            self.oracle.assume(Assumption::Value { key: value_key(base, field), value: constant });
         }
         let value = self.build.constant(constant);
         if field.stable && field.dimensions > 0 {

@@ -80,6 +80,7 @@ impl Parser<'_> {
     }
 
     pub fn state(&mut self, instruction: usize, resume: Resume, stack: &[Option<Value>]) -> StateId {
+        let handlers = self.error_handlers(instruction);
         let (frame, method) = (&self.scope.frame, &self.scope.method);
         let mut slots = Vec::with_capacity(frame.locals.len() + stack.len() + frame.locks.len());
         let locals = frame.locals.iter().enumerate();
@@ -95,6 +96,8 @@ impl Parser<'_> {
             locals: frame.locals.len() as u16,
             locks: frame.locks.len() as u16,
             max_stack: method.body.bytecode.max_stack,
+            handlers,
+            repeats_throw: resume == Resume::Reexecute && method.is_throw(instruction),
         })
     }
 

@@ -79,6 +79,10 @@ impl Method {
         self.analysis.blocks.blocks[block].instructions.start
     }
 
+    pub fn is_throw(&self, instruction: usize) -> bool {
+        matches!(self.analysis.instructions[instruction].instruction, Instruction::Throw)
+    }
+
     /// Where a block that falls through goes on.
     pub fn bci_after(&self, block: usize) -> u32 {
         self.analysis.instructions[self.analysis.blocks.blocks[block].instructions.end].bci

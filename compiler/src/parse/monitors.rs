@@ -8,6 +8,10 @@ impl Parser<'_> {
     pub fn monitor_enter(&mut self) {
         let object = self.pop();
         self.check_not_null(object);
+        if self.scope.method.is_throw(self.scope.instruction + 1) {
+            // See `FrameState::repeats_throw`.
+            self.trap(Trap::every_time(Reason::Constraint));
+        }
         self.lock(object, self.scope.instruction + 1);
     }
 

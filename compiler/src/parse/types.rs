@@ -30,8 +30,8 @@ impl Parser<'_> {
         let state = self.build.runtime_data(Kind::Byte, class, layout.init_state);
         let is_done = Test::Equal.of(state, self.build.int(layout.fully_initialized as i32));
         let done = self.build.continue_if(!is_done, 0.1);
-        let initializer = self.build.runtime_data(Kind::Long, class, layout.init_thread);
-        let thread = self.build.append(Op::Thread, Ty::Long, &[], None);
+        let initializer = self.build.raw_address_at(class, layout.init_thread);
+        let thread = self.build.thread();
         self.interpret_unless(Test::Equal.of(initializer, thread), Reason::Unresolved);
         let paths = done.into_iter().chain(self.build.leave()).collect();
         self.build.merge(paths);

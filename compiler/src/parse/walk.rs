@@ -3,7 +3,7 @@
 use super::{Frame, Parser};
 use crate::build::Edge;
 use crate::bytecode::Instruction;
-use crate::ir::{Alias, Args, Block, Op, Ty, Value};
+use crate::ir::{Args, Block, Op, Reason, Trap, Ty, Value};
 
 pub struct Path {
     pub edge: Edge,
@@ -139,7 +139,7 @@ impl Parser<'_> {
         let state = self.state_at(start);
         let site = method.site.at(analysis.instructions[start].bci);
         self.build.append(Op::LoopEntry(site), Ty::Void, &[], Some(state));
-        let header = self.build.open_loop(|alias: Alias| !alias.survives_calls());
+        let header = self.build.open_loop(|_| true);
 
         let mut assigned = vec![false; self.scope.frame.locals.len()];
         for &member in &analysis.blocks.order[body.clone()] {
@@ -180,6 +180,9 @@ impl Parser<'_> {
     fn jump_back(&mut self, open: usize) {
         if !self.build.flow.polled {
             let state = self.state_at(self.scope.method.first_instruction(self.scope.loops[open].block));
+            if self.build.graph[state].repeats_throw {
+                return self.build.trap(Trap::every_time(Reason::Constraint), state);
+            }
             self.build.append(Op::Poll, Ty::Void, &[], Some(state));
         }
         let (open, frame) = (&self.scope.loops[open], &self.scope.frame);

@@ -103,8 +103,11 @@ impl Uses {
             }
             self.next_uses.extend(node.args.iter().map(|used| self.next_use[used.index()]));
             for &used in node.args.iter().filter(|&&used| !graph.is_constant(used)) {
-                let later = std::mem::replace(&mut self.next_use[used.index()], position);
-                wanting[bank(used)] += u32::from(later >= FAR);
+                let later = self.next_use[used.index()];
+                // Like a state, this is content with a slot.
+                let next_use = if node.op == Op::KeepAlive { later.min(FAR) } else { position };
+                self.next_use[used.index()] = next_use;
+                wanting[bank(used)] += u32::from(later >= FAR && next_use < FAR);
                 if later == DEAD {
                     self.deaths.push(Death { value: used, in_state: false });
                     seen.push(used);

@@ -78,6 +78,7 @@ fn of_node(shape: &mut Shape, graph: &Graph, oracle: &Oracle, parameters: &[Argu
             };
         }
         Op::Unary(_) | Op::ClassOf | Op::MirrorOf | Op::Load(_) | Op::Address(_) => shape.uses.fill(InRegister),
+        Op::RefersTo => shape.uses.copy_from_slice(&[InRegister, InRegister]),
         Op::Binary(_) if node.ty.is_float() => shape.uses[0] = InRegister,
         Op::Binary(operation @ (Binary::Div | Binary::Rem | Binary::MulHigh | Binary::UnsignedMulHigh)) => {
             (shape.uses[1], shape.destroys) = (InRegister, RAX.bit() | RDX.bit());

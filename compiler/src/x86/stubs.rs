@@ -25,6 +25,9 @@ listed_enum! {
         NewArray,
         /// After the class and the number of dimensions come their lengths, four bytes each.
         NewMultiArray,
+        /// If the heap is full, these two give the `OutOfMemoryError`, plus [`StubKind::ERROR_TAG`].
+        NewInstanceOrError,
+        NewArrayOrError,
         Lock,
         Unlock,
         NullPointer,
@@ -46,6 +49,8 @@ impl Kernel {
 }
 
 impl StubKind {
+    pub const ERROR_TAG: i32 = 1;
+
     pub fn target(self) -> ForeignTarget {
         ForeignTarget::Stub(self as u32)
     }
@@ -53,6 +58,7 @@ impl StubKind {
 
 /// rbp is saved as in any frame, and r15 may have changed on purpose.
 const SAVED: Registers = !(RSP.bit() | RBP.bit() | SCRATCH.bit() | THREAD.bit() | VECTOR_SCRATCH.bit());
+const PROBE_LENGTH: i32 = 1 << 14;
 const MESSAGE_BYTES: i32 = 80;
 const MESSAGE: i32 = 8 * SAVED.count_ones() as i32;
 const FRAME_SIZE: u32 = ((MESSAGE + MESSAGE_BYTES) as u32 + 16).next_multiple_of(16);
@@ -101,6 +107,8 @@ impl StubWriter<'_> {
             NewInstance => self.allocate("new_instance_or_null"),
             NewArray => self.allocate("new_array_or_null"),
             NewMultiArray => self.allocate("new_multi_array_or_null"),
+            NewInstanceOrError => self.allocate_or_fail("new_instance_or_null", false),
+            NewArrayOrError => self.allocate_or_fail("new_array_or_null", true),
             Lock => self.monitor("monitorenter"),
             Unlock => self.monitor("monitorexit"),
             NullPointer | DivisionByZero | IndexOutOfBounds | ClassCast | ArrayStore => self.make_exception(kind),
@@ -191,22 +199,78 @@ impl StubWriter<'_> {
         asm.jump_indirect(SCRATCH);
     }
 
-    fn allocate(&mut self, routine: &str) {
-        let (vm, failed) = (self.asm.vm, self.asm.label());
-        self.enter(SAVED);
+    /// Leaves the object in r10, and the flags as a test of it sets them.
+    fn try_to_allocate(&mut self, routine: &str) {
         self.asm.load(Qword, RSI, argument(0));
         self.asm.load(Dword, RDX, argument(1));
         self.asm.lea(Qword, RCX, argument(2));
         self.call_vm(routine, SAVED);
-        self.take(vm.thread.object_result);
-        self.leave(SAVED);
+        self.take(self.asm.vm.thread.object_result);
         self.asm.test(Qword, SCRATCH, SCRATCH);
+    }
+
+    fn jump_if_exception_pends(&mut self, target: Label) {
+        self.asm.alu_immediate(Alu::Cmp, Qword, at(THREAD, self.asm.vm.thread.pending_exception), 0);
+        self.asm.jump_if(!EQUAL, target);
+    }
+
+    /// An exception that is pending, such as that of `Thread.stop`, stays so. The interpreter throws it.
+    fn leave_to_interpreter(&mut self) {
+        let codes = &self.asm.vm.deopt;
+        self.leave(SAVED);
+        self.asm.load_immediate(SCRATCH, (codes.reason_constraint << 3 | codes.action_none).into());
+        self.trap();
+    }
+
+    fn enter_and_allocate(&mut self, routine: &str, unless_out_of_memory: Label) {
+        let failed = self.asm.label();
+        self.enter(SAVED);
+        self.try_to_allocate(routine);
         self.asm.jump_if(EQUAL, failed);
+        self.jump_if_exception_pends(unless_out_of_memory);
+        self.leave(SAVED);
         self.asm.ret();
         self.asm.bind(failed);
-        self.take(vm.thread.pending_exception);
-        self.asm.load_immediate(SCRATCH, (vm.deopt.reason_constraint << 3 | vm.deopt.action_none).into());
-        self.trap();
+    }
+
+    fn allocate(&mut self, routine: &str) {
+        let interpret = self.asm.label();
+        self.enter_and_allocate(routine, interpret);
+        self.asm.bind(interpret);
+        self.leave_to_interpreter();
+    }
+
+    fn allocate_or_fail(&mut self, routine: &str, is_array: bool) {
+        let interpret = self.asm.label();
+        self.enter_and_allocate(routine, interpret);
+        self.jump_if_exception_pends(interpret);
+        if is_array {
+            // If a short array fits, so do the virtual objects, and the interpreter knows best why the long one failed.
+            self.asm.store_immediate(Dword, argument(1), PROBE_LENGTH);
+            self.try_to_allocate(routine);
+            self.asm.jump_if(!EQUAL, interpret);
+            self.jump_if_exception_pends(interpret);
+        }
+        // With no room for this one either, the VM gives its own error, and reports that as usual.
+        self.load_text(RSI, "java/lang/OutOfMemoryError");
+        self.load_text(RDX, "Java heap space");
+        self.take_new_exception("throw_and_post_jvmti_exception");
+        self.asm.alu_immediate(Alu::Add, Qword, SCRATCH, StubKind::ERROR_TAG);
+        self.leave(SAVED);
+        self.asm.ret();
+        self.asm.bind(interpret);
+        self.leave_to_interpreter();
+    }
+
+    /// If the VM has deoptimised the caller meanwhile, the exception stays pending, and the interpreter throws it.
+    /// Repeating the bytecode would not do, for it may be that of `Thread.stop`.
+    fn take_new_exception(&mut self, routine: &str) {
+        let is_deoptimized = self.asm.label();
+        self.call_vm(routine, SAVED);
+        self.asm.test(Dword, RAX, RAX);
+        self.asm.jump_if(!EQUAL, is_deoptimized);
+        self.take(self.asm.vm.thread.pending_exception);
+        self.asm.bind(is_deoptimized);
     }
 
     fn monitor(&mut self, routine: &str) {
@@ -240,8 +304,7 @@ impl StubWriter<'_> {
             }
         };
         self.load_text(RSI, class);
-        self.call_vm(routine, SAVED);
-        self.take(self.asm.vm.thread.pending_exception);
+        self.take_new_exception(routine);
         self.leave(SAVED);
         self.asm.ret();
     }

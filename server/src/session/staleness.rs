@@ -60,6 +60,7 @@ fn may_rest_on(assumption: &Assumption, query: &Query) -> bool {
         Assumption::ConcreteMethod { context, .. } => {
             matches!(*query, Query::UniqueMethod(class, _) if class == context)
         }
+        Assumption::Value { key, .. } => *query == Query::Value(key),
         Assumption::CallSiteTarget { call_site, .. } => {
             matches!(query, Query::Value(key) if key.base == ValueBase::Object(call_site))
         }

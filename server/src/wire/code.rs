@@ -4,7 +4,7 @@ use jitserver_compiler::code::*;
 use jitserver_compiler::facts::Kind;
 use jitserver_proto::v1 as pb;
 
-use super::facts::kind_number;
+use super::facts::{kind_number, value_key_message};
 
 pub fn code(code: Code) -> pb::Code {
     pb::Code {
@@ -14,7 +14,8 @@ pub fn code(code: Code) -> pb::Code {
         sites: code.sites.into_iter().map(site).collect(),
         values: code.values.into_iter().map(value).collect(),
         frames: code.frames.into_iter().map(frame).collect(),
-        assumptions: code.assumptions.into_iter().map(assumption).collect(),
+        constant_fields: code.assumptions.iter().filter_map(constant_field).collect(),
+        assumptions: code.assumptions.into_iter().filter_map(assumption).collect(),
         methods: code.methods.into_iter().map(|method| method.get()).collect(),
         speculations: code.speculations,
         has_unsafe_access: code.has_unsafe_access,
@@ -133,7 +134,14 @@ fn frame(frame: Frame) -> pb::Frame {
     }
 }
 
-fn assumption(assumption: Assumption) -> pb::Assumption {
+fn constant_field(assumption: &Assumption) -> Option<pb::ValueFact> {
+    let &Assumption::Value { key, value } = assumption else { return None };
+    let value = pb::Constant { kind: kind_number(value.kind), bits: value.bits };
+    Some(pb::ValueFact { key: Some(value_key_message(key)), value: Some(value), settled: true })
+}
+
+/// One that HotSpot itself watches.
+fn assumption(assumption: Assumption) -> Option<pb::Assumption> {
     use pb::assumption::{Assumption as Out, CallSiteTarget, ConcreteSubtype};
     let assumption = match assumption {
         Assumption::LeafType(class) => Out::LeafType(class.get()),
@@ -147,6 +155,7 @@ fn assumption(assumption: Assumption) -> pb::Assumption {
         Assumption::CallSiteTarget { call_site, target } => {
             Out::CallSiteTarget(CallSiteTarget { call_site: call_site.get(), target: target.get() })
         }
+        Assumption::Value { .. } => return None,
     };
-    pb::Assumption { assumption: Some(assumption) }
+    Some(pb::Assumption { assumption: Some(assumption) })
 }

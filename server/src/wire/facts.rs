@@ -27,15 +27,17 @@ pub fn query(query: Query) -> pb::Query {
         }
         Query::Dispatch(class, method) => Out::Dispatch(method_key(class, method)),
         Query::UniqueMethod(class, method) => Out::UniqueMethod(method_key(class, method)),
-        Query::Value(key) => {
-            let base = match key.base {
-                ValueBase::Static(class) => pb::value_key::Base::Class(class.get()),
-                ValueBase::Object(object) => pb::value_key::Base::Object(object.get()),
-            };
-            Out::Value(pb::ValueKey { base: Some(base), offset: key.offset, kind: kind_number(key.kind) })
-        }
+        Query::Value(key) => Out::Value(value_key_message(key)),
     };
     pb::Query { query: Some(query) }
+}
+
+pub fn value_key_message(key: ValueKey) -> pb::ValueKey {
+    let base = match key.base {
+        ValueBase::Static(class) => pb::value_key::Base::Class(class.get()),
+        ValueBase::Object(object) => pb::value_key::Base::Object(object.get()),
+    };
+    pb::ValueKey { base: Some(base), offset: key.offset, kind: kind_number(key.kind) }
 }
 
 /// Leaves out the kinds of fact that this release does not know.
@@ -139,6 +141,8 @@ fn method_info(info: pb::MethodInfo) -> Result<MethodInfo> {
         reserved_stack_access: info.reserved_stack_access,
         changes_current_thread: info.changes_current_thread,
         scoped: info.scoped,
+        blackhole: info.blackhole,
+        intrinsic_disabled: info.intrinsic_disabled,
     })
 }
 

@@ -49,7 +49,7 @@ pub fn description(vm: pb::VmDescription) -> Result<VmDescription> {
             pending_exception object_result pending_deoptimization pending_failed_speculation last_java_sp
             last_java_pc last_java_fp current_thread_handle carrier_thread_handle reserved_stack_activation
             held_monitor_count lock_stack_top lock_stack_end entry_guard doing_unsafe_access satb_active
-            satb_index satb_buffer card_queue_index card_queue_buffer monitor_owner_id
+            satb_index satb_buffer card_queue_index card_queue_buffer monitor_owner_id unlocked_monitor
         }),
         monitors: copy!(MonitorLayout from monitors { owner recursions cxq entry_list successor }),
         heap: copy!(Heap from heap with collector {
@@ -58,8 +58,8 @@ pub fn description(vm: pb::VmDescription) -> Result<VmDescription> {
         }),
         conventions: copy!(Conventions from conventions with locking {
             stack_shadow_bytes preserve_frame_pointer post_call_nops continuations return_poll_by_watermark
-            inline_cache_sentinel inline_cache_class static_entry_checks_initialization max_oop_map_offset
-            safepoints_in_counted_loops
+            inline_cache_sentinel inline_cache_class max_oop_map_offset
+            safepoints_in_counted_loops trusts_reflection
         }),
         deopt: copy!(DeoptCodes from deopt {
             reason_null_check reason_range_check reason_class_check reason_array_check reason_div0_check
@@ -67,7 +67,7 @@ pub fn description(vm: pb::VmDescription) -> Result<VmDescription> {
             action_make_not_entrant
         }),
         processor: copy!(Processor from processor {
-            sse4_1 sse4_2 popcnt lzcnt bmi1 bmi2 avx avx2 fma
+            sse4_1 sse4_2 popcnt lzcnt bmi1 bmi2 avx avx2 fma f16c
         }),
         routines: vm.routines,
         known_classes: vm.known_classes.into_iter().map(|(name, id)| Ok((name, class(id)?))).collect::<Result<_>>()?,

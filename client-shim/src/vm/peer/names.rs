@@ -40,6 +40,7 @@ names! {
         Jvmci = b"JVMCI",
         Runtime = b"HotSpotJVMCIRuntime",
         VmField = b"VMField",
+        IntrinsicMethod = b"VMIntrinsicMethod",
         FieldInfo = b"HotSpotResolvedObjectTypeImpl$FieldInfo",
         Type = b"HotSpotResolvedObjectTypeImpl",
         Method = b"HotSpotResolvedJavaMethodImpl",

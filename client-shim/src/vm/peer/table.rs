@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::upcalls::{JavaMethod, VaList};
 use super::{Class, Field, Frame, Ref, Static};
+use crate::vm::Thrown;
 
 /// A `JNIEnv*` or `JavaVM*`. The peer keeps its state by thread, so one of each serves all threads.
 type Env = usize;
@@ -27,7 +28,7 @@ pub struct Registered {
 static REGISTERED: LazyLock<Mutex<FxHashMap<String, Vec<Registered>>>> = LazyLock::new(Mutex::default);
 
 thread_local! {
-    static EXCEPTION: RefCell<Option<String>> = const { RefCell::new(None) };
+    static EXCEPTION: RefCell<Option<Thrown>> = const { RefCell::new(None) };
 }
 
 /// The threads with an exception. HotSpot checks after each call, and this is cheaper to read than a thread-local.
@@ -38,12 +39,12 @@ pub fn registered(name: &str) -> Vec<Registered> {
     REGISTERED.lock().get(name).cloned().unwrap_or_default()
 }
 
-pub fn take_exception() -> Option<String> {
+pub fn take_exception() -> Option<Thrown> {
     (THROWING.load(Relaxed) != 0).then(|| EXCEPTION.take())?.inspect(|_| _ = THROWING.fetch_sub(1, Relaxed))
 }
 
-pub(super) fn throw(message: String) {
-    if EXCEPTION.replace(Some(message)).is_none() {
+pub(super) fn throw(exception: Thrown) {
+    if EXCEPTION.replace(Some(exception)).is_none() {
         THROWING.fetch_add(1, Relaxed);
     }
 }
@@ -131,7 +132,7 @@ fn bytes<'a>(text: *const c_char) -> &'a [u8] {
 }
 
 extern "C" fn unknown() -> usize {
-    throw("HotSpot called a JNI function that the shim lacks".into());
+    throw(Thrown::Complaint("HotSpot called a JNI function that the shim lacks".into()));
     0
 }
 
@@ -170,12 +171,12 @@ extern "C" fn is_same_object(_: Env, one: Ref, other: Ref) -> bool {
 }
 
 extern "C" fn throw_object(_: Env, exception: Ref) -> i32 {
-    throw(exception.get_ref(Field::Value).text());
+    throw(Thrown::Complaint(exception.get_ref(Field::Value).text()));
     0
 }
 
 extern "C" fn throw_new(_: Env, _class: usize, message: *const c_char) -> i32 {
-    throw(String::from_utf8_lossy(bytes(message)).into_owned());
+    throw(Thrown::Complaint(String::from_utf8_lossy(bytes(message)).into_owned()));
     0
 }
 
@@ -185,7 +186,7 @@ extern "C" fn exception_check(_: Env) -> bool {
 
 extern "C" fn exception_occurred(_: Env) -> Ref {
     EXCEPTION.with_borrow(|message| match message {
-        Some(message) => Ref::object(Class::Other, &[(Field::Value, Ref::string(message.as_bytes()).into())]),
+        Some(thrown) => Ref::object(Class::Other, &[(Field::Value, Ref::string(thrown.to_string().as_bytes()).into())]),
         None => Ref::NULL,
     })
 }

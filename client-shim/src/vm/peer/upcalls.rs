@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use super::table::throw;
 use super::{Class, Field, Ref, Static};
 use crate::descriptor;
-use crate::vm::{Task, Verdict, natives, scope};
+use crate::vm::{Task, Thrown, Verdict, natives, scope};
 
 /// No method that HotSpot calls has more parameters.
 type Arguments = [u64; 8];
@@ -96,6 +96,7 @@ impl JavaMethod {
         let fields: &[Field] = match class {
             Class::ObjectConstant => &[ObjectHandle],
             Class::VmField => &[Name, Type, Offset, Address, Value],
+            Class::IntrinsicMethod => &[Type, Name],
             Class::FieldInfo => &[NameIndex, SignatureIndex, Offset, ClassfileFlags, InternalFlags],
             _ => &[Value],
         };
@@ -134,7 +135,7 @@ impl JavaMethod {
             Meaning::WrapMetadata(class) => Ref::object(class, &[(Field::MetadataHandle, arguments[0])]),
             Meaning::ForPrimitive => Ref::object(Class::PrimitiveConstant, &[(Field::Primitive, arguments[1])]),
             Meaning::Throw => {
-                throw("a Java exception".into());
+                throw(Thrown::Java);
                 Ref::NULL
             }
             Meaning::ClassName => Ref::string(format!("{:?}", Class::from_handle(receiver)).as_bytes()),

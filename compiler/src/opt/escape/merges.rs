@@ -1,14 +1,16 @@
 //! Turns a phi of objects into a new object with phis for fields. Nothing may see the objects but through that phi from
 //! there on, so no code can tell the copy from them.
 
+use rustc_hash::FxHashSet;
+
 use super::uses::Uses;
 use super::{Shapes, make_anew};
 use crate::ir::*;
 
-/// Returns whether there were any. They get their shapes, and are all sure to be replaced.
-pub(super) fn dissolve(graph: &mut Graph, shapes: &mut Shapes, uses: &mut Uses) -> bool {
-    let mut phis = guess_shapes(graph, shapes);
-    let guessed = phis.clone();
+/// Returns whether there were any. They get their shapes, and are all sure to be replaced. None of `real` is.
+pub(super) fn dissolve(graph: &mut Graph, shapes: &mut Shapes, uses: &mut Uses, real: &FxHashSet<Value>) -> bool {
+    let guessed = guess_shapes(graph, shapes);
+    let mut phis: Vec<Value> = guessed.iter().copied().filter(|phi| !real.contains(phi)).collect();
     loop {
         let (before, members) = (phis.len(), phis.clone());
         phis.retain(|&phi| {

@@ -8,7 +8,7 @@ mod replace;
 mod sink;
 mod uses;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use uses::Uses;
 
 use crate::Options;
@@ -64,21 +64,25 @@ impl Shape {
         self.layout.iter().position(|&field| is_whole && field == (access.offset, access.kind))
     }
 
-    /// Whether the node only reads or writes one field of its argument at this position.
+    /// Whether the node only reads or writes one field of its argument at this position. Nothing can tell how long an
+    /// object lives that never escapes.
     fn is_accessed_by(&self, node: &Node, position: usize) -> bool {
-        matches!(node.op, Op::Load(access) | Op::Store(access, _) if position == 0 && self.field(access).is_some())
+        node.op == Op::KeepAlive
+            || matches!(node.op, Op::Load(access) | Op::Store(access, _) if position == 0 && self.field(access).is_some())
     }
 }
 
 /// Returns whether any object went. `identities` counts the virtual objects of the compilation.
 pub fn run(graph: &mut Graph, oracle: &Oracle, options: &Options, identities: &mut u32) -> bool {
-    let shapes = graph.placed().filter_map(|value| Some((value, Shape::of(graph, oracle, value)?)));
+    let real = needed_by_error_handlers(graph);
+    let candidates = graph.placed().filter(|value| !real.contains(value));
+    let shapes = candidates.filter_map(|value| Some((value, Shape::of(graph, oracle, value)?)));
     let mut shapes: Shapes = shapes.take(MAX_OBJECTS).collect();
     if shapes.is_empty() {
         return false;
     }
     let (cfg, mut uses) = (Cfg::new(graph), Uses::new(graph, &shapes));
-    let mut changed = options.enables("merges") && merges::dissolve(graph, &mut shapes, &mut uses);
+    let mut changed = options.enables("merges") && merges::dissolve(graph, &mut shapes, &mut uses, &real);
     if !changed && options.enables("sink") {
         changed = sink::sink_allocations(graph, &cfg, &shapes, &mut uses);
     }
@@ -106,6 +110,11 @@ pub fn run(graph: &mut Graph, oracle: &Oracle, options: &Options, identities: &m
         replace::replace_objects(graph, &cfg, &objects, identities);
     }
     !objects.is_empty()
+}
+
+fn needed_by_error_handlers(graph: &Graph) -> FxHashSet<Value> {
+    let states = graph.placed().filter_map(|value| graph.state_for_errors(&graph[value]));
+    states.flat_map(|state| graph.needed_after_error(state)).collect()
 }
 
 /// Makes a node of a block's body an allocation with these stores, which has no state since it is about to be replaced.

@@ -1,5 +1,8 @@
 //! Moves an allocation to the rare places at which its object escapes. A copy is made there and takes over, which leaves
 //! the first object to be replaced.
+//!
+//! The copy takes the state of an earlier node with no effect in between, so the interpreter can repeat the way there.
+//! It may run out of memory somewhere else than the original, so no handler of that error may be near.
 
 use rustc_hash::FxHashMap;
 
@@ -29,6 +32,23 @@ impl Place {
         Self { node: if graph[user].op == Op::Phi { graph.terminator(block) } else { user }, block }
     }
 
+    /// The nearest place, here or before, across which no raw address lives.
+    fn before_raw_addresses(self, graph: &Graph) -> Self {
+        let (body, mut first) = (&graph[self.block].body, self.index(graph));
+        let mut used_later: Vec<Value> = Vec::new();
+        for (index, &value) in body.iter().enumerate().rev() {
+            if index < first && used_later.is_empty() {
+                break;
+            }
+            first = first.min(index);
+            used_later.retain(|&raw| raw != value);
+            used_later.extend(
+                graph[value].args.iter().filter(|&&used| graph[used].ty == Ty::Raw && !graph.is_constant(used)),
+            );
+        }
+        Self { node: body[first], ..self }
+    }
+
     fn dominates(self, graph: &Graph, cfg: &Cfg, other: Self) -> bool {
         if self.block == other.block {
             self.index(graph) <= other.index(graph)
@@ -40,9 +60,9 @@ impl Place {
     /// A state from which the interpreter could repeat the way here.
     fn restart(self, graph: &Graph) -> Option<StateId> {
         let before = graph[self.block].body[..self.index(graph)].iter().rev().map(|&value| &graph[value]);
-        // A raw pointer must not live across the allocation.
-        let mut harmless = before.take_while(|node| node.op.writes().is_none() && !matches!(node.op, Op::Address(_)));
-        harmless.find_map(|node| node.state).filter(|&state| graph[state].resume == Resume::Reexecute)
+        let state = before.take_while(|node| node.op.writes().is_none()).find_map(|node| node.state)?;
+        let can_resume = graph[state].resume == Resume::Reexecute && !graph[state].repeats_throw;
+        (can_resume && !graph.handles_errors(state)).then_some(state)
     }
 }
 
@@ -52,7 +72,7 @@ pub(super) fn sink_allocations(graph: &mut Graph, cfg: &Cfg, shapes: &Shapes, us
     let mut changed = false;
     for object in allocations.collect::<Vec<_>>() {
         if let Some(places) = escapes(graph, cfg, &shapes[&object], uses, object) {
-            places.into_iter().for_each(|place| copy_at(graph, cfg, uses, object, place));
+            places.into_iter().for_each(|place| copy_at(graph, cfg, &shapes[&object], uses, object, place));
             // The copies have stores and states that name other objects.
             (*uses, changed) = (Uses::new(graph, shapes), true);
         }
@@ -66,7 +86,8 @@ fn escapes(graph: &Graph, cfg: &Cfg, shape: &Shape, uses: &mut Uses, object: Val
     if users.clone().any(|&(user, _)| matches!(graph[user].op, Op::Lock(_) | Op::Unlock(_))) {
         return None;
     }
-    let mut all: Vec<Place> = users.map(|&(user, position)| Place::of_use(graph, user, position)).collect();
+    let places = users.map(|&(user, position)| Place::of_use(graph, user, position));
+    let mut all: Vec<Place> = places.map(|place| place.before_raw_addresses(graph)).collect();
     let budget = MAX_SHARE * cfg.frequency(graph[object].block);
     if all.is_empty() || all.iter().any(|place| place.block == graph[object].block) {
         return None;
@@ -82,6 +103,10 @@ fn escapes(graph: &Graph, cfg: &Cfg, shape: &Shape, uses: &mut Uses, object: Val
     if first.iter().map(|place| cfg.frequency(place.block)).sum::<f32>() > budget {
         return None;
     }
+    let is_near_handler = |&holder: &Value| graph[holder].state.is_some_and(|state| graph.handles_errors(state));
+    if is_near_handler(&object) || uses.in_states(graph, object).iter().any(is_near_handler) {
+        return None;
+    }
     let rejoins = |live: Block, from: Block| {
         (live == from || !cfg.dominates(from, live))
             && graph[live].predecessors.iter().any(|&before| cfg.dominates(from, before))
@@ -90,7 +115,7 @@ fn escapes(graph: &Graph, cfg: &Cfg, shape: &Shape, uses: &mut Uses, object: Val
     (!live.iter().any(|&live| first.iter().any(|place| rejoins(live, place.block)))).then_some(first)
 }
 
-fn copy_at(graph: &mut Graph, cfg: &Cfg, uses: &mut Uses, object: Value, place: Place) {
+fn copy_at(graph: &mut Graph, cfg: &Cfg, shape: &Shape, uses: &mut Uses, object: Value, place: Place) {
     let copy = Value::new(graph.nodes.len());
     graph.nodes.push(Node { block: place.block, state: place.restart(graph), ..graph[object].clone() });
     let (mut added, mut copied) = (vec![copy], Vec::new());
@@ -99,10 +124,10 @@ fn copy_at(graph: &mut Graph, cfg: &Cfg, uses: &mut Uses, object: Value, place: 
             graph[user].args[position] = copy;
         } else if let (Op::Store(access, _), 0) = (graph[user].op, position)
             && graph[user].args[0] == object
-            && access.scale.is_none()
+            && shape.field(access).is_some()
             && !copied.contains(&access.offset)
         {
-            let field = graph.add_node(place.block, Op::Load(access), Ty::of(access.kind), &[object]);
+            let field = graph.add_node(place.block, Op::Load(access), access.ty, &[object]);
             added.extend([
                 field,
                 graph.add_node(place.block, Op::Store(access, Barriers::ALL), Ty::Void, &[copy, field]),

@@ -86,7 +86,7 @@ impl Parser<'_> {
         self.return_if(site, is_array, 0.01, root);
         let is_interface = self.is_interface_class(class);
         self.return_if(site, is_interface, 0.05, null);
-        let superclass = self.build.metadata(Kind::Long, class, self.oracle.vm.classes.superclass);
+        let superclass = self.build.class_at(Alias::Metadata, class, self.oracle.vm.classes.superclass);
         let is_root = self.build.is_zero(superclass);
         self.return_if(site, is_root, 0.2, null);
         Some(self.build.mirror_of(superclass))

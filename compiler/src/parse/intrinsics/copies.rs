@@ -38,7 +38,7 @@ impl Parser<'_> {
         let element_class = self.build.mirrored_class(element);
         let is_primitive = self.build.is_zero(element_class);
         self.guard(!is_primitive, trap);
-        let class = self.build.runtime_data(Kind::Long, element, self.oracle.vm.objects.mirror_array_class);
+        let class = self.build.class_at(Alias::Runtime, element, self.oracle.vm.objects.mirror_array_class);
         let is_missing = self.build.is_zero(class);
         self.guard(!is_missing, trap);
         self.guard_not_negative(length, trap);
@@ -150,7 +150,11 @@ impl Parser<'_> {
     fn clone_fields(&mut self, object: Value) -> Option<Expansion> {
         let class = self.oracle.class(self.build.stamp(object).exact_class()?, Urgency::Wanted)?;
         let extends = |name| self.oracle.named_class(name).map(|named| class.is_subtype_of(named));
-        if class.slow_allocation || !extends("java/lang/Cloneable")? || extends("java/lang/ref/Reference")? {
+        if class.slow_allocation
+            || class.has_finalizer
+            || !extends("java/lang/Cloneable")?
+            || extends("java/lang/ref/Reference")?
+        {
             return None;
         }
         let fields =
@@ -183,6 +187,8 @@ impl Parser<'_> {
         let (size, slow) =
             (self.build.metadata(Kind::Int, class, vm.classes.layout_helper), self.build.int(NEEDS_THE_VM));
         self.guard(Test::NoCommonBits.of(size, slow), trap);
+        let has_finalizer = self.has_finalizer(object);
+        self.guard(!has_finalizer, trap);
         let after_mark = self.build.binary_by(Binary::Sub, size, MARK_BYTES.into());
         let (words, state) = (self.build.binary_by(Binary::UnsignedShr, after_mark, 3), self.state_before());
         let op = Op::New { zeroed: Zeroed::MAX };

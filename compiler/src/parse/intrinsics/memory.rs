@@ -54,10 +54,9 @@ impl Parser<'_> {
     fn copy_memory(&mut self, places: [[Value; 2]; 2], bytes: Value) -> Option<Expansion> {
         let flag = Some(self.oracle.vm.thread.doing_unsafe_access).filter(|&offset| offset != 0)?;
         let (flag, target) = (Access::at(Kind::Byte, Alias::Runtime, flag), self.routine("unsafe_arraycopy")?);
-        let (thread, [off, on]) =
-            (self.build.append(Op::Thread, Ty::Long, &[], None), [0, 1].map(|n| self.build.int(n)));
+        let (thread, [off, on]) = (self.build.thread(), [0, 1].map(|n| self.build.int(n)));
         self.build.store(flag, &[thread], on);
-        let access = Access { kind: Kind::Byte, alias: Alias::Unknown, offset: 0, scale: Some(0) };
+        let access = Access::indexed(Kind::Byte, Alias::Unknown, 0, 0);
         let [from, to] = places.map(|place| self.build.address(access, &place));
         let op = Op::Leaf { target, effect: Effect::Writes(Alias::Unknown) };
         self.build.append(op, Ty::Void, &[from, to, bytes], None);
@@ -98,7 +97,7 @@ impl Parser<'_> {
         } else {
             Alias::Unknown
         };
-        let access = Access { kind, alias, offset: 0, scale: Some(0) };
+        let access = Access::indexed(kind, alias, 0, 0);
         let is_word = matches!(kind, Kind::Int | Kind::Long | Kind::Object);
         let (atomic, operands): (_, Args) = match (verb, operands) {
             ("get", []) => return Some(Expansion::Value(self.unsafe_load(access, at, is_ordered))),
@@ -142,7 +141,7 @@ impl Parser<'_> {
             access.kind = Kind::Byte;
         }
         if access.kind == Kind::Object && self.may_be_referent(at) {
-            access.alias = Alias::Referent { keeps_alive: true };
+            access.alias = Alias::Referent;
         }
         let value = self.build.load(access, &at, Stamp::of_kind(access.kind));
         if is_ordered {

@@ -14,7 +14,7 @@ mod stubs;
 
 use super::Parser;
 use super::calls::CallSite;
-use crate::facts::{MethodInfo, Urgency};
+use crate::facts::{ClassInfo, MethodInfo, Urgency};
 use crate::ir::*;
 
 enum Expansion {
@@ -27,23 +27,35 @@ enum Expansion {
 
 impl Parser<'_> {
     pub(super) fn intrinsic(&mut self, site: &mut CallSite, method: &MethodInfo, args: &[Value]) -> bool {
-        if !method.intrinsic_candidate && !method.flags.is_native() {
+        if method.blackhole {
+            self.ensure_initialized(method.holder);
+            self.build.append(Op::Blackhole, Ty::Void, args, None);
+            self.return_to(site, None);
+            return true;
+        }
+        // Inlining these would lose a finaliser, or let an object die early.
+        let is_essential =
+            *method.name == *"reachabilityFence" || *method.name == *"<init>" && method.intrinsic_candidate;
+        if !is_essential && !method.intrinsic_candidate && !method.flags.is_native() {
             return false;
         }
-        // Inlining Object's constructor by mistake would lose a finaliser.
-        let Some(holder) = self.oracle.class(method.holder, Urgency::Required) else { return false };
-        let is_constructor = *method.name == *"<init>";
-        if !holder.is_jdk || !self.options.enables("intrinsics") && !is_constructor {
+        let Some(holder) = self.oracle.class(method.holder, Urgency::Required).filter(|holder| holder.is_jdk) else {
             return false;
+        };
+        if !is_essential && (method.intrinsic_disabled || !self.options.enables("intrinsics")) {
+            return self.call_if_vm_differs(site, &holder, method);
+        }
+        if method.flags.is_static() {
+            self.ensure_initialized(holder.id);
         }
         let expansion = match &*holder.name {
             "java/lang/Object" | "java/lang/System" | "java/lang/Thread" => self.object_intrinsic(site, method, args),
-            "java/lang/ref/Reference" | "java/lang/ref/PhantomReference" => self.refers_to(site, method, args),
+            "java/lang/ref/Reference" | "java/lang/ref/PhantomReference" => self.reference_intrinsic(method, args),
             "java/lang/Class" => self.class_intrinsic(site, method, args),
             "jdk/internal/reflect/Reflection" if *method.name == *"getCallerClass" => self.caller_class(),
             "java/util/Arrays" if *method.name == *"equals" => self.string_intrinsic(site, &holder, method, args),
             "java/util/Arrays" | "java/lang/reflect/Array" => self.array_intrinsic(method, args),
-            "java/lang/Math" | "java/lang/StrictMath" => self.math_intrinsic(site, &holder, method, args),
+            "java/lang/Math" | "java/lang/StrictMath" => self.math_intrinsic(&holder, method, args),
             "java/lang/Integer" | "java/lang/Long" | "java/lang/Short" | "java/lang/Character" | "java/lang/Byte"
                 if *method.name == *"valueOf" =>
             {
@@ -69,9 +81,24 @@ impl Parser<'_> {
             Some(Expansion::Value(value)) => self.return_to(site, Some(value)),
             Some(Expansion::Void) => self.return_to(site, None),
             Some(Expansion::Finished) => {}
-            None => return false,
+            None => return self.call_if_vm_differs(site, &holder, method),
         }
         true
+    }
+
+    /// For some methods the interpreter has code of its own, whose bits differ from those of their bytecode.
+    fn call_if_vm_differs(&mut self, site: &mut CallSite, holder: &ClassInfo, method: &MethodInfo) -> bool {
+        let differs = match &*method.name {
+            "sin" | "cos" | "tan" | "exp" | "log" | "log10" | "pow" | "tanh" | "cbrt" | "fma" => {
+                holder.is("java/lang/Math")
+            }
+            "floatToFloat16" | "float16ToFloat" => holder.is("java/lang/Float"),
+            _ => false,
+        };
+        if differs {
+            self.call(site);
+        }
+        differs
     }
 
     fn routine(&self, name: &str) -> Option<Routine> {

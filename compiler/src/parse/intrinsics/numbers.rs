@@ -9,7 +9,6 @@ const TWO: i64 = 2f64.to_bits() as i64;
 impl Parser<'_> {
     pub(super) fn math_intrinsic(
         &mut self,
-        site: &mut CallSite,
         holder: &ClassInfo,
         method: &MethodInfo,
         args: &[Value],
@@ -41,11 +40,7 @@ impl Parser<'_> {
             (name @ ("sin" | "cos" | "tan" | "exp" | "log" | "log10" | "pow" | "tanh" | "cbrt"), _)
                 if holder.is("java/lang/Math") =>
             {
-                let Some(target) = self.routine(&format!("d{name}")) else {
-                    // The VM may have a stub that it does not export.
-                    self.call(site);
-                    return Some(Expansion::Finished);
-                };
+                let target = self.routine(&format!("d{name}"))?;
                 self.build.pure(Op::Leaf { target, effect: Effect::Pure }, ty, args, Stamp::any(ty))
             }
             _ => return None,
@@ -65,6 +60,8 @@ impl Parser<'_> {
             "bitCount" if processor.popcnt => Unary::BitCount,
             "numberOfLeadingZeros" if processor.lzcnt => Unary::LeadingZeros,
             "numberOfTrailingZeros" if processor.bmi1 => Unary::TrailingZeros,
+            "floatToFloat16" if processor.f16c => Unary::ToHalf,
+            "float16ToFloat" if processor.f16c => Unary::FromHalf,
             "reverseBytes" => Unary::ReverseBytes,
             _ => return None,
         };

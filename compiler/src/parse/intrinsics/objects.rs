@@ -43,6 +43,11 @@ impl Parser<'_> {
         if !self.contents.methods.contains(&constructor.id) {
             self.contents.methods.push(constructor.id);
         }
+        // An agent has put something before its `return`.
+        if constructor.code_size != 1 {
+            self.call(site);
+            return Expansion::Finished;
+        }
         let stamp = self.build.stamp(object);
         if let Some(class) = stamp.class.and_then(|class| self.oracle.class(class, Urgency::Wanted)) {
             if stamp.exact && !class.has_finalizer {
@@ -95,19 +100,25 @@ impl Parser<'_> {
     }
 
     fn thread_object(&mut self, handle_offset: i32) -> Expansion {
-        let thread = self.build.append(Op::Thread, Ty::Long, &[], None);
-        let handle = self.build.runtime_data(Kind::Long, thread, handle_offset);
+        let thread = self.build.thread();
+        let handle = self.build.raw_address_at(thread, handle_offset);
         let stamp = Stamp { class: self.oracle.named_class("java/lang/Thread"), ..Stamp::NON_NULL };
         Expansion::Value(self.build.load(Access::at(Kind::Object, Alias::Runtime, 0), &[handle], stamp))
     }
 
-    /// The collector does not hear of this read, so a branch uses it up before any safepoint.
-    pub(super) fn refers_to(&mut self, site: &mut CallSite, method: &MethodInfo, args: &[Value]) -> Option<Expansion> {
-        let ("refersTo0", &[reference, object]) = (&*method.name, args) else { return None };
-        let access = Access::at(Kind::Object, Alias::Referent { keeps_alive: false }, self.oracle.vm.objects.referent);
-        let referent = self.build.load(access, &[reference], Stamp::any(Ty::Ref));
-        let yes = self.build.int(1);
-        self.return_if(site, Test::Equal.of(referent, object), 0.5, yes);
-        Some(Expansion::Value(self.build.int(0)))
+    pub(super) fn reference_intrinsic(&mut self, method: &MethodInfo, args: &[Value]) -> Option<Expansion> {
+        match (&*method.name, args) {
+            ("refersTo0", [_, _]) => {
+                let truth = Stamp::of_kind(Kind::Boolean);
+                Some(Expansion::Value(self.build.append_with(Op::RefersTo, Ty::Int, args, None, truth)))
+            }
+            ("reachabilityFence", &[object]) => {
+                if !self.build.graph.is_constant(object) {
+                    self.build.append(Op::KeepAlive, Ty::Void, args, None);
+                }
+                Some(Expansion::Void)
+            }
+            _ => None,
+        }
     }
 }

@@ -96,7 +96,7 @@ impl Parser<'_> {
 
     fn unit(&self, text: Text) -> Access {
         let element = self.build.element(text.stored);
-        if text.is_chars { Access { kind: Kind::Char, scale: Some(1), ..element } } else { element }
+        if text.is_chars { Access { scale: Some(1), ..element.seen_as(Kind::Char) } } else { element }
     }
 
     fn unit_at(&mut self, text: Text, index: Value) -> Value {
@@ -157,7 +157,7 @@ impl Parser<'_> {
         let (most, zero) = (self.build.int(16), self.build.int(0));
         let longer = self.build.continue_if(!Test::Less.of(most, length), 0.8);
         let word =
-            Access { kind: Kind::Long, offset: layout.elements(Kind::Byte) - 8, ..self.build.element(Kind::Byte) };
+            Access { offset: layout.elements(Kind::Byte) - 8, ..self.build.element(Kind::Byte).seen_as(Kind::Long) };
         let rest = self.build.binary_by(Binary::Sub, length, 8);
         let (ends, mut difference) = ([length, self.build.maximum(rest, zero)], self.build.long(0));
         for end in ends {
@@ -240,7 +240,7 @@ impl Parser<'_> {
     fn mismatch_at(&mut self, places: [[Value; 2]; 2], count: Value, scale: Value) -> Value {
         let count = self.build.unary(Unary::ZeroExtend, Ty::Long, count);
         let bytes = self.build.binary(Binary::Shl, count, scale);
-        let access = Access { kind: Kind::Byte, alias: Alias::Unknown, offset: 0, scale: Some(0) };
+        let access = Access::indexed(Kind::Byte, Alias::Unknown, 0, 0);
         let [a, b] = places.map(|place| self.build.address(access, &place));
         let offset = self.run_kernel(Kernel::Mismatch, Effect::Reads, [a, b, bytes]);
         let index = self.build.binary(Binary::Shr, offset, scale);

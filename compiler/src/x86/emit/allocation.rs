@@ -23,7 +23,7 @@ impl<'a> Emitter<'a> {
     }
 
     fn slow_allocation(&mut self, stub: StubKind, placed: &'a Placed) -> (Label, Label) {
-        self.detour(move |emitter| emitter.call_stub_with_arguments(stub, placed))
+        self.detour(move |emitter| emitter.allocate_in_vm(stub, placed))
     }
 
     /// Takes the memory from the result register's address up to `end`'s.
@@ -48,7 +48,7 @@ impl<'a> Emitter<'a> {
         }
         let info = self.input.oracle.known_class(class.expect("a constant size is that of a constant class"));
         if info.slow_allocation {
-            return self.call_stub_with_arguments(StubKind::NewInstance, placed);
+            return self.allocate_in_vm(StubKind::NewInstance, placed);
         }
         let (slow, done) = self.slow_allocation(StubKind::NewInstance, placed);
         self.claim_fixed(object, info.instance_size as i32, slow);

@@ -31,7 +31,13 @@ impl<'a> Emitter<'a> {
                 asm.mov(size, to, from);
                 asm.encode_short(size, &[0x0f], 0xc8, to);
             }
-            Unary::Reinterpret | Unary::Sqrt | Unary::Floor | Unary::Ceil | Unary::Rint => {
+            Unary::Reinterpret
+            | Unary::Sqrt
+            | Unary::Floor
+            | Unary::Ceil
+            | Unary::Rint
+            | Unary::ToHalf
+            | Unary::FromHalf => {
                 unreachable!("it is for floats")
             }
         }

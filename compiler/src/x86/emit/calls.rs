@@ -55,7 +55,7 @@ impl<'a> Emitter<'a> {
         let pad = match call.on_exception {
             OnException::Unwind => Some(self.unwind_pad()),
             OnException::Catch => Some(self.successor(placed, 1)),
-            OnException::Deoptimize => None,
+            OnException::Deoptimize => self.pad_for_errors(placed),
         };
         pad.inspect(|pad| self.asm.site(SiteKind::ExceptionHandler { pad: pad.as_offset() }));
         self.after_call();

@@ -3,7 +3,7 @@
 use std::hash::Hash;
 
 use super::*;
-use crate::code::{self, DebugInfo, DebugValue, Lock, Reference, Resume, VirtualObject};
+use crate::code::{self, DebugInfo, DebugValue, Lock, Place, Reference, Resume, VirtualObject};
 use crate::facts::{Kind, Urgency};
 use crate::regalloc::Snapshot;
 
@@ -47,6 +47,13 @@ struct Described<'s> {
     identities: Vec<u32>,
     objects: Vec<VirtualObject>,
     locks: usize,
+    drops_objects: bool,
+}
+
+impl<'s> Described<'s> {
+    fn new(snapshot: &'s Snapshot) -> Self {
+        Self { snapshot, identities: Vec::new(), objects: Vec::new(), locks: 0, drops_objects: false }
+    }
 }
 
 impl Placed {
@@ -67,7 +74,7 @@ impl Emitter<'_> {
 
     /// No state is for a site at which the VM never deoptimises.
     pub fn debug_info(&mut self, state: Option<StateId>, snapshot: &Snapshot, references: &[Location]) -> DebugInfo {
-        let mut site = Described { snapshot, identities: Vec::new(), objects: Vec::new(), locks: 0 };
+        let mut site = Described::new(snapshot);
         let frame = match state {
             Some(state) => self.describe_frame(state, &mut site),
             None => {
@@ -80,6 +87,17 @@ impl Emitter<'_> {
         DebugInfo { frame: Some(frame), references, virtual_objects: site.objects, saved_registers: Vec::new() }
     }
 
+    /// The state with an exception in place of its operands, and without its virtual objects.
+    pub fn rethrow_info(&mut self, state: StateId, snapshot: &Snapshot, exception: Register) -> DebugInfo {
+        let (place, mut site) =
+            (Place::Register(exception.0), Described { drops_objects: true, ..Described::new(snapshot) });
+        let stack = vec![self.debug.values.index(DebugValue::At { kind: Kind::Object, place, narrow: false })];
+        let frame = code::Frame { resume: Resume::Rethrow, stack, ..self.frame_of(state, &mut site) };
+        let places = snapshot.references.iter().filter_map(|&location| self.source(location).ok());
+        let references = places.chain([place]).map(|place| Reference { place, narrow: false }).collect();
+        DebugInfo { frame: Some(self.debug.frames.index(frame)), references, ..DebugInfo::default() }
+    }
+
     fn bare_frame(&mut self, locals: u16) -> u32 {
         let locals = vec![self.debug.values.index(DebugValue::Dead); locals.into()];
         let (method, resume) = (self.input.request.method, Resume::Reexecute);
@@ -88,6 +106,11 @@ impl Emitter<'_> {
     }
 
     fn describe_frame(&mut self, state: StateId, site: &mut Described) -> u32 {
+        let frame = self.frame_of(state, site);
+        self.debug.frames.index(frame)
+    }
+
+    fn frame_of(&mut self, state: StateId, site: &mut Described) -> code::Frame {
         let state = &self.graph[state];
         let caller = state.caller.map(|caller| self.describe_frame(caller, site));
         let (slots, owners) = state.slots.split_at(state.slots.len() - usize::from(state.locks));
@@ -104,7 +127,7 @@ impl Emitter<'_> {
             site.locks += 1;
         }
         let (method, bci, resume) = (state.method, state.bci as i32, state.resume);
-        self.debug.frames.index(code::Frame { caller, method, bci, resume, locals, stack, locks })
+        code::Frame { caller, method, bci, resume, locals, stack, locks }
     }
 
     fn describe_value(&mut self, value: Option<Value>, site: &mut Described) -> u32 {
@@ -112,6 +135,7 @@ impl Emitter<'_> {
         let kind: Kind = self.graph[value].ty.kind();
         let described = match self.graph[value].op {
             Op::Constant(bits) => DebugValue::Constant { kind, bits },
+            Op::Virtual { .. } if site.drops_objects => DebugValue::Dead,
             Op::Virtual { class, identity, is_box } => {
                 let known = site.identities.iter().position(|&known| known == identity);
                 let index = known.unwrap_or(site.objects.len());

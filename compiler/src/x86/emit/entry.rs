@@ -26,8 +26,8 @@ impl<'a> Emitter<'a> {
         }
         self.asm.enter_frame(self.frame.size);
         self.entry_barrier();
-        if conventions.static_entry_checks_initialization
-            && method.flags.is_static()
+        // The initialising thread may have bound a call site that others use too.
+        if method.flags.is_static()
             && input.request.osr_bci.is_none()
             && input.oracle.initialized(method.holder, Urgency::Required) != Some(true)
         {

@@ -65,6 +65,17 @@ impl Emitter<'_> {
                 self.asm.load(Qword, VECTOR_SCRATCH, mask);
                 self.three_address(instruction, to, from, VECTOR_SCRATCH.into());
             }
+            Unary::ToHalf => {
+                // The last byte asks for the usual rounding.
+                self.asm.vex(Vector(0x66, 3, 0x1d), [false; 2], from, None, VECTOR_SCRATCH.into());
+                self.asm.put(&[4]);
+                self.asm.load(Dword, to, VECTOR_SCRATCH);
+                self.asm.extend(Word, true, to, to);
+            }
+            Unary::FromHalf => {
+                self.asm.load(Dword, to, from);
+                self.asm.vex(Vector(0x66, 2, 0x13), [false; 2], to, None, to.into());
+            }
             Unary::Sqrt => self.three_address(Vector::scalar(from_ty, 0x51), to, from, from.into()),
             Unary::Rint | Unary::Floor | Unary::Ceil => {
                 self.three_address(Vector(0x66, 3, 0x0b), to, from, from.into());

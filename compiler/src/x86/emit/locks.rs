@@ -34,9 +34,9 @@ impl<'a> Emitter<'a> {
         self.with_slow_path(StubKind::Unlock, index, placed, [on_mark, Monitor::exit_inflated]);
     }
 
-    /// With a lock stack or compact headers the box caches a monitor. Otherwise a zero in it means a recursive lock.
+    /// With a lock stack or a table of monitors the box caches a monitor. Otherwise a zero in it means a recursive lock.
     fn prepare_box_for_vm(&mut self, lock_box: Memory) {
-        let is_cache = self.vm.objects.compact_headers || self.vm.conventions.locking == Locking::LockStack;
+        let is_cache = self.vm.monitors.owner == 0 || self.vm.conventions.locking == Locking::LockStack;
         self.asm.store_immediate(Qword, lock_box, if is_cache { 0 } else { UNLOCKED | INFLATED });
     }
 
@@ -185,6 +185,10 @@ impl Monitor {
         asm.alu_immediate(Alu::Sub, Qword, field(layout.recursions), 1);
         asm.jump(left);
         asm.bind(last);
+        let may_be_deflated_once_free = layout.cxq == 0;
+        if may_be_deflated_once_free && asm.vm.thread.unlocked_monitor == 0 {
+            asm.jump(self.slow);
+        }
         asm.store_immediate(Qword, field(layout.owner), 0);
         asm.full_fence();
         asm.load(Qword, RAX, field(layout.entry_list));
@@ -193,9 +197,16 @@ impl Monitor {
         asm.alu_immediate(Alu::Cmp, Qword, field(layout.successor), 0);
         asm.jump_if(!EQUAL, left);
         // Someone has to wake a waiter: the VM for this thread, or else whoever took the monitor meanwhile.
-        asm.clear(RAX);
-        asm.compare_and_exchange(Qword, field(layout.owner), self.spare);
-        asm.jump_if(EQUAL, self.slow);
+        if may_be_deflated_once_free {
+            // The deflater may hold it for a moment and wakes nobody. The VM can take it from there.
+            asm.lea(Qword, RAX, field(0));
+            asm.store(Qword, at(THREAD, asm.vm.thread.unlocked_monitor), RAX);
+            asm.jump(self.slow);
+        } else {
+            asm.clear(RAX);
+            asm.compare_and_exchange(Qword, field(layout.owner), self.spare);
+            asm.jump_if(EQUAL, self.slow);
+        }
         asm.bind(left);
     }
 }

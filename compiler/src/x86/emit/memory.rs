@@ -29,9 +29,18 @@ impl<'a> Emitter<'a> {
         if access.kind == Kind::Object && size == Dword {
             self.asm.decode(to);
         }
-        if access.alias == (Alias::Referent { keeps_alive: true }) {
+        if access.alias == Alias::Referent {
             self.remember_while_marking(move |asm| asm.load(Qword, SCRATCH, to));
         }
+    }
+
+    pub fn refers_to(&mut self, placed: &Placed) {
+        let (asm, to) = (&mut self.asm, placed.output());
+        asm.load(asm.reference_size(), SCRATCH, at(placed.register(0), self.vm.objects.referent));
+        asm.decode(SCRATCH);
+        asm.alu(Alu::Cmp, Qword, SCRATCH, placed.register(1));
+        asm.set_if(EQUAL, to);
+        asm.extend(Byte, false, to, to);
     }
 
     pub fn store(&mut self, access: Access, barriers: Barriers, placed: &'a Placed) {

@@ -12,6 +12,7 @@ mod frame;
 mod locks;
 mod memory;
 mod moves;
+mod out_of_memory;
 mod stress;
 mod subtypes;
 mod vectors;
@@ -232,7 +233,8 @@ impl<'a> Emitter<'a> {
             Op::Atomic(atomic, access) => self.atomic(atomic, access, placed),
             Op::Address(access) => self.asm.lea(Qword, placed.output(), memory::address(access, placed)),
             Op::Fence { full: true } => self.asm.full_fence(),
-            Op::Fence { full: false } => {}
+            Op::Fence { full: false } | Op::KeepAlive | Op::Blackhole => {}
+            Op::RefersTo => self.refers_to(placed),
             Op::Pause => self.asm.pause(),
             Op::Thread => self.asm.load(Qword, placed.output(), THREAD),
             Op::New { zeroed } => self.new_instance(zeroed, placed),

@@ -1,0 +1,99 @@
+//! The few things that the shim has the VM work out, though the program has not asked for them yet.
+//!
+//! All else reads what the VM has resolved already. That is not enough, because C1's code uses classes and members
+//! without resolving their entries. What is here may allocate, so it may fail, but it never calls a class loader.
+
+use super::memory::Ptr;
+use super::natives::Argument;
+use super::peer::{Class, Ref};
+use super::{Klass, Member, Method, Pool, Thrown, Value};
+use crate::opcode::*;
+
+impl<'s> Pool<'s> {
+    /// None unless the class is loaded and this pool may access it.
+    pub(super) fn look_up_class(self, index: u32) -> Result<Option<Klass<'s>>, Thrown> {
+        let arguments = [self.argument(), Argument::Number(index.into())];
+        Ok(self.scope.returned_class(self.scope.vm.jdk.natives.class_in_pool.object(&arguments)?))
+    }
+
+    /// For a constant that is cached, or a string, which this interns.
+    pub(super) fn resolve_constant(self, index: u32) -> Result<Value<'s>, Thrown> {
+        let arguments = [self.argument(), Argument::Number(index.into()), Argument::Number(1)];
+        self.scope.returned_value(self.scope.vm.jdk.natives.constant_in_pool.object(&arguments)?)
+    }
+
+    /// The resolved method, or for a linked method handle or dynamic call its adapter.
+    pub fn method(
+        self,
+        member: Member,
+        named: Option<Klass<'s>>,
+        caller: Method<'s>,
+    ) -> Result<Option<Method<'s>>, Thrown> {
+        if let Some(named) = named.filter(|_| !member.is_resolved)
+            && !self.may_check_access(named.ancestry())?
+        {
+            return Ok(None);
+        }
+        let (operand, opcode) = member.arguments();
+        let arguments = [self.argument(), operand, opcode, caller.argument()];
+        Ok(self.scope.method(self.scope.vm.jdk.natives.method_in_pool.object(&arguments)?))
+    }
+
+    /// Has the VM check access and loader constraints, as for reading the field. False if it cannot say yet.
+    pub fn may_access_field(self, member: Member, holder: Klass<'s>, is_static: bool) -> Result<bool, Thrown> {
+        if member.is_resolved {
+            return Ok(true);
+        }
+        if !self.may_check_access([holder])? || !self.resolves_without_loader(member.class_index)? {
+            return Ok(false);
+        }
+        let natives = &self.scope.vm.jdk.natives;
+        // No Java code will run, but the VM does not look at an unresolved class unless it may.
+        let switch = natives.can_call_java.filter(|_| self.unresolved_class_name(member.class_index).is_some());
+        let allow_java = |allow: bool| switch.map(|switch| switch.call(&[Argument::Number(allow.into())])).transpose();
+        let opcode = Argument::Number(if is_static { GETSTATIC } else { GETFIELD } as i64);
+        let info = Argument::Object(Ref::array(&[0u32; 4][..natives.field_info_length]));
+        let no_method = Argument::Metadata(Class::Method, Ptr(0));
+        allow_java(true)?;
+        let holder = natives.field_in_pool.object(&[self.argument(), member.arguments().0, no_method, opcode, info]);
+        allow_java(false)?;
+        // The VM refuses by throwing. Whatever it threw, the link stays open, and is asked for again.
+        Ok(holder.is_ok_and(|holder| holder != Ref::NULL))
+    }
+
+    /// For another class's private member, the VM loads the hosts of both nests, and never forgets a failure.
+    fn may_check_access(self, holders: impl IntoIterator<Item = Klass<'s>>) -> Result<bool, Thrown> {
+        for class in holders.into_iter().chain([self.holder()]).filter(|class| !class.is_array() && !class.is_boot()) {
+            let host: u16 = class.ptr.read(self.scope.vm.layout.nest_host_index);
+            if host != 0 && !class.kept_pool().resolves_without_loader(host.into())? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// A class that only a loader constraint makes visible does not count.
+    fn resolves_without_loader(self, class_index: u32) -> Result<bool, Thrown> {
+        let Some(name) = self.unresolved_class_name(class_index) else { return Ok(true) };
+        Ok(self.holder().find_loaded(&[b"L", name.bytes(), b";"].concat())?.is_some())
+    }
+}
+
+impl Klass<'_> {
+    /// Makes it if need be.
+    pub fn array_class(self) -> Result<Option<Self>, Thrown> {
+        let natives = &self.scope.vm.jdk.natives;
+        let arguments = [Argument::Number(0), self.argument()];
+        let wrapper = natives.array_type.object(&arguments[usize::from(natives.kinds_are_objects)..])?;
+        Ok(self.scope.returned_class(wrapper))
+    }
+
+    /// The class that this one's loader has already given for a field descriptor, or an array of such.
+    pub fn find_loaded(self, descriptor: &[u8]) -> Result<Option<Self>, Thrown> {
+        if crate::descriptor::kind(descriptor) != jitserver_proto::v1::Kind::Object {
+            return Ok(None);
+        }
+        let name = Argument::Object(Ref::string(descriptor));
+        Ok(self.scope.returned_class(self.scope.vm.jdk.natives.type_by_name.object(&[name, self.argument()])?))
+    }
+}

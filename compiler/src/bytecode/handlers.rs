@@ -1,0 +1,51 @@
+//! What an exception handler does.
+
+use super::{Analysis, Instruction};
+use crate::ir::{ErrorHandlers, Reach};
+
+/// Beyond so many blocks, a handler is taken to return.
+const MAX_BLOCKS: usize = 64;
+
+impl Analysis {
+    pub fn describe_handler(&self, bci: u32, max_locals: u16) -> ErrorHandlers {
+        let block = self.blocks.starting_at(bci).expect("each handler starts a block");
+        let start = self.blocks.blocks[block].instructions.start;
+        let live = (0..max_locals.into()).filter(|&local| self.liveness.is_live(start, local));
+        let reach = match () {
+            _ if self.only_unlocks(start) => Reach::Nothing,
+            _ if self.may_return(block) => Reach::Callers,
+            _ => Reach::OwnFrame,
+        };
+        // A subroutine's copies know what is live after it.
+        let is_copied = self.instructions.iter().any(|located| located.instruction.is_jsr_or_ret());
+        if is_copied {
+            return ErrorHandlers { reach: Reach::Callers, locals: u64::MAX };
+        }
+        ErrorHandlers { reach, locals: live.fold(0, |bits, local| bits | ErrorHandlers::bit(local)) }
+    }
+
+    /// As javac ends a `synchronized` block.
+    fn only_unlocks(&self, start: usize) -> bool {
+        use Instruction::*;
+        let first: Vec<_> = self.instructions[start..].iter().take(5).map(|located| &located.instruction).collect();
+        matches!(first[..], [Store(_, saved), Load(..), MonitorExit, Load(_, thrown), Throw] if saved == thrown)
+    }
+
+    fn may_return(&self, block: usize) -> bool {
+        let (mut reached, mut next) = (vec![block], 0);
+        while let Some(block) = reached.get(next).map(|&index| &self.blocks.blocks[index]) {
+            if matches!(self.instructions[block.instructions.end - 1].instruction, Instruction::Return(_))
+                || next > MAX_BLOCKS
+            {
+                return true;
+            }
+            for &successor in block.successors.iter().chain(&block.handlers) {
+                if !reached.contains(&successor) {
+                    reached.push(successor);
+                }
+            }
+            next += 1;
+        }
+        false
+    }
+}

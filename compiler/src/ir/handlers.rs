@@ -1,0 +1,67 @@
+//! What the handlers of a frame need when the heap has run out.
+//!
+//! Deoptimisation has to allocate a state's virtual objects, and if it cannot, it drops the frames without running their
+//! handlers. So where a handler may catch an `OutOfMemoryError`, the error leaves by a state without those objects,
+//! and all that the handler can reach has to be real.
+
+use super::{Graph, Node, OnException, Op, StateId, Value};
+
+/// The handlers that an `OutOfMemoryError` may enter at a frame's bytecode.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct ErrorHandlers {
+    pub reach: Reach,
+    /// A bit for each local that they may read. The last stands for all further ones.
+    pub locals: u64,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Reach {
+    /// There are none, or they only release a monitor, as the VM does for a frame that it drops.
+    #[default]
+    Nothing,
+    /// They end by throwing.
+    OwnFrame,
+    /// They may return to the caller.
+    Callers,
+}
+
+impl ErrorHandlers {
+    pub fn bit(local: usize) -> u64 {
+        1 << local.min(63)
+    }
+}
+
+impl Graph {
+    pub fn handles_errors(&self, state: StateId) -> bool {
+        self.frames(state).any(|frame| frame.handlers.reach != Reach::Nothing)
+    }
+
+    /// The state of a node from which an `OutOfMemoryError` would get to a handler by deoptimisation.
+    pub fn state_for_errors(&self, node: &Node) -> Option<StateId> {
+        let has_no_pad = match node.op {
+            Op::Call(call) => call.on_exception == OnException::Deoptimize,
+            op => op.is_allocation(),
+        };
+        node.state.filter(|&state| has_no_pad && self.handles_errors(state))
+    }
+
+    /// What the interpreter may read of a state after that error.
+    pub fn needed_after_error(&self, state: StateId) -> Vec<Value> {
+        let (mut needed, mut goes_on) = (Vec::new(), false);
+        for frame in self.frames(state) {
+            let first_lock = frame.slots.len() - usize::from(frame.locks);
+            let is_read =
+                |slot: usize| slot < frame.locals.into() && frame.handlers.locals & ErrorHandlers::bit(slot) != 0;
+            let slots =
+                frame.slots.iter().enumerate().filter(|&(slot, _)| goes_on || slot >= first_lock || is_read(slot));
+            needed.extend(slots.filter_map(|(_, value)| *value));
+            goes_on |= frame.handlers.reach == Reach::Callers;
+        }
+        needed
+    }
+
+    pub fn has_virtual_objects(&self, state: StateId) -> bool {
+        let mut slots = self.frames(state).flat_map(|frame| frame.slots.iter().flatten());
+        slots.any(|&value| matches!(self[value].op, Op::Virtual { .. }))
+    }
+}

@@ -1,0 +1,81 @@
+//! Runs each program of `tests/java/cases`: a whole application that once went wrong, and that prints `ok`.
+//!
+//! Its first line has the JDKs and the options, as in `// jdk 21 -Xbatch` or `// jdk 17-17`. Its second names the methods
+//! that must get the server's code, after `// compiles`, or is `// no server`.
+
+use std::fs;
+
+use tempfile::TempDir;
+
+use crate::support::{Jdk, Server, command, root, run};
+
+fn run_case(name: &str) {
+    let file = root().join(format!("tests/java/cases/{name}.java"));
+    let source = fs::read_to_string(&file).unwrap();
+    let mut header = source.lines().map(|line| line.split(' ').skip(2).collect::<Vec<_>>());
+    let (first, methods) = (header.next().unwrap(), header.next().unwrap());
+    let (oldest, newest) = first[0].split_once('-').unwrap_or((first[0], "99"));
+    let versions = oldest.parse().unwrap()..=newest.parse().unwrap();
+    for jdk in Jdk::all().iter().filter(|jdk| versions.contains(&jdk.version)) {
+        let (classes, server) = (TempDir::new().unwrap(), Server::start(&["compiler.verify=true"]));
+        let class_path = format!("{}:{}", classes.path().display(), jdk.built("classes"));
+        let mut javac = command(jdk.home.join("bin/javac"));
+        javac.args(["-J-Xmx256m", "-J-XX:TieredStopAtLevel=1", "-cp", &class_path, "-d"]).args([classes.path(), &file]);
+        run(&mut javac).succeeded();
+
+        let has_server = methods != ["server"];
+        let mut jvm = if has_server { jdk.jvm(&server.url) } else { jdk.jvm("unix:///nonexistent").lenient() };
+        jvm.command.env("JITSERVER_LOG", "jitserver=debug").args(["-Xmx512m", "-cp", &class_path]).args(&first[1..]);
+        if source.contains("harness.Agent") {
+            jvm.command.arg(format!("-javaagent:{}", jdk.built("agent.jar")));
+        }
+        let ended = jvm.run(&[name]).succeeded();
+        assert!(ended.stdout.lines().any(|line| line == "ok"), "on {}: {ended:?}", jdk.version);
+        for method in methods.iter().filter(|_| has_server) {
+            assert!(
+                ended.stderr.contains(&format!("installed {method}(")),
+                "no {method} on {}: {ended:?}",
+                jdk.version
+            );
+        }
+    }
+}
+
+macro_rules! cases {
+    ($($test:ident $name:literal,)*) => {
+        $(#[test] fn $test() { run_case($name) })*
+
+        #[test]
+        fn every_case_is_listed() {
+            assert_eq!(fs::read_dir(root().join("tests/java/cases")).unwrap().count(), [$($name),*].len());
+        }
+    };
+}
+
+cases! {
+    arena_closed_in_allocation "ArenaClosedInAllocation",
+    arena_closed_in_throw "ArenaClosedInThrow",
+    blackhole_kept "BlackholeKept",
+    clone_finalizer "CloneFinalizer",
+    dead_class "DeadClass",
+    deep_hierarchy "DeepHierarchy",
+    disabled_intrinsic "DisabledIntrinsic",
+    fence_lost "FenceLost",
+    half_float_nan "HalfFloatNaN",
+    heap_full "HeapFull",
+    init_barrier "InitBarrier",
+    loader_thread "LoaderThread",
+    object_constructor "ObjectConstructor",
+    oom_finally "OomFinally",
+    oom_virtual "OomVirtual",
+    outage_leak "OutageLeak",
+    refers_to_pins "RefersToPins",
+    select_range "SelectRange",
+    sink_narrow_store "SinkNarrowStore",
+    stale_final "StaleFinal",
+    stale_method "StaleMethod",
+    stop_lost "StopLost",
+    throw_null "ThrowNull",
+    trusted_string "TrustedString",
+    unused_huge_array "UnusedHugeArray",
+}
