@@ -26,6 +26,7 @@ enum Setback {
     Failed(Failure),
     Refused(Refusal),
     Skipped,
+    Excluded,
     CodeCacheFull,
     TimedOut,
     Disconnected,
@@ -52,11 +53,13 @@ pub fn run(shim: &'static Shim, task: &Task) -> Verdict {
     let method = register(shim, task);
     let subject = Subject { method, is_osr: task.osr_bci.is_some() };
     shim.parking.requested(subject);
+    let mut passing = Passing::default();
+    passing.directive = task.scope.vm().directives.for_root(|| task.method.full_name());
     let result = match shim.connection.session() {
+        _ if passing.directive.is_some_and(|directive| directive.excludes) => Err(Setback::Excluded),
         Some(session) if facts::is_skipped(task.method, &session.skipped) => Err(Setback::Skipped),
         Some(session) => {
-            Exchange { shim, task, session: &session, mailbox: session.open_mailbox(), passing: Passing::default() }
-                .run(method)
+            Exchange { shim, task, session: &session, mailbox: session.open_mailbox(), passing }.run(method)
         }
         None => Err(Setback::NoServer),
     };
@@ -90,7 +93,7 @@ impl Setback {
             Self::Failed(Failure::Malformed(_)) => "malformed",
             Self::Failed(Failure::TooLarge(_)) => "too_large",
             Self::Refused(refusal) => &refusal.reason,
-            Self::Skipped => "filtered",
+            Self::Skipped | Self::Excluded => "filtered",
             Self::CodeCacheFull => "code_cache_full",
             Self::TimedOut => "timeout",
             Self::Disconnected | Self::NoServer => "no_server",
@@ -104,6 +107,7 @@ impl Setback {
             }
             Self::Refused(refusal) => format!("{}: {}", refusal.reason, refusal.detail),
             Self::Skipped => "the server's filter.skip names it".into(),
+            Self::Excluded => "a compiler directive excludes it".into(),
             Self::CodeCacheFull => "the code cache is full".into(),
             Self::TimedOut => "the server did not answer within JITSERVER_TIMEOUT".into(),
             Self::Disconnected => "the session ended".into(),
@@ -142,7 +146,9 @@ fn give_up(shim: &'static Shim, task: &Task, subject: Subject, setback: &Setback
                 return Verdict::Later(detail);
             }
         }
-        Setback::Failed(_) | Setback::Refused(_) | Setback::Skipped => shim.parking.settled(subject),
+        Setback::Failed(_) | Setback::Refused(_) | Setback::Skipped | Setback::Excluded => {
+            shim.parking.settled(subject)
+        }
     }
     Verdict::Never(detail)
 }
@@ -200,6 +206,7 @@ impl Exchange<'_, '_> {
             osr_bci: task.osr_bci,
             member_stack_effects,
             failed_speculations,
+            forces_inlining: self.passing.directive.is_some_and(|directive| directive.forces_inlining()),
             keep_locals: task.keeps_locals(),
             exceptions_watched: task.exceptions_watched(),
             facts,

@@ -17,6 +17,7 @@ pub mod check;
 mod compilation;
 mod connection;
 mod descriptor;
+mod directives;
 mod facts;
 mod failure;
 mod ids;

@@ -14,6 +14,11 @@ pub struct MethodPattern {
 }
 
 impl MethodPattern {
+    /// One that HotSpot has accepted, so that a dot comes before the method's name if no `::` does.
+    pub fn of_hotspot(text: &str) -> Self {
+        Self { text: text.into(), matcher: WildMatch::new(&text.replace('/', ".").replace(' ', "")) }
+    }
+
     pub fn any_matches(patterns: &[Self], method: &str) -> bool {
         if patterns.is_empty() {
             return false;

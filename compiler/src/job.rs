@@ -2,7 +2,9 @@
 
 use std::fmt;
 
+use crate::build::Audit;
 use crate::facts::{MethodId, Query};
+use crate::ir::Pass;
 
 #[derive(Clone, Debug)]
 pub struct Request {
@@ -13,6 +15,8 @@ pub struct Request {
     pub failed_speculations: Vec<Vec<u8>>,
     pub keep_locals: bool,
     pub exceptions_watched: bool,
+    /// Some callee's profile may say that it must be inlined.
+    pub forces_inlining: bool,
 }
 
 /// The optimisations that [`Options::disabled`] can name.
@@ -41,7 +45,8 @@ pub const OPTIONAL_PASSES: &[&str] = &[
 ];
 
 /// The modes that [`Options::stress`] can name. They make code slow, and its rare paths common.
-pub const STRESS_MODES: &[&str] = &["few-registers", "inline-all", "slow-paths", "deoptimize"];
+pub const STRESS_MODES: &[&str] =
+    &["few-registers", "inline-all", "slow-paths", "deoptimize", "beliefs", "loads", "hostile"];
 
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -57,7 +62,26 @@ pub struct Options {
     pub do_without_optional_facts: bool,
 }
 
+/// How far a compilation has got.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub(crate) enum Stage {
+    Parsing,
+    Optimizing,
+    Unrolling,
+    Finishing,
+}
+
 impl Options {
+    /// The tests stand in the way of later passes, whose faults they would hide. So only every other method has them
+    /// from the start, and the others take turns at starting later.
+    pub(crate) fn audit(&self, request: &Request, stage: Stage, pass: Pass) -> Option<Audit> {
+        use Stage::*;
+        let starts = [Parsing, Optimizing, Parsing, Unrolling, Parsing, Finishing];
+        let start = starts[(request.method.get() as usize + request.failed_speculations.len()) % starts.len()];
+        let includes_loads = self.stresses("loads");
+        ((includes_loads || self.stresses("beliefs")) && stage >= start).then_some(Audit { pass, includes_loads })
+    }
+
     pub(crate) fn stresses(&self, mode: &str) -> bool {
         debug_assert!(STRESS_MODES.contains(&mode));
         self.stress.iter().any(|name| name == mode)

@@ -27,11 +27,7 @@ impl<'s> ProfiledClasses<'s> for Ids {
 }
 
 pub fn is_skipped(method: Method, skipped: &[MethodPattern]) -> bool {
-    if skipped.is_empty() {
-        return false;
-    }
-    let name = format!("{}::{}{}", method.holder().name().text(), method.name().text(), method.descriptor().text());
-    MethodPattern::any_matches(skipped, &name)
+    !skipped.is_empty() && MethodPattern::any_matches(skipped, &method.full_name())
 }
 
 impl<'s> Teller<'_, 's> {
@@ -94,8 +90,11 @@ impl<'s> Teller<'_, 's> {
     }
 
     pub(super) fn read_profile(&mut self, id: u32) -> Result<Profile> {
-        let mut profile = self.disclosable(id)?.profile(self.ids)?;
-        profile.method = id;
+        let method = self.disclosable(id)?;
+        let mut profile = Profile { method: id, ..method.profile(self.ids)? };
+        let inlines = self.passing.directive.and_then(|directive| directive.inlines(&method.full_name()));
+        profile.not_inlinable |= inlines == Some(false);
+        profile.must_inline = inlines == Some(true);
         for &class in profile.records.iter().flat_map(|record| &record.classes) {
             self.offer(Query::Class(class))?;
         }

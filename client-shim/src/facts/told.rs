@@ -11,6 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::class_table::ClassTable;
 use super::outline::Outline;
 use crate::access::Access;
+use crate::directives::Directive;
 use crate::ids::Ids;
 
 /// Finding the hints about dead ids takes a pass over them all, so deaths are collected first.
@@ -72,6 +73,7 @@ pub struct Passing {
     gists: FxHashMap<Query, Gist>,
     /// The server has dropped all that the method's last, stale compilation read. So no hint counts.
     pub starts_afresh: bool,
+    pub directive: Option<&'static Directive>,
 }
 
 impl Passing {

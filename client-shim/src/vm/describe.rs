@@ -255,6 +255,7 @@ fn routines(config: &Config) -> Found<BTreeMap<String, u64>> {
         "JVMCIRuntime::write_barrier_post",
         "JVMCIRuntime::object_notify",
         "JVMCIRuntime::object_notifyAll",
+        "JVMCIRuntime::vm_message",
     ];
     let function = |name: &str| Ok(config.address(name)?.0 as u64);
     let short = |name: &str| name.rsplit(':').next().unwrap_or(name).to_owned();

@@ -138,6 +138,11 @@ impl<'s> Method<'s> {
         format!("{}.{}{}", self.holder().name().text(), self.name().text(), self.descriptor().text())
     }
 
+    /// As patterns match it, such as `java/lang/String::length()I`.
+    pub fn full_name(self) -> String {
+        format!("{}::{}{}", self.holder().name().text(), self.name().text(), self.descriptor().text())
+    }
+
     pub fn access(self) -> Access {
         Access(self.ptr.read::<u16>(self.offsets().access_flags) & 0x7fff)
     }

@@ -39,6 +39,8 @@ use rustc_hash::FxHashSet;
 pub use scope::Scope;
 pub use task::{Task, Verdict};
 
+use crate::directives::Directives;
+
 /// Why this JVM cannot be served.
 #[derive(Clone, Debug)]
 pub struct Unsupported(pub String);
@@ -72,6 +74,7 @@ pub struct Vm {
     /// The addresses in `description.routines`.
     routines: FxHashSet<u64>,
     application: String,
+    pub directives: Directives,
 }
 
 impl Vm {
@@ -87,7 +90,12 @@ impl Vm {
         jdk::check_options(&config)?;
         let command = config.address("Arguments::_java_command").ok().and_then(|cell| cell.try_follow(0));
         let command = command.map(|text| text.c_string()).unwrap_or_default();
+        let directives = match config.text_flag("CompilerDirectivesFile") {
+            file if file.is_empty() => Directives::default(),
+            file => Directives::read(file.as_ref()).map_err(|why| Unsupported(format!("cannot read {file}: {why}")))?,
+        };
         Ok(Self {
+            directives,
             jdk: Jdk::read(&config)?,
             layout: Layout::read(&config)?,
             marks: install::Marks::read(&config)?,

@@ -33,10 +33,15 @@ impl Builder<'_> {
         if self.is_dead() {
             return Err(true);
         }
+        self.simplest(condition)
+            .inspect_err(|&holds| self.believe(Subject::DecidedCondition, condition.negated_if(!holds)))
+    }
+
+    fn simplest(&mut self, condition: Condition) -> Simplified {
         let Predicate { test, negated } = condition.predicate;
         let [a, b] = condition.operands.map(|operand| self.as_known_here(operand));
         let simplified = match self.rewrite(test, a, b) {
-            Some(Ok(other)) => self.simplify(other),
+            Some(Ok(other)) => self.simplest(other),
             Some(decided) => decided,
             None => self.known_outcome(test, [a, b]).map_or(Ok(test.of(a, b)), Err),
         };

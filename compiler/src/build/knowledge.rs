@@ -99,6 +99,7 @@ impl Builder<'_> {
                 self.knowledge.stamps.resize_with(self.graph.nodes.len(), Learnt::new);
             }
             self.knowledge.stamps[value.index()].push((self.block, new));
+            self.believe_stamp(value, new);
         }
     }
 
@@ -166,8 +167,14 @@ impl Builder<'_> {
         if possible & holding == 0 { Some(false) } else { (possible & !holding == 0).then_some(true) }
     }
 
-    /// From here on the condition holds.
+    /// From here on the condition holds, though no code here has tested it.
     pub fn assume(&mut self, condition: Condition) {
+        self.believe(Subject::RemovedCheck, condition);
+        self.learn(condition);
+    }
+
+    /// From here on the condition holds.
+    pub(super) fn learn(&mut self, condition: Condition) {
         if self.is_dead() {
             return;
         }

@@ -5,6 +5,7 @@
 //! that is always taken the builder is *dead*: it takes further nodes, drops them, and answers with zeros.
 
 mod arithmetic;
+mod audit;
 mod conditions;
 mod division;
 mod dominance;
@@ -15,6 +16,7 @@ mod objects;
 mod phis;
 mod ranges;
 
+pub use audit::{Audit, believe_stamps};
 use dominance::Dominance;
 use knowledge::Knowledge;
 use memory::Memory;
@@ -28,6 +30,7 @@ pub struct Builder<'a> {
     pub graph: Graph,
     pub oracle: &'a Oracle<'a>,
     pub flow: Flow,
+    audit: Option<Audit>,
     block: Block,
     alive: bool,
     dominance: Dominance,
@@ -52,13 +55,14 @@ pub struct Edge {
 }
 
 impl<'a> Builder<'a> {
-    pub fn new(oracle: &'a Oracle<'a>) -> Self {
+    pub fn new(oracle: &'a Oracle<'a>, audit: Option<Audit>) -> Self {
         let mut graph = Graph::default();
         Self {
             block: graph.add_block(),
             graph,
             oracle,
             flow: Flow::default(),
+            audit,
             alive: true,
             dominance: Dominance::new(),
             knowledge: Knowledge::default(),
@@ -127,6 +131,10 @@ impl<'a> Builder<'a> {
             return self.zero(ty);
         }
         if matches!(ty, Ty::Int | Ty::Long) && stamp.low == stamp.high {
+            if self.audit.is_some() {
+                let value = self.append(op, ty, args, None);
+                self.believe_stamp(value, stamp);
+            }
             return self.graph.constant(ty, stamp.low);
         }
         let key = (op, ty, Args::from_slice(args));
@@ -145,7 +153,7 @@ impl<'a> Builder<'a> {
         match self.simplify(condition) {
             Ok(condition) => {
                 self.append(Op::Guard(condition.predicate, trap), Ty::Void, &condition.operands, Some(state));
-                self.assume(condition);
+                self.learn(condition);
             }
             Err(true) => {}
             Err(false) => self.trap(trap, state),
@@ -207,7 +215,7 @@ impl<'a> Builder<'a> {
         let mut edges = self.split(Op::If(condition.predicate), &condition.operands, &[probability, 1.0 - probability]);
         let [fails, holds] = [!condition, condition].map(|known| {
             self.resume(edges.pop()?);
-            self.assume(known);
+            self.learn(known);
             self.leave()
         });
         (holds, fails)

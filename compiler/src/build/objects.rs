@@ -162,11 +162,14 @@ impl Builder<'_> {
             } else {
                 content
             };
+            self.believe_content(access, &address, content);
             self.refine(content, stamp);
             return content;
         }
         if self.flow.memory.is_still_zero(access, &address) {
-            return self.zero(ty);
+            let zero = self.zero(ty);
+            self.believe_content(access, &address, zero);
+            return zero;
         }
         let value = self.append_with(Op::Load(access), ty, &address, None, stamp);
         self.flow.memory.remember(access, &address, value);

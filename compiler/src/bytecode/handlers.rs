@@ -12,7 +12,7 @@ impl Analysis {
         let start = self.blocks.blocks[block].instructions.start;
         let live = (0..max_locals.into()).filter(|&local| self.liveness.is_live(start, local));
         let reach = match () {
-            _ if self.only_unlocks(start) => Reach::Nothing,
+            _ if self.only_unlocks(start) && !self.is_covered(start + 4) => Reach::Nothing,
             _ if self.may_return(block) => Reach::Callers,
             _ => Reach::OwnFrame,
         };
@@ -29,6 +29,10 @@ impl Analysis {
         use Instruction::*;
         let first: Vec<_> = self.instructions[start..].iter().take(5).map(|located| &located.instruction).collect();
         matches!(first[..], [Store(_, saved), Load(..), MonitorExit, Load(_, thrown), Throw] if saved == thrown)
+    }
+
+    fn is_covered(&self, instruction: usize) -> bool {
+        self.blocks.blocks.iter().any(|block| block.instructions.contains(&instruction) && !block.handlers.is_empty())
     }
 
     fn may_return(&self, block: usize) -> bool {

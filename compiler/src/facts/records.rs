@@ -121,6 +121,7 @@ pub struct Profile {
     pub decompilations: u32,
     pub compiled_size: u32,
     pub not_inlinable: bool,
+    pub must_inline: bool,
 }
 
 impl Profile {

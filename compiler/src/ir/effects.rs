@@ -69,6 +69,7 @@ impl Op {
 
             Op::Guard(..) | Op::Trap(_) | Op::LoopEntry(_) | Op::Checkpoint => (Fixed, None, Stop::Exit),
             Op::KeepAlive | Op::Blackhole | Op::AdoptLock(_) | Op::CaughtException => (Fixed, None, Stop::Never),
+            Op::Believe(..) => (Fixed, None, Stop::Never),
             Op::Goto | Op::If(_) | Op::Table(_) | Op::Catch | Op::Return | Op::Unwind => (Fixed, None, Stop::Never),
         };
         Effects { freedom, writes, stop }

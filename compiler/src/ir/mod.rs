@@ -3,6 +3,7 @@
 //! Constants and virtual objects belong to no block. A block with several successors is the only predecessor of each,
 //! and a loop header's first predecessor is its only one from outside. `verify` lists the other rules.
 
+mod belief;
 mod cfg;
 mod condition;
 mod effects;
@@ -17,6 +18,7 @@ mod verify;
 
 use std::ops::{Index, IndexMut};
 
+pub use belief::*;
 pub use cfg::Cfg;
 pub use condition::*;
 pub use handlers::*;

@@ -1,6 +1,6 @@
 //! The operations. Allocation, locking, barriers and type checks stay single nodes until code is emitted.
 
-use super::{Predicate, Site, Trap, Ty};
+use super::{Belief, Predicate, Site, Trap, Ty};
 use crate::facts::{ClassId, Kind, MethodId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -91,6 +91,8 @@ pub enum Op {
 
     /// Traps unless the predicate holds.
     Guard(Predicate, Trap),
+    /// Ends the process unless the predicate holds. Only stress modes make it, and no pass looks into it.
+    Believe(Predicate, Belief),
     /// Holds the state before a loop, for the guards that move there.
     LoopEntry(Site),
     /// Holds a state before a new object may escape, for its allocation to move there.
@@ -350,9 +352,11 @@ impl Op {
 
     pub fn predicate(self) -> Option<Predicate> {
         match self {
-            Op::Holds(predicate) | Op::Select(predicate) | Op::Guard(predicate, _) | Op::If(predicate) => {
-                Some(predicate)
-            }
+            Op::Holds(predicate)
+            | Op::Select(predicate)
+            | Op::Guard(predicate, _)
+            | Op::If(predicate)
+            | Op::Believe(predicate, _) => Some(predicate),
             _ => None,
         }
     }

@@ -119,7 +119,11 @@ impl Rebuilder<'_> {
         loops.retain(|&index| !self.loops.loops[index].calls_often);
         loops.into_iter().rev().find_map(|index| match node.op {
             Op::Boxed(_) => None,
-            Op::Load(access) => self.hoist_load(bets, index, node, access, args),
+            Op::Load(access) => {
+                let hoisted = self.hoist_load(bets, index, node, access, args)?;
+                self.build.believe_content(access, args, hoisted);
+                Some(hoisted)
+            }
             op if op.is_pure() => self.build.in_dominator(self.loops.entry(index).preheader, |build| {
                 is_safe_anywhere(build, node, args).then(|| build.copy_pure(node, args, Stamp::any(node.ty)))
             }),

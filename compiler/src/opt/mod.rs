@@ -13,9 +13,10 @@ mod rebuild;
 mod selects;
 mod threading;
 
+use crate::build::{Builder, believe_stamps};
 use crate::facts::Oracle;
-use crate::ir::{Block, Cfg, Graph, LostBets, Op};
-use crate::{Options, Request};
+use crate::ir::{Block, Cfg, Graph, LostBets, Op, Pass};
+use crate::{Options, Request, Stage};
 
 /// Each round frees the objects that only those of the round before referred to.
 const ESCAPE_ROUNDS: usize = 5;
@@ -33,9 +34,11 @@ pub struct Optimizer<'a> {
     pub inspect: &'a mut dyn FnMut(&str, &Graph),
 }
 
-impl Optimizer<'_> {
+impl<'a> Optimizer<'a> {
     pub fn run(&mut self, mut graph: Graph) -> Graph {
-        self.finish_pass("cleanup", &mut graph);
+        cleanup::clean_up(&mut graph);
+        self.believe_stamps(Stage::Parsing, Pass::Parse, &mut graph);
+        (self.inspect)("cleanup", &graph);
         let has_loops = graph.nodes.iter().any(|node| matches!(node.op, Op::LoopEntry(_)));
         if has_loops || !self.threadable_blocks(&graph, &Cfg::new(&graph)).is_empty() {
             self.rebuild(&mut graph);
@@ -47,7 +50,7 @@ impl Optimizer<'_> {
             if !escape::run(&mut graph, self.oracle, self.options, &mut identities) {
                 break;
             }
-            self.finish_pass("escape", &mut graph);
+            self.finish_pass(Stage::Optimizing, Pass::Escape, &mut graph);
             self.rebuild(&mut graph);
         }
         escape::unmark(&mut graph);
@@ -55,7 +58,7 @@ impl Optimizer<'_> {
             if !idle_loops::remove_idle_loops(&mut graph) {
                 break;
             }
-            self.finish_pass("idle-loops", &mut graph);
+            self.finish_pass(Stage::Optimizing, Pass::IdleLoops, &mut graph);
             self.rebuild(&mut graph);
         }
         if has_loops && self.options.enables("rebuild") {
@@ -67,7 +70,7 @@ impl Optimizer<'_> {
         if self.options.enables("selects") {
             selects::convert_branches(&mut graph);
         }
-        self.finish_pass("selects", &mut graph);
+        self.finish_pass(Stage::Finishing, Pass::Selects, &mut graph);
         if self.options.enables("coarsen") {
             locks::coarsen(&mut graph);
             (self.inspect)("coarsen", &graph);
@@ -88,20 +91,20 @@ impl Optimizer<'_> {
             if plans.is_empty() {
                 break;
             }
-            *graph = rebuild::rebuild(graph, &cfg, self.oracle, None, &plans, &[]);
-            self.finish_pass("unswitch", graph);
+            *graph = rebuild::rebuild(graph, &cfg, self.builder(Stage::Optimizing, Pass::Unswitch), None, &plans, &[]);
+            self.finish_pass(Stage::Optimizing, Pass::Unswitch, graph);
             self.rebuild(graph);
             cfg = Cfg::new(graph);
         }
         // A loop with a conditional move has no branch in the way of vector code, and is smaller.
         if self.options.enables("selects") && selects::convert_branches(graph) {
-            self.finish_pass("selects", graph);
+            self.finish_pass(Stage::Optimizing, Pass::Selects, graph);
             cfg = Cfg::new(graph);
         }
         let plans = self.plans_for_counters(graph, &cfg);
         if !plans.is_empty() {
-            *graph = rebuild::rebuild(graph, &cfg, self.oracle, None, &plans, &[]);
-            self.finish_pass("unroll", graph);
+            *graph = rebuild::rebuild(graph, &cfg, self.builder(Stage::Unrolling, Pass::Unroll), None, &plans, &[]);
+            self.finish_pass(Stage::Unrolling, Pass::Unroll, graph);
         }
     }
 
@@ -109,8 +112,15 @@ impl Optimizer<'_> {
         if self.options.enables("rebuild") {
             let bets = self.options.enables("hoist").then_some(self.bets);
             let cfg = Cfg::new(graph);
-            *graph = rebuild::rebuild(graph, &cfg, self.oracle, bets, &[], &self.threadable_blocks(graph, &cfg));
-            self.finish_pass("rebuild", graph);
+            *graph = rebuild::rebuild(
+                graph,
+                &cfg,
+                self.builder(Stage::Optimizing, Pass::Rebuild),
+                bets,
+                &[],
+                &self.threadable_blocks(graph, &cfg),
+            );
+            self.finish_pass(Stage::Optimizing, Pass::Rebuild, graph);
         }
     }
 
@@ -118,8 +128,19 @@ impl Optimizer<'_> {
         if self.options.enables("thread") { threading::threadable_blocks(graph, cfg) } else { Vec::new() }
     }
 
-    fn finish_pass(&mut self, name: &str, graph: &mut Graph) {
+    fn builder(&self, stage: Stage, pass: Pass) -> Builder<'a> {
+        Builder::new(self.oracle, self.options.audit(self.request, stage, pass))
+    }
+
+    fn believe_stamps(&self, stage: Stage, pass: Pass, graph: &mut Graph) {
+        if self.options.audit(self.request, stage, pass).is_some() {
+            believe_stamps(graph, self.oracle, pass);
+        }
+    }
+
+    fn finish_pass(&mut self, stage: Stage, pass: Pass, graph: &mut Graph) {
         cleanup::clean_up(graph);
-        (self.inspect)(name, graph);
+        self.believe_stamps(stage, pass, graph);
+        (self.inspect)(pass.name(), graph);
     }
 }

@@ -5,7 +5,6 @@
 use super::hoist::Loops;
 use super::loops::{Plan, values_that_leave};
 use crate::build::{Builder, Edge};
-use crate::facts::Oracle;
 use crate::ir::*;
 
 pub struct Rebuilder<'a> {
@@ -56,7 +55,7 @@ pub struct Manner {
 pub fn rebuild<'a>(
     old: &Graph,
     cfg: &Cfg,
-    oracle: &'a Oracle<'a>,
+    build: Builder<'a>,
     bets: Option<&LostBets>,
     plans: &[(usize, Plan)],
     threaded: &[Block],
@@ -67,7 +66,7 @@ pub fn rebuild<'a>(
     let mut rebuilder = Rebuilder {
         old,
         cfg,
-        build: Builder::new(oracle),
+        build,
         loops: Loops::new(old, cfg),
         bets,
         values: vec![None; old.nodes.len()],

@@ -65,12 +65,19 @@ impl Parser<'_> {
             && recursion <= 1
     }
 
+    fn is_forced_by_directive(&self, target: &MethodInfo) -> bool {
+        self.request.forces_inlining
+            && self.scopes().all(|scope| scope.method.info.id != target.id)
+            && self.oracle.profile(target.id, Urgency::Wanted).is_some_and(|profile| profile.must_inline)
+    }
+
     fn worth_inlining(&mut self, target: &Arc<MethodInfo>, frequency: f32) -> Option<Rc<Method>> {
         let frequency = if self.options.stresses("inline-all") { HOT_FREQUENCY } else { frequency };
-        if !(self.may_inline(target) && (target.force_inline || self.fits_budget(target, frequency))) {
+        let is_forced = target.force_inline || self.may_inline(target) && self.is_forced_by_directive(target);
+        if !(self.may_inline(target) && (is_forced || self.fits_budget(target, frequency))) {
             return None;
         }
-        if !target.force_inline && target.code_size > TRIVIAL_SIZE && !self.options.stresses("inline-all") {
+        if !is_forced && target.code_size > TRIVIAL_SIZE && !self.options.stresses("inline-all") {
             let limit = if frequency >= HOT_FREQUENCY { HOT_COMPILED_SIZE } else { COMPILED_SIZE };
             if self.oracle.profile(target.id, Urgency::Wanted).is_some_and(|profile| profile.compiled_size > limit) {
                 return None;

@@ -30,8 +30,8 @@ use walk::{OpenLoop, Path};
 
 use crate::build::{Builder, Edge};
 use crate::facts::{ClassId, Handler, MethodId, Oracle};
-use crate::ir::{ErrorHandlers, Graph, LostBets, StateId, Value};
-use crate::{Options, Refusal, Request};
+use crate::ir::{ErrorHandlers, Graph, LostBets, Pass, StateId, Value};
+use crate::{Options, Refusal, Request, Stage};
 
 /// What went into a graph, beyond its nodes.
 #[derive(Default)]
@@ -52,7 +52,7 @@ pub fn parse<'a>(
 ) -> Result<Option<(Graph, Contents)>, Refusal> {
     let Some(root) = Method::root(oracle, request)? else { return Ok(None) };
     let mut parser = Parser {
-        build: Builder::new(oracle),
+        build: Builder::new(oracle, options.audit(request, Stage::Parsing, Pass::Parse)),
         oracle,
         request,
         options,

@@ -38,6 +38,8 @@ listed_enum! {
         /// G1's barriers, with the reference or the card's address in r10.
         RememberReference,
         DirtyCard,
+        /// For a stress mode: asks for an array of the class in r10 that no heap has room for.
+        Collect,
     }
 }
 use StubKind::*;
@@ -115,6 +117,7 @@ impl StubWriter<'_> {
             RememberReference | DirtyCard if self.asm.vm.heap.collector != Collector::G1 => {}
             RememberReference => self.remember_reference(),
             DirtyCard => self.dirty_card(),
+            Collect => self.collect(),
         }
     }
 
@@ -271,6 +274,16 @@ impl StubWriter<'_> {
         self.asm.jump_if(!EQUAL, is_deoptimized);
         self.take(self.asm.vm.thread.pending_exception);
         self.asm.bind(is_deoptimized);
+    }
+
+    fn collect(&mut self) {
+        self.enter(SAVED);
+        self.asm.load(Qword, RSI, SCRATCH);
+        self.asm.load_immediate(RDX, 1 << 30);
+        self.call_vm("new_array_or_null", SAVED);
+        self.take(self.asm.vm.thread.object_result);
+        self.leave(SAVED);
+        self.asm.ret();
     }
 
     fn monitor(&mut self, routine: &str) {

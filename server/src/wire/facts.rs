@@ -188,6 +188,7 @@ fn profile(profile: pb::Profile) -> Result<Profile> {
         decompilations: profile.decompilations,
         compiled_size: profile.compiled_size,
         not_inlinable: profile.not_inlinable,
+        must_inline: profile.must_inline,
     })
 }
 

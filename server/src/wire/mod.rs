@@ -159,6 +159,7 @@ fn request(message: pb::Request, recording: bool) -> Result<(Request, Facts)> {
         member_stack_effects: message.member_stack_effects,
         failed_speculations: message.failed_speculations,
         keep_locals: message.keep_locals,
+        forces_inlining: message.forces_inlining,
         exceptions_watched: message.exceptions_watched,
     };
     Ok((request, facts(message.facts, recording)?))

@@ -63,6 +63,7 @@ pub fn encode_recording<'a>(vm: &Encoded, request: &Request, facts: impl Iterato
         member_stack_effects: request.member_stack_effects.clone(),
         failed_speculations: request.failed_speculations.clone(),
         keep_locals: request.keep_locals,
+        forces_inlining: request.forces_inlining,
         exceptions_watched: request.exceptions_watched,
         facts: Vec::new(),
     };

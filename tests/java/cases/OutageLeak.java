@@ -1,4 +1,4 @@
-// jdk 17 -Xbatch -XX:MaxMetaspaceSize=16m -XX:CompileCommand=quiet -XX:CompileCommand=dontinline,java.math.BigDecimal::compareTo
+// jdk 21 -Xbatch -XX:MaxMetaspaceSize=16m -XX:CompileCommand=quiet -XX:CompileCommand=dontinline,java.math.BigDecimal::compareTo
 // no server
 // An agent redefines a class again and again. Its old versions must be freed.
 import harness.Agent;

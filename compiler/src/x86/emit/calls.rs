@@ -62,7 +62,7 @@ impl<'a> Emitter<'a> {
         self.receive_result(placed);
     }
 
-    fn after_call(&mut self) {
+    pub fn after_call(&mut self) {
         self.last_return = self.asm.fixed_length();
         self.asm.post_call_nop();
     }

@@ -67,6 +67,7 @@ struct Emitter<'a> {
     /// Jump tables and constants, which follow all code.
     data: Vec<(Label, Data)>,
     unwind_pad: Option<Label>,
+    complaints: FxHashMap<Belief, Label>,
     ways_to_stubs: FxHashMap<super::stubs::StubKind, Label>,
     /// Where the last call with a state returns to, as a fixed length.
     last_return: usize,
@@ -98,6 +99,7 @@ pub fn emit<'a>(input: &'a Input<'a>) -> Result<Code, Refusal> {
         constants: FxHashMap::default(),
         data: Vec::new(),
         unwind_pad: None,
+        complaints: FxHashMap::default(),
         ways_to_stubs: FxHashMap::default(),
         last_return: 0,
     };
@@ -163,6 +165,7 @@ impl<'a> Emitter<'a> {
                     Step::Shuffle(ref moves) => self.shuffle_locations(moves),
                     Step::Node(ref placed) => {
                         self.stress_trap(placed);
+                        self.stress_collection(placed);
                         self.node(placed)
                     }
                 }
@@ -256,6 +259,7 @@ impl<'a> Emitter<'a> {
                 self.branch(predicate, placed, [passed, exit], Some(passed));
                 self.asm.bind(passed);
             }
+            Op::Believe(predicate, belief) => self.test_belief(predicate, belief, placed),
             Op::Goto | Op::Catch => self.go_to(self.successor(placed, 0), self.next),
             Op::If(predicate) => {
                 self.branch(predicate, placed, [0, 1].map(|index| self.successor(placed, index)), self.next)
