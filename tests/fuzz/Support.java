@@ -1,6 +1,11 @@
 package programs;
 
+import java.lang.invoke.*;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.Arrays;
+import java.util.Objects;
+import jdk.internal.misc.Unsafe;
 
 /** What generated programs work on. Input 0 gives tame values; the others give edges, nulls and aliases. */
 final class Support {
@@ -16,6 +21,8 @@ final class Support {
         Node(int seed) { i = seed; }
         Node(int seed, Node next) { this(seed); this.next = next; l = ~seed; }
         int weigh(int x) { return x + i; }
+        /** A null would be an address to Unsafe. */
+        final Node self() { return this; }
         synchronized int locked(int x) { return i += 1000 / x; }
 
         Node copy() {
@@ -50,6 +57,86 @@ final class Support {
         Thrown(int code) { super("code " + code, null, false, false); }
     }
 
+    static final class Weak extends java.lang.ref.WeakReference<Object> {
+        Weak(Object referent) { super(referent); }
+    }
+
+    static final class Dice {
+        static int roll(int seed) {
+            int mixed = seed * 0x9e3779b9;
+            return (mixed ^ mixed >>> 15) * 0x85ebca6b;
+        }
+    }
+
+    /** Constants that javac cannot fold. */
+    static final class Fixed {
+        enum Colour {
+            RED, GREEN { @Override boolean isWarm() { return false; } }, AMBER;
+
+            private static final Colour[] ALL = values();
+            static Colour of(int x) { return ALL[(x & 0xff) % 3]; }
+            boolean isWarm() { return true; }
+        }
+
+        static final int INT = Integer.parseInt("7");
+        static final long LONG = Long.parseLong("-4294967297");
+        static final boolean YES = INT > 0;
+        static final int[] TABLE = {3, 0, -1, 255, 9, 1 << 31, 2, 1};
+        static final Pair PAIR = new Pair(INT, null);
+        static final Integer BOX = 1000;
+        static final String TEXT = "constant".repeat(2);
+        static final Object NOTHING = YES ? null : TEXT;
+        static final Class<?> TYPE = Left.class;
+        static final Scorer SCORER = x -> x * INT;
+    }
+
+    /** Each offset is checked, and counts bytes. */
+    static final class Raw {
+        static final Unsafe U = Unsafe.getUnsafe();
+        static final long I = offset("i"), L = offset("l"), NEXT = offset("next"), ANY = offset("any");
+        static final long BYTES = U.arrayBaseOffset(byte[].class), LONGS = U.arrayBaseOffset(long[].class);
+
+        static long offset(String field) { return U.objectFieldOffset(Node.class, field); }
+        static long at(byte[] array, int index, int width) { return BYTES + Objects.checkIndex(index, array.length - width + 1); }
+        static long at(int[] array, int index, int width) { return BYTES + Objects.checkIndex(index, 4 * array.length - width + 1); }
+        static int intAt(byte[] array, int index) { return U.getIntUnaligned(array, at(array, index, 4)); }
+        static short shortAt(int[] array, int index) { return U.getShortUnaligned(array, at(array, index, 2)); }
+    }
+
+    static final class Invokers {
+        static final VarHandle I, INTS = MethodHandles.arrayElementVarHandle(int[].class);
+        static final VarHandle NODES = MethodHandles.arrayElementVarHandle(Node[].class);
+        static final VarHandle INT_VIEW = MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.BIG_ENDIAN);
+        static final VarHandle LONG_VIEW = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+        static final MethodHandle WEIGH, SET_I, NEW, SUM, GUARDED, CATCHING;
+
+        static boolean isOdd(int x) { return (x & 1) != 0; }
+
+        static {
+            try {
+                MethodHandles.Lookup lookup = MethodHandles.lookup();
+                MethodType binary = MethodType.methodType(int.class, int.class, int.class);
+                MethodHandle modulo = lookup.findStatic(Math.class, "floorMod", binary);
+                I = lookup.findVarHandle(Node.class, "i", int.class);
+                WEIGH = lookup.findVirtual(Node.class, "weigh", MethodType.methodType(int.class, int.class));
+                SET_I = lookup.findSetter(Node.class, "i", int.class);
+                NEW = lookup.findConstructor(Node.class, MethodType.methodType(void.class, int.class));
+                SUM = lookup.findStatic(Integer.class, "sum", binary);
+                GUARDED = MethodHandles.guardWithTest(lookup.findStatic(Invokers.class, "isOdd", MethodType.methodType(boolean.class, int.class)), SUM, modulo);
+                CATCHING = MethodHandles.catchException(modulo, ArithmeticException.class, MethodHandles.dropArguments(SUM, 0, ArithmeticException.class));
+            } catch (ReflectiveOperationException e) {
+                throw new AssertionError(e);
+            }
+        }
+    }
+
+    static final class Buffers {
+        private static final ByteBuffer DIRECT = ByteBuffer.allocateDirect(24);
+
+        static ByteBuffer little(byte[] bytes) { return ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN); }
+        static ByteBuffer direct() { return DIRECT.clear().putLong(0, 1).putLong(8, -2).putLong(16, 3); }
+    }
+
     static final int[] INTS = {
         0, 1, -1, 2, 7, 31, 32, 33, 127, 128, -128, 255, 256, 32767, -32768, 65535, 65536, -7, 5, 3,
         Integer.MAX_VALUE, Integer.MAX_VALUE - 1, Integer.MAX_VALUE - 5, Integer.MIN_VALUE, Integer.MIN_VALUE + 1,
@@ -76,7 +163,7 @@ final class Support {
     static long aLong(int input, int salt) { return isTame(input, salt) ? 1 + salt : LONGS[pick(input, salt, LONGS.length)]; }
     static double aDouble(int input, int salt) { return isTame(input, salt) ? salt / 8.0 : DOUBLES[pick(input, salt, DOUBLES.length)]; }
     static String aString(int input, int salt) { return STRINGS[isTame(input, salt) ? 2 : pick(input, salt, STRINGS.length)]; }
-    static int aLength(int input, int salt) { return isTame(input, salt) ? 16 : pick(input, salt, 40); }
+    static int aLength(int input, int salt) { return (isTame(input, salt) ? 16 : pick(input, salt, 40)) + (salt > 200 ? salt - 100 : 0); }
 
     static Node aNode(int input, int salt) {
         Node node = switch (isTame(input, salt) ? 0 : pick(input, salt, 4)) {
@@ -110,6 +197,30 @@ final class Support {
     static byte[] bytes(int input, int salt) {
         byte[] array = new byte[aLength(input, salt) * 5 / 2];
         for (int k = 0; k < array.length; k++) array[k] = (byte) anInt(input, salt + k);
+        return array;
+    }
+
+    static char[] chars(int input, int salt) {
+        char[] array = new char[aLength(input, salt) * 2];
+        for (int k = 0; k < array.length; k++) array[k] = (char) anInt(input, salt + k);
+        return array;
+    }
+
+    static short[] shorts(int input, int salt) {
+        short[] array = new short[aLength(input, salt) * 2];
+        for (int k = 0; k < array.length; k++) array[k] = (short) anInt(input, salt + k);
+        return array;
+    }
+
+    static float[] floats(int input, int salt) {
+        float[] array = new float[aLength(input, salt) * 2];
+        for (int k = 0; k < array.length; k++) array[k] = (float) aDouble(input, salt + k);
+        return array;
+    }
+
+    static boolean[] booleans(int input, int salt) {
+        boolean[] array = new boolean[aLength(input, salt) * 2];
+        for (int k = 0; k < array.length; k++) array[k] = anInt(input, salt + k) > 3;
         return array;
     }
 

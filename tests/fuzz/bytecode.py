@@ -109,6 +109,9 @@ class BytecodeProgram:
         listing = f"// {self.root.text(dropped)}\n"
         return listing + CHECK.replace("RUN", run).replace("NAME", name)
 
+    def classes(self, name: str) -> str:
+        return ""
+
     def class_files(self, name: str, dropped: Dropped) -> dict[str, bytes]:
         code, labels = _assemble(self.root.text(dropped).split())
         handlers = [(labels[f"b{block}"], labels[f"e{block}"], labels[f"h{block}"], 0) for block in self._handled]

@@ -4,6 +4,8 @@ import random
 import re
 from dataclasses import dataclass, field
 
+from features import Mix
+
 VARIABLES = {
     "int": ["i0", "i1", "i2", "i3"],
     "long": ["l0", "l1"],
@@ -19,6 +21,10 @@ VARIABLES = {
     "double[]": ["da0"],
     "byte[]": ["ba0"],
     "Node[]": ["na0"],
+    "char[]": ["ca0"],
+    "short[]": ["sa0"],
+    "float[]": ["fa0"],
+    "boolean[]": ["za0"],
 }
 INTEGERS = "0 1 2 3 4 5 7 8 10 16 31 32 33 63 100 127 128 255 256 1000 0x7fff 0xffff -1 -2 -3 -8 -128"
 CONSTANTS = {
@@ -71,15 +77,19 @@ FORMS = {
 }
 OPERATORS = {"or": "|", "oror": "||", "shl": "<<", "shr": ">>", "ushr": ">>>"}
 OPERATORS |= {"lt": "<", "le": "<=", "gt": ">", "ge": ">="}
+LONGEST_REPEATED = 80
 HOLE = re.compile(r"<([^<> ]+)>")
 
 
 @dataclass
 class Expressions:
     rng: random.Random
+    mix: Mix
     # Loop counters in scope, and the calls that are allowed.
     counters: list[str] = field(default_factory=list)
     calls: list[str] = field(default_factory=list)
+    # By type, each with the counters that were in scope.
+    written: dict[str, list[tuple[list[str], str]]] = field(default_factory=dict)
 
     def fill(self, form: str, depth: int) -> str:
         text = HOLE.sub(lambda hole: self._hole(hole[1], depth), form)
@@ -109,6 +119,15 @@ class Expressions:
             if java_type in CONSTANTS and self.rng.random() < 0.15:
                 return self._hole(f"#{java_type}", 0)
             return self.rng.choice(VARIABLES[java_type] + (self.counters if java_type == "int" else []))
-        form = self.rng.choice(re.split(r"[;\n]", FORMS[java_type])).strip().replace("(type)", f"({java_type})")
+        written = self.written.setdefault(java_type, [])
+        in_scope = [text for counters, text in written[-6:] if counters == self.counters[: len(counters)]]
+        if in_scope and self.rng.random() < self.mix.repetition:
+            return self.rng.choice(in_scope)
+        special = [feature.expressions[java_type] for feature in self.mix.features if java_type in feature.expressions]
+        forms = self.rng.choice(special) if special and self.rng.random() < self.mix.share / 2 else FORMS[java_type]
+        form = self.rng.choice(re.split(r"[;\n]", forms)).strip().replace("(type)", f"({java_type})")
         form = re.sub(r"(?<=[@#])T", java_type, form)
-        return "(" + self.fill(re.sub(r"\bT\b", f"<{java_type}>", form), depth - 1) + ")"
+        text = "(" + self.fill(re.sub(r"\bT\b", f"<{java_type}>", form), depth - 1) + ")"
+        if len(text) < LONGEST_REPEATED:
+            written.append((self.counters.copy(), text))
+        return text

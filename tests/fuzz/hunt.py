@@ -4,12 +4,13 @@
 tests/fuzz/hunt.py --seeds 0 200
 tests/fuzz/hunt.py --seeds 0 10000 --jdks /jdk17 /jdk21 /jdk25 --binary target/release/jitserver
 
-Batches take turns at the JDKs, collectors and stress modes. A program that fails is shrunk and printed.
+Batches take turns at the JDKs, collectors and stress modes, and lack passes by chance. A program that fails is shrunk and printed.
 """
 
 import argparse
 import itertools
 import os
+import random
 import re
 import shutil
 import subprocess
@@ -34,8 +35,15 @@ JVM_OPTIONS = [
 ]
 # Time goes to the generated code, and not to the makers of its inputs.
 THRIFT = ["-Dharness.warmUpCalls=96", "-XX:CompileCommand=quiet", "-XX:CompileCommand=dontinline,programs.Support::*"]
-STRESS = ["", "few-registers", "", "inline-all", "slow-paths,few-registers", "", "deoptimize"]
-HEAD = "package programs;\nimport harness.*;\nimport programs.Support.*;\nimport static programs.Support.*;\n"
+THRIFT += ["-XX:-DontCompileHugeMethods"]
+# Their number has no factor in common with those of the JDKs and options.
+STRESS = ["", "loads", "few-registers", "hostile", "loads,inline-all", "deoptimize", "hostile,slow-paths", "loads"]
+HEAD = """package programs;
+import harness.*;
+import java.nio.ByteBuffer;
+import programs.Support.*;
+import static programs.Support.*;
+"""
 TIMEOUT_S = 600
 VERIFY = "JITSERVER__COMPILER__VERIFY"
 
@@ -52,9 +60,10 @@ class Setup:
     jdk: Path
     jvm_options: list[str]
     stress: str
+    disabled: str
 
     def __str__(self) -> str:
-        return f"{self.jdk} {' '.join(self.jvm_options)} {self.stress}"
+        return f"{self.jdk} {' '.join(self.jvm_options)} {self.stress} {self.disabled and 'without '}{self.disabled}"
 
     def failures(self, variants: dict[str, Variant]) -> dict[str, str]:
         """The names of those that fail, each with how."""
@@ -67,6 +76,8 @@ class Setup:
             main = ["harness.Main", "Fuzz", f"{folder}/expected"]
             _call([*java, "-Xint", *main], {})
             options = [*THRIFT, *self.jvm_options]
+            if "hostile" in self.stress:
+                options += [f"-javaagent:{harness}/agent.jar", "-Dharness.hostile=programs.Support"]
             return self._verify([str(self.binary), "run", "--", *java, *options, *main], sorted(variants))
 
     def _build(self, folder: Path, class_path: str, variants: dict[str, Variant]) -> None:
@@ -75,13 +86,16 @@ class Setup:
             for class_name, content in program.class_files(name, dropped).items():
                 (folder / "programs" / f"{class_name}.class").write_bytes(content)
         members = "".join(program.members(name, dropped) for name, (program, dropped) in variants.items())
-        (folder / "Fuzz.java").write_text(f"{HEAD}public final class Fuzz {{\n{members}}}\n")
+        classes = "".join(program.classes(name) for name, (program, _) in variants.items())
+        (folder / "Fuzz.java").write_text(f"{HEAD}public final class Fuzz {{\n{members}}}\n{classes}")
         javac = [str(self.jdk / "bin" / "javac"), "-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC", "-nowarn"]
+        javac += ["-J-Xmx1g", "--add-exports=java.base/jdk.internal.misc=ALL-UNNAMED"]
         _call([*javac, "-cp", class_path, "-d", str(folder), str(folder / "Fuzz.java"), str(HERE / "Support.java")], {})
 
     def _verify(self, command: list[str], names: list[str]) -> dict[str, str]:
         variables = {"JITSERVER_STRICT": "1", VERIFY: os.environ.get(VERIFY, "true")}
         variables |= {"JITSERVER__COMPILER__STRESS": self.stress} if self.stress else {}
+        variables |= {"JITSERVER__COMPILER__DISABLED": self.disabled} if self.disabled else {}
         failures: dict[str, str] = {}
         # The harness names each check before it runs, so a crash costs one and the rest get a new JVM.
         while names:
@@ -113,6 +127,12 @@ def _call(command: list[str], variables: dict[str, str]) -> str:
     if done.returncode != 0:
         raise HuntError(f"{' '.join(command)} ended with status {done.returncode}\n{done.stdout[:4000]}")
     return done.stdout.splitlines()[-1] if done.stdout else ""
+
+
+def passes_to_disable(turn: int) -> str:
+    listed = (ROOT / "compiler/src/job.rs").read_text().partition("OPTIONAL_PASSES: &[&str] = ")[2].partition(";")[0]
+    rng = random.Random(turn)
+    return ",".join(rng.sample(re.findall(r'"(.+?)"', listed), rng.choice([0, 0, 1, 2, 4])))
 
 
 def generate(seed: int) -> Program:
@@ -154,7 +174,8 @@ def main() -> int:
     failed = 0
     for turn, seeds in itertools.groupby(range(*arguments.seeds), lambda seed: seed // arguments.batch):
         jdk = arguments.jdks[turn % len(arguments.jdks)]
-        setup = Setup(arguments.binary, jdk, JVM_OPTIONS[turn % len(JVM_OPTIONS)], STRESS[turn % len(STRESS)])
+        options, stress = JVM_OPTIONS[turn % len(JVM_OPTIONS)], STRESS[turn % len(STRESS)]
+        setup = Setup(arguments.binary, jdk, options, stress, passes_to_disable(turn))
         variants: dict[str, Variant] = {f"p{seed}": (generate(seed), frozenset()) for seed in seeds}
         failures = setup.failures(variants)
         print(
@@ -164,7 +185,7 @@ def main() -> int:
             print(f"seed {name[1:]}: {failure}", flush=True)
             if not arguments.no_shrinking:
                 program = variants[name][0]
-                print(program.members(name, shrink(program, setup.failures)), flush=True)
+                print(program.members(name, shrink(program, setup.failures)) + program.classes(name), flush=True)
         failed += len(failures)
     print(f"{failed} of {len(range(*arguments.seeds))} programs failed")
     return min(failed, 1)

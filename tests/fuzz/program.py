@@ -30,5 +30,8 @@ class Program(Protocol):
     def members(self, name: str, dropped: Dropped) -> str:
         """Java source for the harness's class, with a check of this name."""
 
+    def classes(self, name: str) -> str:
+        """Java source of further classes of the package."""
+
     def class_files(self, name: str, dropped: Dropped) -> dict[str, bytes]:
         """Further classes of the package, by simple name."""

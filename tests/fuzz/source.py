@@ -4,6 +4,7 @@ import random
 import re
 
 from expressions import VARIABLES, Expressions
+from features import Mix
 from program import Dropped, Statement
 
 MAKERS = {
@@ -21,6 +22,10 @@ MAKERS = {
     "double[]": "doubles(input, SALT)",
     "byte[]": "bytes(input, SALT)",
     "Node[]": "nodes(input, SALT)",
+    "char[]": "chars(input, SALT)",
+    "short[]": "shorts(input, SALT)",
+    "float[]": "floats(input, SALT)",
+    "boolean[]": "booleans(input, SALT)",
 }
 # `BLOCK` is a block of statements, and `K` a new name.
 SIMPLE = """<@int> <=|=|+=|^=> <int>; | <@int> = <int>; | <@long> <=|+=> <long>; | <@double> <=|+=> <double>;
@@ -94,7 +99,8 @@ def _forms(text: str) -> list[str]:
 class SourceProgram:
     def __init__(self, seed: int) -> None:
         self._rng = random.Random(seed)
-        self._expressions = Expressions(self._rng)
+        self._mix = Mix(seed)
+        self._expressions = Expressions(self._rng, self._mix)
         self._names = 0
         self._disturbs = self._rng.random() < 0.2
         self.root = Statement()
@@ -105,11 +111,18 @@ class SourceProgram:
     def members(self, name: str, dropped: Dropped) -> str:
         return self.root.text(dropped).replace("NAME", name)
 
+    def classes(self, name: str) -> str:
+        needed = (feature.classes for feature in self._mix.features if re.search("NAME_[A-Z]", self.root.text(frozenset())))
+        return "".join(needed).replace("NAME", name)
+
     def class_files(self, name: str, dropped: Dropped) -> dict[str, bytes]:
         return {}
 
-    def _declare(self, values: dict[str, str]) -> str:
-        lines = (f"{java_type} {name} = {values[name]};" for java_type, names in VARIABLES.items() for name in names)
+    def _declare(self, values: dict[str, str], users: str) -> str:
+        """Unused variables would make every helper too large to inline."""
+        used = set(re.findall(r"\w+", users))
+        used |= {word for name in used & set(values) for word in re.findall(r"\w+", values[name])}
+        lines = [f"{kind} {name} = {values[name]};" for kind, names in VARIABLES.items() for name in names if name in used]
         return "\n".join(["long h = 0; int fuel = 60;", *lines]) + "\n"
 
     def _helper(self, name: str) -> None:
@@ -118,21 +131,18 @@ class SourceProgram:
         values |= dict.fromkeys(["n0", "n1", "n2", "o0"], "node") | dict.fromkeys(["ia0", "ia1"], "array")
         values |= {"i1": "y", "i3": "3", "z0": "x > y", "s0": '"abcdefghi"', "na0": "{node, node}"}
         values |= {"la0": "new long[8]", "da0": "new double[8]", "ba0": "new byte[8]"}
+        values |= {"ca0": "new char[8]", "sa0": "new short[8]", "fa0": "new float[8]", "za0": "new boolean[8]"}
         body = self._block(self._rng.randint(1, 3), depth=1)
         result = self._expressions.fill("(int) h + <int>", 2)
-        # Unused variables would make every helper too large to inline.
-        used = set(re.findall(r"\w+", body.text(frozenset()) + result))
-        declarations = "".join(
-            line + "\n" for line in self._declare(values).splitlines() if line.split()[1] in used | {"h"}
-        )
-        head = f"{modifier} static long {name}(int input, int x, int y, Node node, int[] array) {{\n"
+        declarations = self._declare(values, body.text(frozenset()) + result)
+        head = f"{modifier} static long {name}(int input, int x, int y, Node node, int[] array) throws Throwable {{\n"
         self.root.parts += [head + declarations, *body.parts, f"return {result};\n}}\n"]
         self._expressions.calls.append(f"(int) {name}(input, <int>, <@int>, <Node>, <@int[]>)")
 
     def _check(self) -> None:
         rng = self._rng
         values = {
-            name: MAKERS[java_type].replace("SALT", str(rng.randrange(1, 200)))
+            name: MAKERS[java_type].replace("SALT", str(rng.randrange(1, 280 if self._mix.has_long_arrays else 200)))
             for java_type, names in VARIABLES.items()
             for name in names
         }
@@ -141,7 +151,11 @@ class SourceProgram:
         is_osr = rng.random() < 0.1
         # A program's cost grows with the square of its length, so most are short.
         length = rng.randint(5, 10) if rng.random() < 0.15 else rng.randint(1, 4)
-        body = self._block(length, depth=3 - is_osr, caught=True).parts
+        if not is_osr and rng.random() < self._mix.long_methods:
+            body = self._block(rng.randint(20, 50), depth=1, caught=True).parts
+        else:
+            body = self._block(length, depth=3 - is_osr, caught=True).parts
+        used = set(re.findall(r"\w+", Statement(body).text(frozenset())))
         if is_osr:
             # The body may return, so it first runs when the inner loop has been entered.
             outer = "for (int outer = 0; outer < 2; outer++) for (int inner = 0; inner < 70000; inner++) {\n"
@@ -149,10 +163,10 @@ class SourceProgram:
             body = [outer + skip, *body, "}\n"]
         cases = "0, 7" if is_osr else ", ".join(map(str, range(12)))
         annotation = "@Osr" if is_osr else rng.choice(["", "", "", "@Heavy"])
-        head = f"{annotation} public static long NAME(@Among({{{cases}}}) int input) {{\ncounter = 0; kept = null;\n"
-        watched = [name for names in VARIABLES.values() for name in names if rng.random() < 0.7]
+        head = f"{annotation} public static long NAME(@Among({{{cases}}}) int input) throws Throwable {{\ncounter = 0; kept = null;\n"
+        watched = [name for names in VARIABLES.values() for name in names if name in used and rng.random() < 0.8]
         end = "".join(f"h = h * 31 + digest({name});\n" for name in [*watched, "counter", "kept"])
-        self.root.parts += [head + self._declare(values), *body, end + "return h;\n}\n"]
+        self.root.parts += [head + self._declare(values, " ".join(used)), *body, end + "return h;\n}\n"]
 
     def _block(self, length: int, depth: int, caught: bool = False) -> Statement:
         statements = [self._statement(depth) for _ in range(length)]
@@ -167,19 +181,25 @@ class SourceProgram:
         if kind < 0.1 and len(counters) < 2:
             start = rng.choice(["0", "0", "1", "8", "<@int> & 7"])
             end = rng.choice(["<@int[]>.length", "<@byte[]>.length", "<@double[]>.length", "<@int> % 40", "16"])
+            end = "<@char[]>.length" if rng.random() < 0.1 else end
             form = rng.choice(TIGHT_FRAMES).replace("RANGE", f"int K = {start}, Ke = {end}")
-            form = form.replace("TURN", rng.choice(_forms(TIGHT_LOOPS)))
+            form = form.replace("TURN", self._choose(TIGHT_LOOPS, "tight_loops"))
         elif kind < 0.3 and len(counters) < 2:
-            form = rng.choice(_forms(LOOPS))
+            form = self._choose(LOOPS, "loops")
         elif kind < 0.58:
-            form = rng.choice(_forms(COMPOUND))
+            form = self._choose(COMPOUND, "compound")
         elif self._disturbs and rng.random() < 0.2:
             form = "Vm.disturb();"
         elif counters and rng.random() < 0.1:
             form = "if (<boolean>) <break|continue>;"
         else:
-            form = rng.choice(_forms(SIMPLE))
+            form = self._choose(SIMPLE, "simple")
         return self._expand(form, depth)
+
+    def _choose(self, usual: str, kind: str) -> str:
+        special = [forms for feature in self._mix.features if (forms := getattr(feature, kind))]
+        is_special = special and self._rng.random() < self._mix.share
+        return self._rng.choice(_forms(self._rng.choice(special) if is_special else usual))
 
     def _expand(self, form: str, depth: int) -> Statement:
         self._names += 1

@@ -1,27 +1,26 @@
 //! What an exception handler does.
 
 use super::{Analysis, Instruction};
-use crate::ir::{ErrorHandlers, Reach};
+use crate::ir::Handlers;
 
 /// Beyond so many blocks, a handler is taken to return.
 const MAX_BLOCKS: usize = 64;
 
 impl Analysis {
-    pub fn describe_handler(&self, bci: u32, max_locals: u16) -> ErrorHandlers {
+    /// As if it caught everything.
+    pub fn describe_handler(&self, bci: u32, max_locals: u16) -> Handlers {
         let block = self.blocks.starting_at(bci).expect("each handler starts a block");
         let start = self.blocks.blocks[block].instructions.start;
         let live = (0..max_locals.into()).filter(|&local| self.liveness.is_live(start, local));
-        let reach = match () {
-            _ if self.only_unlocks(start) && !self.is_covered(start + 4) => Reach::Nothing,
-            _ if self.may_return(block) => Reach::Callers,
-            _ => Reach::OwnFrame,
-        };
-        // A subroutine's copies know what is live after it.
-        let is_copied = self.instructions.iter().any(|located| located.instruction.is_jsr_or_ret());
-        if is_copied {
-            return ErrorHandlers { reach: Reach::Callers, locals: u64::MAX };
+        // Only the copies of a subroutine know what is live after it.
+        if self.instructions.iter().any(|located| located.instruction.is_jsr_or_ret()) {
+            return Handlers { catch_errors: true, may_return: true, locals: u64::MAX };
         }
-        ErrorHandlers { reach, locals: live.fold(0, |bits, local| bits | ErrorHandlers::bit(local)) }
+        Handlers {
+            catch_errors: !self.only_unlocks(start) || self.is_covered(start + 4),
+            may_return: self.may_return(block),
+            locals: live.fold(0, |bits, local| bits | Handlers::bit(local)),
+        }
     }
 
     /// As javac ends a `synchronized` block.

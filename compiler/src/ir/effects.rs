@@ -92,6 +92,11 @@ impl Op {
             || misses_handshake && matches!(read, Alias::Field { is_arena_state: true, .. })
     }
 
+    /// Later reads may have been merged into that one, so this must not move to a place after it.
+    pub fn outdates_result_of(self, other: Op) -> bool {
+        matches!(other, Op::Load(access) if self.outdates(access.alias))
+    }
+
     pub fn is_safepoint(self) -> bool {
         self.effects().stop == Stop::Safepoint
     }

@@ -2,38 +2,38 @@
 //!
 //! Deoptimisation has to allocate a state's virtual objects, and if it cannot, it drops the frames without running their
 //! handlers. So where a handler may catch an `OutOfMemoryError`, the error leaves by a state without those objects,
-//! and all that the handler can reach has to be real.
+//! and all that any handler can reach has to be real: the first may throw something else, and a call may too.
 
 use super::{Graph, Node, OnException, Op, StateId, Value};
 
-/// The handlers that an `OutOfMemoryError` may enter at a frame's bytecode.
+/// The handlers that cover a frame's bytecode.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub struct ErrorHandlers {
-    pub reach: Reach,
+pub struct Handlers {
+    /// One may catch an `OutOfMemoryError`, and does more than release a monitor, as the VM does for a frame that it drops.
+    pub catch_errors: bool,
+    /// They do not all end by throwing.
+    pub may_return: bool,
     /// A bit for each local that they may read. The last stands for all further ones.
     pub locals: u64,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Reach {
-    /// There are none, or they only release a monitor, as the VM does for a frame that it drops.
-    #[default]
-    Nothing,
-    /// They end by throwing.
-    OwnFrame,
-    /// They may return to the caller.
-    Callers,
-}
-
-impl ErrorHandlers {
+impl Handlers {
     pub fn bit(local: usize) -> u64 {
         1 << local.min(63)
+    }
+
+    pub fn union(self, other: Self) -> Self {
+        Self {
+            catch_errors: self.catch_errors || other.catch_errors,
+            may_return: self.may_return || other.may_return,
+            locals: self.locals | other.locals,
+        }
     }
 }
 
 impl Graph {
     pub fn handles_errors(&self, state: StateId) -> bool {
-        self.frames(state).any(|frame| frame.handlers.reach != Reach::Nothing)
+        self.frames(state).any(|frame| frame.handlers.catch_errors)
     }
 
     /// The state of a node from which an `OutOfMemoryError` would get to a handler by deoptimisation.
@@ -45,17 +45,16 @@ impl Graph {
         node.state.filter(|&state| has_no_pad && self.handles_errors(state))
     }
 
-    /// What the interpreter may read of a state after that error.
+    /// What the interpreter may read of a state once an exception has been thrown there.
     pub fn needed_after_error(&self, state: StateId) -> Vec<Value> {
         let (mut needed, mut goes_on) = (Vec::new(), false);
         for frame in self.frames(state) {
             let first_lock = frame.slots.len() - usize::from(frame.locks);
-            let is_read =
-                |slot: usize| slot < frame.locals.into() && frame.handlers.locals & ErrorHandlers::bit(slot) != 0;
+            let is_read = |slot: usize| slot < frame.locals.into() && frame.handlers.locals & Handlers::bit(slot) != 0;
             let slots =
                 frame.slots.iter().enumerate().filter(|&(slot, _)| goes_on || slot >= first_lock || is_read(slot));
             needed.extend(slots.filter_map(|(_, value)| *value));
-            goes_on |= frame.handlers.reach == Reach::Callers;
+            goes_on |= frame.handlers.may_return;
         }
         needed
     }

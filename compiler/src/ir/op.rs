@@ -50,7 +50,7 @@ pub enum Op {
     /// 1 if a `Reference` refers to the second argument. The collector does not hear of this read, so the referent
     /// must never be a value of its own.
     RefersTo,
-    /// The object is reachable up to here.
+    /// The objects are reachable up to here.
     KeepAlive,
     /// The arguments are computed, and escape.
     Blackhole,

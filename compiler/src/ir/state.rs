@@ -1,6 +1,6 @@
 //! Frame states: what the interpreter needs in order to take over.
 
-use super::{ErrorHandlers, Graph, Op, StateId, Value};
+use super::{Graph, Handlers, Op, StateId, Value};
 use crate::code::Resume;
 use crate::facts::MethodId;
 
@@ -17,7 +17,7 @@ pub struct FrameState {
     pub locals: u16,
     pub locks: u16,
     pub max_stack: u16,
-    pub handlers: ErrorHandlers,
+    pub handlers: Handlers,
     /// The VM can repeat an `athrow` after a trap. After a safepoint it would throw whatever rax holds.
     pub repeats_throw: bool,
 }

@@ -73,6 +73,7 @@ fn allocate_just_before_copy(graph: &mut Graph, vm: &VmDescription, block: Block
         node.op.writes().is_none()
             && !node.op.is_safepoint()
             && node.ty != Ty::Raw
+            && !graph[array].op.outdates_result_of(node.op)
             && !node.args.contains(&array)
             && node.state.is_none_or(|state| !graph.state_values(state).contains(&array))
     };

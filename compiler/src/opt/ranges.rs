@@ -117,7 +117,7 @@ impl Rebuilder<'_> {
         let (old, found, value) = (self.old, &self.cfg.loops[index], self.copy_of(phi)?);
         let stays = |way: usize| self.cfg.is_in_loop(old[found.header].successors[way].0, index);
         let counted = Counted::tested_by(old, found.header, stays, |_| true);
-        let counted = counted.filter(|counted| counted.counter == phi && only_step(old, phi).is_some());
+        let counted = counted.filter(|counted| counted.counter == phi);
         let goes = |up| {
             counted.is_some_and(|counted| (counted.step > 0) == up)
                 || old[phi].args[1..].iter().all(|&next| is_step(old, phi, next, up))
@@ -139,14 +139,14 @@ impl Rebuilder<'_> {
 }
 
 /// What `next` adds to an int.
-pub fn constant_step(graph: &Graph, phi: Value, next: Value) -> Option<i64> {
+fn constant_step(graph: &Graph, phi: Value, next: Value) -> Option<i64> {
     let node = &graph[next];
     (node.op == Op::Binary(Binary::Add) && node.ty == Ty::Int && node.args[0] == phi)
         .then(|| graph.bits(node.args[1]))?
 }
 
 /// The step of an int that takes the same one on each back edge.
-fn only_step(graph: &Graph, phi: Value) -> Option<i64> {
+pub fn only_step(graph: &Graph, phi: Value) -> Option<i64> {
     let mut steps = graph[phi].args[1..].iter().map(|&next| constant_step(graph, phi, next));
     steps.next()?.filter(|&first| steps.all(|step| step == Some(first)))
 }

@@ -22,28 +22,29 @@ impl Parser<'_> {
         scope.is_protected || !scope.frame.locks.is_empty() || handlers.next().is_some()
     }
 
-    pub fn error_handlers(&mut self, instruction: usize) -> ErrorHandlers {
-        let (method, mut all) = (self.scope.method.clone(), ErrorHandlers::default());
+    pub fn handlers_of(&mut self, instruction: usize) -> Handlers {
+        let (method, mut all) = (self.scope.method.clone(), Handlers::default());
         for handler in handlers_at(&method.body.bytecode.handlers, method.analysis.instructions[instruction].bci) {
             let key = (method.info.id, *handler);
-            let one = self.error_handlers.get(&key).copied().unwrap_or_else(|| self.as_error_handler(handler));
-            self.error_handlers.insert(key, one);
-            all = ErrorHandlers { reach: all.reach.max(one.reach), locals: all.locals | one.locals };
+            let one = self.handlers.get(&key).copied().unwrap_or_else(|| self.describe_handler(handler));
+            self.handlers.insert(key, one);
+            all = all.union(one);
         }
         all
     }
 
-    fn as_error_handler(&self, handler: &Handler) -> ErrorHandlers {
+    fn describe_handler(&self, handler: &Handler) -> Handlers {
         let method = &self.scope.method;
+        let described = method.analysis.describe_handler(handler.handler.into(), method.body.bytecode.max_locals);
         let symbol = Symbol { opcode: opcode::INSTANCEOF, operand: handler.catch_type.into() };
         if handler.catch_type != 0
             && let Some(Link::Class(class)) = self.oracle.link(method.key(symbol), Urgency::Incidental)
             && let Some(class) = self.oracle.class(class, Urgency::Incidental)
             && !CATCHING_OUT_OF_MEMORY.iter().any(|name| class.is(name))
         {
-            return ErrorHandlers::default();
+            return Handlers { catch_errors: false, ..described };
         }
-        method.analysis.describe_handler(handler.handler.into(), method.body.bytecode.max_locals)
+        described
     }
 
     pub fn throw_top(&mut self) {

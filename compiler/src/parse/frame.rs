@@ -80,7 +80,7 @@ impl Parser<'_> {
     }
 
     pub fn state(&mut self, instruction: usize, resume: Resume, stack: &[Option<Value>]) -> StateId {
-        let handlers = self.error_handlers(instruction);
+        let handlers = self.handlers_of(instruction);
         let (frame, method) = (&self.scope.frame, &self.scope.method);
         let mut slots = Vec::with_capacity(frame.locals.len() + stack.len() + frame.locks.len());
         let locals = frame.locals.iter().enumerate();

@@ -30,7 +30,7 @@ use walk::{OpenLoop, Path};
 
 use crate::build::{Builder, Edge};
 use crate::facts::{ClassId, Handler, MethodId, Oracle};
-use crate::ir::{ErrorHandlers, Graph, LostBets, Pass, StateId, Value};
+use crate::ir::{Graph, Handlers, LostBets, Pass, StateId, Value};
 use crate::{Options, Refusal, Request, Stage};
 
 /// What went into a graph, beyond its nodes.
@@ -65,7 +65,7 @@ pub fn parse<'a>(
         inlined_bytes: 0,
         declared_arrays: FxHashMap::default(),
         stable_dimensions: FxHashMap::default(),
-        error_handlers: FxHashMap::default(),
+        handlers: FxHashMap::default(),
         refusal: None,
     };
     parser.parse_root();
@@ -93,7 +93,7 @@ struct Parser<'a> {
     declared_arrays: FxHashMap<Value, ClassId>,
     /// Constant arrays from `@Stable` fields, with the dimensions whose elements are stable too.
     stable_dimensions: FxHashMap<Value, u8>,
-    error_handlers: FxHashMap<(MethodId, Handler), ErrorHandlers>,
+    handlers: FxHashMap<(MethodId, Handler), Handlers>,
     refusal: Option<Refusal>,
 }
 

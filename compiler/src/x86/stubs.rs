@@ -245,6 +245,15 @@ impl StubWriter<'_> {
 
     fn allocate_or_fail(&mut self, routine: &str, is_array: bool) {
         let interpret = self.asm.label();
+        if !is_array {
+            // The VM also gives null for a class that is not initialised yet.
+            let (layout, is_initialized) = (&self.asm.vm.classes, self.asm.label());
+            self.asm.load(Qword, SCRATCH, at(RSP, 8));
+            self.asm.alu_immediate(Alu::Cmp, Byte, at(SCRATCH, layout.init_state), layout.fully_initialized as i32);
+            self.asm.jump_if(EQUAL, is_initialized);
+            self.allocate(routine);
+            self.asm.bind(is_initialized);
+        }
         self.enter_and_allocate(routine, interpret);
         self.jump_if_exception_pends(interpret);
         if is_array {

@@ -30,6 +30,7 @@ public final class Main {
         if (checks.isEmpty()) {
             throw new IllegalArgumentException("no such check");
         }
+        Hostility.startIfAskedFor();
         if (Vm.INTERPRETED) {
             List<String> lines = new ArrayList<>();
             checks.forEach(check -> check.results().forEach(result -> lines.add(check.name() + " " + result)));

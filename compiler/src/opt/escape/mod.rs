@@ -64,8 +64,7 @@ impl Shape {
         self.layout.iter().position(|&field| is_whole && field == (access.offset, access.kind))
     }
 
-    /// Whether the node only reads or writes one field of its argument at this position. Nothing can tell how long an
-    /// object lives that never escapes.
+    /// Whether the node only reads or writes one field of its argument at this position, or keeps it alive.
     fn is_accessed_by(&self, node: &Node, position: usize) -> bool {
         node.op == Op::KeepAlive
             || matches!(node.op, Op::Load(access) | Op::Store(access, _) if position == 0 && self.field(access).is_some())

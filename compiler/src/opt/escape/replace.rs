@@ -118,6 +118,14 @@ impl Replacer<'_> {
             return false;
         }
         let node = self.graph[value].clone();
+        if node.op == Op::KeepAlive {
+            // What a replaced object refers to is kept in its place.
+            let held =
+                |&kept: &Value| self.index.get(&kept).map_or(Args::from_slice(&[kept]), |&object| self.fields(object));
+            let is_mortal = |&kept: &Value| self.graph[kept].ty == Ty::Ref && !self.graph.is_constant(kept);
+            self.graph[value].args = node.args.iter().flat_map(held).filter(is_mortal).collect();
+            return !self.graph[value].args.is_empty();
+        }
         let Some(&object) = node.args.first().and_then(|first| self.index.get(first)) else {
             self.graph[value].state = node.state.map(|state| self.rewrite_state(state));
             return true;

@@ -69,6 +69,10 @@ impl Place {
 /// Returns whether there were any.
 pub(super) fn sink_allocations(graph: &mut Graph, cfg: &Cfg, shapes: &Shapes, uses: &mut Uses) -> bool {
     let allocations = graph.placed().filter(|value| graph[*value].op.is_allocation() && shapes.contains_key(value));
+    let allocation = Op::New { zeroed: Zeroed::MAX };
+    if graph.placed().any(|value| allocation.outdates_result_of(graph[value].op)) {
+        return false;
+    }
     let mut changed = false;
     for object in allocations.collect::<Vec<_>>() {
         if let Some(places) = escapes(graph, cfg, &shapes[&object], uses, object) {

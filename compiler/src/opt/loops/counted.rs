@@ -3,7 +3,7 @@
 use super::Candidate;
 use crate::build::Builder;
 use crate::ir::*;
-use crate::opt::ranges::{constant_step, is_step};
+use crate::opt::ranges::{is_step, only_step};
 
 #[derive(Clone, Copy)]
 pub struct Counted {
@@ -39,11 +39,11 @@ impl Counted {
         let (low, high) = if reaches_limit { (test.args[1], test.args[0]) } else { (test.args[0], test.args[1]) };
         [(low, high, true), (high, low, false)].into_iter().find_map(|(counter, limit, rises)| {
             let position = graph[header].phis.iter().position(|&phi| phi == counter)?;
-            let next = graph[counter].args[1];
-            let step = constant_step(graph, counter, next)?;
+            let step = only_step(graph, counter)?;
             // As in `n-- > 0`, the step may come before the test. If it is taken, there was room for it.
             let has_room = step == if rises { 1 } else { -1 } && !reaches_limit;
-            let is_counter = (has_room || is_step(graph, counter, next, rises)) && is_invariant(limit);
+            let never_wraps = graph[counter].args[1..].iter().all(|&next| is_step(graph, counter, next, rises));
+            let is_counter = (has_room || never_wraps) && is_invariant(limit);
             is_counter.then_some(Self { counter, position, step, limit, reaches_limit })
         })
     }

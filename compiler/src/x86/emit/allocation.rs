@@ -63,7 +63,12 @@ impl<'a> Emitter<'a> {
         self.asm.load(Qword, object, at(THREAD, self.vm.thread.tlab_top));
         self.asm.lea(Qword, end, indexed(object, placed.register(1), 0, 0));
         self.claim(end, slow);
+        // With compact headers an object may be all mark.
+        let zeroed = self.asm.label();
+        self.asm.alu_immediate(Alu::Cmp, Dword, placed.register(1), MARK_BYTES);
+        self.asm.jump_if(EQUAL, zeroed);
         self.zero_between(at(object, MARK_BYTES), end);
+        self.asm.bind(zeroed);
         self.asm.write_header(object, self.class_operand(placed));
         self.asm.bind(done);
     }
@@ -129,7 +134,7 @@ impl<'a> Emitter<'a> {
     }
 
     /// The last part goes down from `end`, and may pass `start` by less than 16 bytes, or by 16 if the two are equal.
-    /// As objects end on a word and have at least 16 bytes, that stays within one for any start after its mark.
+    /// That stays within an object of at least 16 bytes, for any start after its mark.
     fn zero_between(&mut self, start: Memory, end: Register) {
         let (asm, count) = (&mut self.asm, end);
         asm.lea(Qword, SCRATCH, start);
