@@ -17,46 +17,27 @@ pub struct Directive {
 
 #[derive(Deserialize)]
 #[serde(untagged)]
-enum OneOrMore<T> {
-    More(Vec<T>),
-    One(T),
+enum Json {
+    Flag(bool),
+    Text(String),
+    List(Vec<Json>),
+    /// A key may come several times.
+    Object(#[serde(with = "tuple_vec_map")] Vec<(String, Json)>),
+    Other(serde::de::IgnoredAny),
 }
 
-#[derive(Deserialize)]
-struct Entry {
-    #[serde(rename = "match")]
-    methods: OneOrMore<String>,
-    #[serde(default)]
-    c2: Options,
-    #[serde(default, rename = "c1")]
-    _c1: Option<serde::de::IgnoredAny>,
-    #[serde(flatten)]
-    both: Options,
-}
-
-#[derive(Default, Deserialize)]
-struct Options {
-    #[serde(rename = "Enable")]
-    enable: Option<bool>,
-    #[serde(rename = "Exclude")]
-    exclude: Option<bool>,
-    inline: Option<OneOrMore<String>>,
-    #[serde(flatten)]
-    others: serde_json::Map<String, serde_json::Value>,
-}
-
-impl<T> OneOrMore<T> {
-    fn all(self) -> Vec<T> {
-        match self {
-            Self::More(all) => all,
-            Self::One(one) => vec![one],
-        }
+impl Json {
+    /// A list's items, or else the value alone.
+    fn items(&self) -> &[Self] {
+        if let Self::List(items) = self { items } else { std::slice::from_ref(self) }
     }
-}
 
-impl Options {
-    fn says_anything(&self) -> bool {
-        self.exclude.is_some() || self.inline.is_some() || !self.others.is_empty()
+    fn texts(&self) -> impl Iterator<Item = &str> {
+        self.items().iter().filter_map(|item| if let Self::Text(text) = item { Some(&**text) } else { None })
+    }
+
+    fn members(&self) -> &[(String, Self)] {
+        if let Self::Object(members) = self { members } else { &[] }
     }
 }
 
@@ -66,19 +47,8 @@ impl Directives {
     }
 
     fn parse(text: &str) -> Result<Self, String> {
-        let entries: OneOrMore<Entry> = json5::from_str(text).map_err(|error| error.to_string())?;
-        let directive = |Entry { methods, c2, both, .. }| {
-            let is_enabled = c2.enable.or(both.enable).unwrap_or(c2.says_anything() || both.says_anything());
-            let rules = [both.inline, c2.inline].into_iter().flatten().flat_map(OneOrMore::all);
-            let callee =
-                |rule: String| (MethodPattern::of_hotspot(rule.trim_start_matches(['+', '-'])), rule.starts_with('+'));
-            is_enabled.then(|| Directive {
-                methods: methods.all().iter().map(|text| MethodPattern::of_hotspot(text)).collect(),
-                excludes: c2.exclude.or(both.exclude).unwrap_or(false),
-                callees: rules.map(callee).collect(),
-            })
-        };
-        Ok(Self(entries.all().into_iter().filter_map(directive).collect()))
+        let file: Json = json5::from_str(text).map_err(|error| error.to_string())?;
+        Ok(Self(file.items().iter().filter_map(Directive::of).collect()))
     }
 
     /// The one for a compilation of this method.
@@ -89,6 +59,29 @@ impl Directives {
 }
 
 impl Directive {
+    /// None unless it is enabled for C2, as any option for C2 does by default.
+    fn of(entry: &Json) -> Option<Self> {
+        let mut directive = Self { methods: Vec::new(), excludes: false, callees: Vec::new() };
+        let (mut has_options, mut enable) = (false, None);
+        let members = entry.members().iter().flat_map(|member| {
+            if member.0.eq_ignore_ascii_case("c2") { member.1.members() } else { std::slice::from_ref(member) }
+        });
+        for (key, value) in members {
+            let key = key.to_lowercase();
+            has_options |= !matches!(&*key, "match" | "c1");
+            match (&*key, value) {
+                ("match", _) => directive.methods.extend(value.texts().map(MethodPattern::of_hotspot)),
+                ("enable", &Json::Flag(is_on)) => enable = Some(is_on),
+                ("exclude", &Json::Flag(is_on)) => directive.excludes = is_on,
+                ("inline", _) => directive.callees.extend(value.texts().map(|rule| {
+                    (MethodPattern::of_hotspot(rule.trim_start_matches(['+', '-'])), rule.starts_with('+'))
+                })),
+                _ => {}
+            }
+        }
+        enable.unwrap_or(has_options).then_some(directive)
+    }
+
     pub fn forces_inlining(&self) -> bool {
         self.callees.iter().any(|rule| rule.1)
     }
@@ -110,7 +103,7 @@ mod tests {
     fn the_first_directive_that_says_anything_to_c2_counts() {
         let text = r#"[
             { match: "a/B.*", c1: { Exclude: true } },  // not for us
-            { match: ["a.B::f", "Main.run()V"], c2: { Exclude: true, }, },
+            { Match: "a.B::f", match: ["Main run("], C2: { exclude: true, }, c2: { MaxNodeLimit: 9 }, },
             { match: "a/B.g", PrintInlining: true },
             { match: "a/*.*", inline: "-*.small", c2: { inline: ["+a/C.*"] } },
         ]"#;

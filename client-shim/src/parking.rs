@@ -112,7 +112,7 @@ impl Parking {
         self.changed.notify_one();
     }
 
-    fn rearm_when_due(&self, shim: &Shim, vm: &'static Vm) {
+    fn rearm_when_due(&self, shim: &'static Shim, vm: &'static Vm) {
         loop {
             let due = self.await_due();
             tracing::debug!(target: "jitserver", "making {} methods eligible for tier 4 again", due.len());
@@ -121,7 +121,10 @@ impl Parking {
                 let methods = due.iter().filter_map(|subject| shim.books.lock().ids.method(scope, subject.method).ok());
                 methods.map(|method| method.rearm()).fold(Ok(()), Result::and)
             });
-            if let Err(thrown) | Ok(Err(thrown)) = rearmed {
+            if rearmed.is_err() {
+                // Attaching takes memory, which the JVM may have again later.
+                due.into_iter().for_each(|subject| self.park(shim, vm, subject, Some(LONGEST_WAIT)));
+            } else if let Ok(Err(thrown)) = rearmed {
                 crate::log::warn_once("rearm", &format!("some methods will stay on C1 code: {thrown}"));
             }
         }

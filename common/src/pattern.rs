@@ -14,9 +14,13 @@ pub struct MethodPattern {
 }
 
 impl MethodPattern {
-    /// One that HotSpot has accepted, so that a dot comes before the method's name if no `::` does.
+    /// One that HotSpot has accepted, where a dot, space or comma may stand for `::`, and a descriptor may be cut short.
     pub fn of_hotspot(text: &str) -> Self {
-        Self { text: text.into(), matcher: WildMatch::new(&text.replace('/', ".").replace(' ', "")) }
+        let (name, descriptor) = text.split_at(text.find('(').unwrap_or(text.len()));
+        let words: Vec<&str> = name.split([' ', ',']).filter(|word| !word.is_empty()).collect();
+        let rest = if descriptor.is_empty() { "" } else { "*" };
+        let pattern = format!("{}{}{rest}", words.join("."), descriptor.trim_end()).replace('/', ".");
+        Self { text: text.into(), matcher: WildMatch::new(&pattern) }
     }
 
     pub fn any_matches(patterns: &[Self], method: &str) -> bool {

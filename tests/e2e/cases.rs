@@ -53,11 +53,13 @@ macro_rules! cases {
 }
 
 cases! {
+    abandoned_threads "AbandonedThreads",
     arena_closed_in_allocation "ArenaClosedInAllocation",
     arena_closed_in_copy "ArenaClosedInCopy",
     arena_closed_in_sunk "ArenaClosedInSunk",
     arena_closed_in_throw "ArenaClosedInThrow",
     blackhole_kept "BlackholeKept",
+    checked_heap_full "CheckedHeapFull",
     clone_finalizer "CloneFinalizer",
     clone_tiny "CloneTiny",
     dead_class "DeadClass",
@@ -78,6 +80,7 @@ cases! {
     refers_to_pins "RefersToPins",
     select_range "SelectRange",
     sink_narrow_store "SinkNarrowStore",
+    stale_element "StaleElement",
     stale_final "StaleFinal",
     stale_method "StaleMethod",
     stop_lost "StopLost",

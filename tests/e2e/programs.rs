@@ -84,3 +84,20 @@ fn options_that_change_what_code_has_to_do() {
         check(Jdk::any(), &[narrow_vectors], "Vectors");
     }
 }
+
+#[test]
+fn what_the_compiler_believes_is_true() {
+    let programs = ["Integers", "Loops", "Reshaping", "Escapes", "TypeChecks", "ArrayAccess"];
+    for (jdk, program) in dealt(programs) {
+        run(jdk.script("check").env("JITSERVER__COMPILER__STRESS", "loads").arg(program)).succeeded();
+    }
+}
+
+#[test]
+fn a_hostile_vm_changes_no_result() {
+    for (jdk, program) in dealt(["Escapes", "Fields", "Calls"]) {
+        let options =
+            [format!("-javaagent:{}", jdk.built("agent.jar")), format!("-Dharness.hostile=programs.{program}")];
+        run(jdk.script("check").env("JITSERVER__COMPILER__STRESS", "hostile").args(options).arg(program)).succeeded();
+    }
+}

@@ -92,3 +92,39 @@ fn filters_pick_by_ordinal() {
     let admitted = lines.iter().filter(|line| !line.contains("filtered")).map(|line| field(line, "ordinal"));
     assert_eq!(admitted.collect::<Vec<_>>(), ["2", "3", "5"]);
 }
+
+#[test]
+fn a_false_belief_ends_the_jvm_with_the_method_and_the_pass() {
+    for jdk in Jdk::all() {
+        let server = Server::start(&["compiler.stress=beliefs"]);
+        let ended = jdk.jvm(&server.url).steered().run(&["scenarios.Deceived"]).failed();
+        let complaint = ended.stdout.lines().find(|line| line.contains("jitserver: a false stamp from the pass "));
+        assert!(complaint.is_some_and(|line| line.ends_with("in scenarios/Deceived.read")), "{ended:?}");
+    }
+}
+
+#[test]
+fn directives_for_c2_exclude_and_inline() {
+    const DIRECTIVES: &str = r#"[
+        { match: "scenarios/Directed.excluded", c2: { Exclude: true } },
+        { match: "scenarios.Directed::calls*", c2: { inline: ["-*.small", "+*.large"] } },
+    ]"#;
+    let folder = TempDir::new().unwrap();
+    fs::write(folder.path().join("directives"), DIRECTIVES).unwrap();
+    let option = format!("-XX:CompilerDirectivesFile={}/directives", folder.path().display());
+    for jdk in Jdk::all() {
+        let methods_in_code = |option: &str| {
+            let server = Server::start(&[]);
+            jdk.jvm(&server.url)
+                .run(&["-Xbatch", "-XX:+UnlockDiagnosticVMOptions", option, "scenarios.Directed"])
+                .succeeded();
+            server.final_status();
+            ["excluded", "callsSmall", "callsLarge"].map(|name| {
+                let lines = server.compilations(&format!("scenarios.Directed::{name}"));
+                lines.last().map(|line| field(line, "inlined_methods").parse::<u32>().unwrap())
+            })
+        };
+        assert_eq!(methods_in_code("-Dnone"), [Some(1), Some(1), Some(0)]);
+        assert_eq!(methods_in_code(&option), [None, Some(0), Some(1)]);
+    }
+}

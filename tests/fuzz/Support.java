@@ -248,8 +248,9 @@ final class Support {
             return sum;
         }
         if (value instanceof Throwable thrown) {
-            // The text of a NullPointerException is slow to make.
-            return thrown.getClass().getName().hashCode() + (thrown instanceof NullPointerException ? 0 : digest(thrown.getMessage()));
+            // The text of a NullPointerException is slow to make, and C1 has one of its own for a buffer's index.
+            boolean hasText = !(thrown instanceof NullPointerException) && thrown.getClass() != IndexOutOfBoundsException.class;
+            return thrown.getClass().getName().hashCode() + (hasText ? digest(thrown.getMessage()) : 0);
         }
         return value instanceof String || value instanceof Number ? value.hashCode() : Arrays.deepHashCode(new Object[] {value});
     }

@@ -4,12 +4,13 @@ use jitserver_proto::v1::fact::Fact;
 use jitserver_proto::v1::value_key::Base;
 use jitserver_proto::v1::{Constant, Kind, ObjectInfo, ValueFact, ValueKey};
 
+use super::fields::FoundField;
 use super::links::constant_gist;
 use super::told::Gist;
 use super::{Answer, Teller, fields};
 use crate::access::Access;
 use crate::descriptor;
-use crate::failure::{Failure, Result};
+use crate::failure::{Failure, Result, require};
 use crate::ids::Ids;
 use crate::vm::{Klass, Method, Object, Scope, Value};
 
@@ -25,30 +26,40 @@ pub(super) fn extends(class: Klass, name: &str) -> bool {
     class.ancestry().any(|class| class.is_named(name))
 }
 
-/// Fails if reflection or `Unsafe` has written a final field since the server was told its value.
+/// Fails if reflection or `Unsafe` has written a final field or stable element since the server was told its value.
 pub fn confirm(scope: &Scope, ids: &mut Ids, field: &ValueFact) -> Result<()> {
     let (key, expected) = (field.key.unwrap_or_default(), field.value.unwrap_or_default());
-    let (holder, found) = match key.base {
+    let fits = |field: Option<FoundField>| field.is_some_and(|field| descriptor::kind(&field.descriptor) == key.kind());
+    let (holder, exists) = match key.base {
         Some(Base::Class(id)) => {
             let class = ids.class(scope, id)?;
-            (class.mirror(), (!class.is_array()).then(|| fields::static_at(ids, class, key.offset)).flatten())
+            (class.mirror(), !class.is_array() && fits(fields::static_at(ids, class, key.offset)))
         }
         Some(Base::Object(id)) => {
             let object = ids.object(scope, id)?;
-            let class = Some(object.class()?).filter(|class| !class.is_array());
-            (object, class.and_then(|class| fields::instance_at(ids, class, key.offset)))
+            let class = object.class()?;
+            let exists = if class.is_array() {
+                is_element(object, class, key)?
+            } else {
+                fits(fields::instance_at(ids, class, key.offset))
+            };
+            (object, exists)
         }
         None => return Err(Failure::Malformed("a constant field has no base".into())),
     };
-    let Some(found) = found.filter(|found| descriptor::kind(&found.descriptor) == key.kind()) else {
-        return Err(Failure::Malformed(format!("there is no field at {key:?}")));
-    };
+    require!(exists, "there is no field or element at {key:?}");
     let is_unchanged = match holder.read(key.offset, key.kind())? {
         Value::Primitive(bits) => bits == expected.bits,
         Value::Reference(None) => expected.bits == 0,
         Value::Reference(Some(object)) => expected.bits != 0 && object.is(ids.object(scope, expected.bits as u32)?),
     };
-    if is_unchanged { Ok(()) } else { Err(Failure::Stale(format!("the final field {} has changed", found.name))) }
+    if is_unchanged { Ok(()) } else { Err(Failure::Stale(format!("the constant at {key:?} has changed"))) }
+}
+
+fn is_element(array: Object, class: Klass, key: ValueKey) -> Result<bool> {
+    let (size, length) = (class.element_size(), array.array_length()?);
+    let is_within = |position: u32| position.is_multiple_of(size) && position / size < length;
+    Ok(class.element_kind() == key.kind() && key.offset.checked_sub(class.array_base()).is_some_and(is_within))
 }
 
 impl<'s> Teller<'_, 's> {
@@ -132,11 +143,7 @@ impl<'s> Teller<'_, 's> {
         let object = self.ids.object(self.scope, id)?;
         let class = object.class()?;
         if class.is_array() {
-            let (size, length) = (class.element_size(), object.array_length()?);
-            let is_element = |position: u32| position.is_multiple_of(size) && position / size < length;
-            let exists = class.element_kind() == key.kind()
-                && key.offset.checked_sub(class.array_base()).is_some_and(is_element);
-            return Ok(exists.then_some((object, Constancy::OnceSet)));
+            return Ok(is_element(object, class, key)?.then_some((object, Constancy::OnceSet)));
         }
         let field = fields::instance_at(self.ids, class, key.offset);
         Ok(field.filter(|field| descriptor::kind(&field.descriptor) == key.kind()).and_then(|field| {

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
+use super::config::{Config, Found};
 use super::memory::Ptr;
 use super::scope::{Jni, call, table_entry};
 use super::{Klass, Scope, Thrown, WeakObject};
@@ -63,6 +64,15 @@ fn note_arrival(env: usize, mirror: usize) {
     }
 }
 
+/// With `-Djdk.trackAllThreads=false` an abandoned virtual thread is garbage, but JVMTI's events would keep it alive.
+pub(super) fn lets_virtual_threads_die(config: &Config) -> Found<bool> {
+    let arguments = config.address("Arguments::_jvm_args_array")?.follow(0);
+    let count: u32 = config.address("Arguments::_num_jvm_args")?.read(0);
+    let arguments = (0..count as usize).rev().map(|index| arguments.follow(8 * index).c_string());
+    let last = arguments.filter_map(|text| text.strip_prefix("-Djdk.trackAllThreads=").map(str::to_lowercase)).next();
+    Ok(config.version >= 21 && last.is_some_and(|value| !value.is_empty() && value != "true"))
+}
+
 fn jvmti(env: Ptr, function: usize, [first, second, third]: [usize; 3]) -> Option<()> {
     (call(table_entry(env, function), [env.0, first, second, third]) as u32 == 0).then_some(())
 }
@@ -75,6 +85,9 @@ impl Scope {
     /// None while the JVM is still starting, or if it was built without JVMTI.
     fn watch_loading(&self) -> Option<Ptr> {
         static ENV: OnceLock<Ptr> = OnceLock::new();
+        if self.vm.lets_virtual_threads_die {
+            return None;
+        }
         if let Some(&env) = ENV.get() {
             return Some(env);
         }

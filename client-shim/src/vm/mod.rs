@@ -75,6 +75,7 @@ pub struct Vm {
     routines: FxHashSet<u64>,
     application: String,
     pub directives: Directives,
+    lets_virtual_threads_die: bool,
 }
 
 impl Vm {
@@ -92,10 +93,14 @@ impl Vm {
         let command = command.map(|text| text.c_string()).unwrap_or_default();
         let directives = match config.text_flag("CompilerDirectivesFile") {
             file if file.is_empty() => Directives::default(),
-            file => Directives::read(file.as_ref()).map_err(|why| Unsupported(format!("cannot read {file}: {why}")))?,
+            file => Directives::read(file.as_ref()).unwrap_or_else(|why| {
+                crate::log::warn_once("directives", &format!("tier 4 ignores the directives in {file}: {why}"));
+                Directives::default()
+            }),
         };
         Ok(Self {
             directives,
+            lets_virtual_threads_die: loading::lets_virtual_threads_die(&config)?,
             jdk: Jdk::read(&config)?,
             layout: Layout::read(&config)?,
             marks: install::Marks::read(&config)?,

@@ -20,6 +20,7 @@ pub(super) enum Jni {
     ExceptionClear = 17,
     PushLocalFrame = 19,
     PopLocalFrame = 20,
+    NewGlobalRef = 21,
     IsSameObject = 24,
     NewLocalRef = 25,
     GetObjectArrayElement = 173,
@@ -33,6 +34,8 @@ const LOCAL_CAPACITY: usize = 60_000;
 
 thread_local! {
     static CURRENT: Cell<*const Scope> = const { Cell::new(std::ptr::null()) };
+    /// For `adopt`. It is made once, so that a full heap does no harm later.
+    static SCRATCH_ARRAY: Cell<usize> = const { Cell::new(0) };
 }
 
 pub struct Scope {
@@ -81,7 +84,16 @@ impl Scope {
     pub(super) fn run<T>(vm: &'static Vm, work: impl FnOnce(&Self) -> T) -> Result<T, Thrown> {
         let _frame = Frame::enter();
         let thread = Ptr(vm.jdk.natives.current_thread.call(&[])? as usize);
-        Ok(Self::enter(vm, thread.at(vm.layout.state.jni), work))
+        Self::enter(vm, thread.at(vm.layout.state.jni), |scope| scope.prepare_to_adopt().map(|()| work(scope)))
+    }
+
+    fn prepare_to_adopt(&self) -> Result<(), Thrown> {
+        if let Some([new_array, ..]) = self.vm.layout.unchecked_jni.filter(|_| SCRATCH_ARRAY.get() == 0) {
+            let array = self.call(new_array, [self.object_class().mirror_handle().0, 1, 0]);
+            take_exception().map_or(Ok(()), Err)?;
+            SCRATCH_ARRAY.set(self.jni(Jni::NewGlobalRef, array, 0));
+        }
+        Ok(())
     }
 
     /// What `work` pins is let go when it returns.
@@ -143,17 +155,15 @@ impl Scope {
 
     /// A local reference to the object in one of the VM's own handles, which have the form of local references.
     pub(super) fn adopt(&self, handle: Ptr) -> usize {
-        let Some([new_array, set, get]) = self.vm.layout.unchecked_jni else {
+        let Some([_, set, get]) = self.vm.layout.unchecked_jni else {
             return self.jni(Jni::NewLocalRef, handle.0, 0);
         };
         // Checked JNI would reject the handle. These functions do not check.
-        let array = self.call(new_array, [self.object_class().mirror_handle().0, 1, 0]);
-        if array == 0 {
-            self.jni(Jni::ExceptionClear, 0, 0);
-            panic!("the Java heap is full");
-        }
+        let array = SCRATCH_ARRAY.get();
         self.call(set, [array, 0, handle.0]);
-        self.call(get, [array, 0, 0])
+        let local = self.call(get, [array, 0, 0]);
+        self.call(set, [array, 0, 0]);
+        local
     }
 
     /// Trades a JVMCI object handle, which is a global root, for a local reference.

@@ -33,13 +33,13 @@ impl Task<'_> {
                 shim::compile(&Task { scope, method, osr_bci, id, state: Ptr(state) })
             })
         });
-        match verdict {
-            Ok(verdict) => verdict.unwrap_or_else(|thrown| Verdict::Never(thrown.to_string())),
-            Err(reason) => {
-                drop(super::method::MetadataHandle::owning(method.get(Field::MetadataHandle)));
-                shim::decline(&reason, osr_bci.is_some())
-            }
-        }
+        let declined = match verdict {
+            Ok(Ok(verdict)) => return verdict,
+            Ok(Err(thrown)) => Verdict::Later(thrown.to_string()),
+            Err(reason) => shim::decline(&reason, osr_bci.is_some()),
+        };
+        drop(super::method::MetadataHandle::owning(method.get(Field::MetadataHandle)));
+        declined
     }
 
     fn flag(&self, offset: usize) -> bool {

@@ -168,3 +168,68 @@ fn has_fitting_types(graph: &Graph, node: &Node) -> bool {
 fn is_misread(access: Access, base: Ty) -> bool {
     base == Ty::Class && access.ty == Ty::Long
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::facts::{Kind, MethodId};
+
+    /// One block of these nodes, each of which takes the first as its argument if it takes any.
+    fn fault_of(nodes: &[(Op, Ty, usize)], repeats_throw: bool) -> Option<String> {
+        let mut graph = Graph::default();
+        let block = graph.add_block();
+        let state = graph.add_state(FrameState {
+            caller: None,
+            method: MethodId::new(1).unwrap(),
+            bci: 0,
+            resume: Resume::Reexecute,
+            slots: Vec::new(),
+            locals: 0,
+            locks: 0,
+            max_stack: 0,
+            handlers: Handlers::default(),
+            repeats_throw,
+        });
+        for &(op, ty, count) in nodes.iter().chain(&[(Op::Return, Ty::Void, 0)]) {
+            let value = graph.add_node(block, op, ty, &vec![Value::new(0); count]);
+            graph[value].state = op.needs_state().then_some(state);
+            graph[block].body.push(value);
+        }
+        verify(&graph).err()
+    }
+
+    const THREAD: (Op, Ty, usize) = (Op::Thread, Ty::Raw, 0);
+    const POLL: (Op, Ty, usize) = (Op::Poll, Ty::Void, 0);
+
+    #[test]
+    fn a_raw_address_crosses_no_safepoint_and_takes_no_other_type() {
+        let load = (Op::Load(Access::at(Kind::Int, Alias::Runtime, 0)), Ty::Int, 1);
+        assert_eq!(fault_of(&[THREAD, load, POLL], false), None);
+        assert!(fault_of(&[THREAD, POLL, load], false).unwrap().contains("crosses a safepoint"));
+        assert!(
+            fault_of(&[THREAD, (Op::Unary(Unary::Reinterpret), Ty::Long, 1)], false).unwrap().contains("wrong types")
+        );
+        let class = Access { ty: Ty::Class, ..Access::at(Kind::Long, Alias::Runtime, 0) };
+        assert!(fault_of(&[THREAD, (Op::Load(class), Ty::Class, 1)], false).unwrap().contains("wrong types"));
+    }
+
+    #[test]
+    fn only_a_trap_may_repeat_a_throw() {
+        assert_eq!(fault_of(&[(Op::Checkpoint, Ty::Void, 0)], true), None);
+        assert!(fault_of(&[POLL], true).unwrap().contains("cannot resume"));
+    }
+
+    #[test]
+    fn a_node_that_moves_up_loses_its_stamp() {
+        let mut graph = Graph::default();
+        let [above, below] = [graph.add_block(), graph.add_block()];
+        graph.add_edge(above, below, 1.0);
+        let moved = graph.add_node(below, Op::Parameter(0), Ty::Int, &[]);
+        (graph[moved].stamp, graph[moved].block) = (Stamp::LENGTH, above);
+        graph[above].body = vec![moved, graph.add_node(above, Op::Goto, Ty::Void, &[])];
+        graph[below].body = vec![graph.add_node(below, Op::Return, Ty::Void, &[])];
+        assert!(verify(&graph).unwrap_err().contains("proven only in"));
+        graph.lift(moved, above);
+        assert_eq!((verify(&graph), graph[moved].stamp), (Ok(()), Stamp::any(Ty::Int)));
+    }
+}

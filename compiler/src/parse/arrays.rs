@@ -113,8 +113,7 @@ impl Parser<'_> {
         let layout = &self.oracle.vm.objects;
         let offset = u32::try_from(i64::from(layout.elements(kind)) + (index << layout.scale(kind))).ok()?;
         let key = ValueKey { base: ValueBase::Object(object), offset, kind: stored };
-        let value =
-            self.build.constant(self.oracle.value(key, Urgency::Wanted)?.filter(|constant| constant.bits != 0)?);
+        let value = self.fold(key, self.oracle.value(key, Urgency::Wanted)?.filter(|constant| constant.bits != 0)?);
         if dimensions > 1 {
             self.stable_dimensions.insert(value, dimensions - 1);
         }

@@ -154,15 +154,17 @@ impl Parser<'_> {
         if constant.bits == 0 && !(is_complete && field.flags.is_final()) {
             return None;
         }
-        if !field.stable || holder.is("java/lang/String") {
-            // The fact may be from before reflection or `Unsafe` wrote the field.
-            self.oracle.assume(Assumption::Value { key: value_key(base, field), value: constant });
-        }
-        let value = self.build.constant(constant);
+        let value = self.fold(value_key(base, field), constant);
         if field.stable && field.dimensions > 0 {
             self.stable_dimensions.insert(value, field.dimensions);
         }
         Some(value)
+    }
+
+    /// The fact may be from before reflection or `Unsafe` wrote the place, so the shim has to confirm it.
+    pub fn fold(&mut self, key: ValueKey, value: Constant) -> Value {
+        self.oracle.assume(Assumption::Value { key, value });
+        self.build.constant(value)
     }
 
     fn call_site_target(&mut self, call_site: ObjectId, field: &Field) -> Option<Value> {
