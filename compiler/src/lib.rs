@@ -34,6 +34,7 @@ use code::{Code, Stub};
 use facts::{Frontend, Oracle, VmDescription};
 use ir::{Graph, LostBets};
 pub use job::*;
+pub use parse::INTRINSICS;
 
 /// The compiler for one VM.
 pub struct Compiler {

@@ -6,6 +6,7 @@ mod coherence;
 mod commands;
 mod environments;
 mod failures;
+mod intrinsics;
 mod programs;
 mod protocol;
 mod support;

@@ -180,7 +180,7 @@ public final class Vm {
         preventInlining(find(holder, name));
     }
 
-    private static boolean isOn(String flag) {
+    static boolean isOn(String flag) {
         return Boolean.TRUE.equals(BOX.getBooleanVMFlag(flag));
     }
 
@@ -211,6 +211,10 @@ public final class Vm {
 
     static void discardCode(Method method) {
         BOX.deoptimizeMethod0(method, false);
+    }
+
+    static void forgetProfile(Method method) {
+        BOX.clearMethodState0(method);
     }
 
     static void profile(Method method) {

@@ -6,11 +6,14 @@
 mod classes;
 mod copies;
 mod handles;
+mod list;
 mod memory;
 mod numbers;
 mod objects;
 mod strings;
 mod stubs;
+
+pub use list::INTRINSICS;
 
 use super::Parser;
 use super::calls::CallSite;
@@ -49,6 +52,7 @@ impl Parser<'_> {
             self.ensure_initialized(holder.id);
         }
         let expansion = match &*holder.name {
+            class if !list::has(class, &method.name) => None,
             "java/lang/Object" | "java/lang/System" | "java/lang/Thread" => self.object_intrinsic(site, method, args),
             "java/lang/ref/Reference" | "java/lang/ref/PhantomReference" => self.reference_intrinsic(method, args),
             "java/lang/Class" => self.class_intrinsic(site, method, args),

@@ -22,6 +22,8 @@ public final class WhiteBox {
 
     public native int deoptimizeMethod0(Executable method, boolean osr);
 
+    public native void clearMethodState0(Executable method);
+
     public native int deoptimizeFrames(boolean discardCode);
 
     public native boolean testSetDontInlineMethod0(Executable method, boolean value);
