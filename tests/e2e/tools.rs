@@ -121,7 +121,7 @@ fn directives_for_c2_exclude_and_inline() {
             server.final_status();
             ["excluded", "callsSmall", "callsLarge"].map(|name| {
                 let lines = server.compilations(&format!("scenarios.Directed::{name}"));
-                lines.last().map(|line| field(line, "inlined_methods").parse::<u32>().unwrap())
+                lines.last().map(|line| field(line, "inlined").parse::<u32>().unwrap())
             })
         };
         assert_eq!(methods_in_code("-Dnone"), [Some(1), Some(1), Some(0)]);

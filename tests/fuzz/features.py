@@ -31,7 +31,8 @@ NARROW_ARRAYS = Feature(
     <@int> <+=|^=> <@short[]>[K]; | <@int> = <@int> * 31 + <@char[]>[K]; | <@char[]>[K] = (char) <@byte[]>[K];
     <@float[]>[K] = <@float[]>[K] <+|*|/|-> <@float>; | <@float[]>[K] = <@int[]>[K]; | <@float> += <@float[]>[K];
     <@float[]>[K] = (float) Math.sqrt(<@float[]>[K]); | <@double[]>[K] = Math.sqrt(<@double[]>[K]);
-    <@boolean[]>[K] <^=|&=|=> <@boolean>; | <@byte[]>[K] = (byte) <@char[]>[K]; | <@int[]>[K] = Math.abs(<@int[]>[K]);""",
+    <@boolean[]>[K] <^=|&=|=> <@boolean>; | <@byte[]>[K] = (byte) <@char[]>[K]; \
+        | <@int[]>[K] = Math.abs(<@int[]>[K]);""",
     expressions={
         "int": "(int) <@char[]>[<index>]; (int) <@short[]>[<index>]; java.util.Arrays.hashCode(<@char[]>)",
         "float": "<@float[]>[<index>]",
@@ -40,14 +41,16 @@ NARROW_ARRAYS = Feature(
 )
 LONG_COUNTERS = Feature(
     loops="""for (long Kc = 0; Kc lt <@int[]>.length; Kc++) { int K = (int) Kc; BODY }
-    for (long Kc = <long>, Ke = <long>; Kc <lt|le|!=> Ke; Kc += <1|3|0x100000000L>) { int K = (int) Kc; BURNING if (fuel lt 0) break; }
+    for (long Kc = <long>, Ke = <long>; Kc <lt|le|!=> Ke; Kc += <1|3|0x100000000L>) { int K = (int) Kc; \
+        BURNING if (fuel lt 0) break; }
     for (long Kc = Long.MAX_VALUE - 5; Kc gt 0; Kc += <1|2>) { int K = (int) Kc & 7; BODY }
     for (long Kc = 0x7ffffffcL; Kc lt 0x80000003L; Kc++) { int K = (int) Kc; h += Kc; BODY }""",
 )
 LABELS = Feature(
     compound="""Kl: { BLOCK if (<boolean>) break Kl; BLOCK }
     Kl: try { BLOCK if (<boolean>) break Kl; BLOCK } finally { h ^= 5; }""",
-    loops="""Kl: for (int Ko = 0; Ko lt 3; Ko++) for (int K = Ko; K lt 6; K++) { if (<boolean>) <break|continue> Kl; BODY }
+    loops="""Kl: for (int Ko = 0; Ko lt 3; Ko++) for (int K = Ko; K lt 6; K++) { \
+        if (<boolean>) <break|continue> Kl; BODY }
     Kl: for (int K = 0; K lt 5; K++) { synchronized (<@Node>) { if (<boolean>) <break|continue> Kl; BODY } h++; }
     Kl: for (int K = 0; K lt 6; K++) switch (<int> & 3) { case 0: continue Kl; case 1: break Kl; default: BODY }""",
 )
@@ -56,22 +59,26 @@ CONSTANTS = Feature(
         "int": "Fixed.INT; Fixed.TABLE[<index>]; Fixed.TABLE.length; Fixed.PAIR.first(); Fixed.BOX; Fixed.TEXT.length()"
         "; (int) Fixed.TEXT.charAt(<index>); Fixed.SCORER.score(<int>); Fixed.Colour.of(<int>).ordinal()",
         "long": "Fixed.LONG",
-        "boolean": "Fixed.YES; Fixed.NOTHING == <Object>; Fixed.TYPE.isInstance(<Object>); Fixed.Colour.of(<int>).isWarm()",
+        "boolean": "Fixed.YES; Fixed.NOTHING == <Object>; Fixed.TYPE.isInstance(<Object>)"
+        "; Fixed.Colour.of(<int>).isWarm()",
         "String": "Fixed.TEXT",
     },
 )
 UNSAFE = Feature(
-    simple="""Raw.U.put<Int|IntVolatile|IntRelease>(<@Node>.self(), Raw.I, <int>); | Raw.U.putLong(<@Node>.self(), Raw.L, <long>);
+    simple="""Raw.U.put<Int|IntVolatile|IntRelease>(<@Node>.self(), Raw.I, <int>); \
+        | Raw.U.putLong(<@Node>.self(), Raw.L, <long>);
     Raw.U.putReference(<@Node>.self(), Raw.ANY, <Object>); | Raw.U.<full|load|store>Fence();
     { byte[] K = <@byte[]>; Raw.U.putLongUnaligned(K, Raw.at(K, <index>, 8), <long>); }
     { byte[] K = <@byte[]>; Raw.U.putShortUnaligned(K, Raw.at(K, <index>, 2), (short) <int>); h += K[<index>]; }
     { int[] K = <@int[]>; h += K[1]; Raw.U.putByte(K, Raw.at(K, <index>, 1), (byte) <int>); h += K[1]; }
-    { long[] K = {<long>, <long>}; if (<boolean>) Raw.U.putByte(K, Raw.LONGS + <0|1|8>, (byte) <int>); else if (<boolean>) kept = K; h += K[0] ^ K[1]; }
+    { long[] K = {<long>, <long>}; if (<boolean>) Raw.U.putByte(K, Raw.LONGS + <0|1|8>, (byte) <int>); \
+        else if (<boolean>) kept = K; h += K[0] ^ K[1]; }
     { Node K = new Node(<int>); Raw.U.putByte(K, Raw.I + <0|1>, (byte) <int>); h += K.i; }
     { Node K = new Node(<int>); K.l = <long>; h += Raw.U.getInt(K, Raw.L + <0|4>); }
     { byte[] K = <@byte[]>; Raw.U.copyMemory(K, Raw.at(K, <index>, 8), K, Raw.at(K, <index>, 8), <1|5|8>); }""",
     expressions={
-        "int": "Raw.U.get<Int|IntVolatile>(<@Node>.self(), Raw.I); Raw.U.getAnd<Add|Set>Int(<@Node>.self(), Raw.I, <int>)"
+        "int": "Raw.U.get<Int|IntVolatile>(<@Node>.self(), Raw.I)"
+        "; Raw.U.getAnd<Add|Set>Int(<@Node>.self(), Raw.I, <int>)"
         "; Raw.intAt(<@byte[]>, <index>); (int) Raw.shortAt(<@int[]>, <index>)",
         "long": "Raw.U.compareAndExchangeLong(<@Node>.self(), Raw.L, <long>, <long>)",
         "boolean": "Raw.U.compareAndSetReference(<@Node>.self(), Raw.NEXT, <@Node>, <Node>)",
@@ -92,20 +99,28 @@ HANDLES = Feature(
     },
 )
 BUFFERS = Feature(
-    simple="""{ ByteBuffer K = ByteBuffer.wrap(<@byte[]>); K.putInt(<index>, <int>); h += K.getShort(<index>) + <@byte[]>[<index>]; }
-    { ByteBuffer K = Buffers.little(<@byte[]>); K.putLong(<long>).putChar((char) <int>).flip(); h += K.get() + K.getInt(); }
-    { ByteBuffer K = Buffers.direct(); K.putInt(<index>, <int>); K.put(<index>, (byte) <int>); h += K.getLong(<index>); }
+    simple="""{ ByteBuffer K = ByteBuffer.wrap(<@byte[]>); K.putInt(<index>, <int>); \
+        h += K.getShort(<index>) + <@byte[]>[<index>]; }
+    { ByteBuffer K = Buffers.little(<@byte[]>); K.putLong(<long>).putChar((char) <int>).flip(); \
+        h += K.get() + K.getInt(); }
+    { ByteBuffer K = Buffers.direct(); K.putInt(<index>, <int>); K.put(<index>, (byte) <int>); \
+        h += K.getLong(<index>); }
     { ByteBuffer K = Buffers.direct(); K.put(<@byte[]>, 0, <int> & 15).flip().get(<@byte[]>, 1, <0|4|9>); }""",
     loops="""{ ByteBuffer Kb = Buffers.little(<@byte[]>); for (int K = 0; K lt 8; K++) { h += Kb.getInt(K); BODY } }
-    { ByteBuffer Kb = Hostility.zeros; for (int K = 0; K lt 9; K++) { try { h += Kb.getLong(K); } catch (IllegalStateException Kx) {} BODY } }""",
+    { ByteBuffer Kb = Hostility.zeros; for (int K = 0; K lt 9; K++) { try { h += Kb.getLong(K); \
+        } catch (IllegalStateException Kx) {} BODY } }""",
 )
 LIFETIMES = Feature(
     simple="""try { kept = new long[<boolean> ? Integer.MAX_VALUE : 2]; } catch (OutOfMemoryError K) { h += 77; }
-    { Node Kn = new Node(<int>); try { h += new int[<boolean> ? 0x7fffffff : 3].length + Kn.i; } catch (Error K) { h--; } }""",
-    compound="""{ Object Ko = new Object(); Weak K = new Weak(Ko); BLOCK h += K.refersTo(null) ? 1 : 2; Weak.reachabilityFence(Ko); }
-    { Node Kn = <Node>; Weak K = new Weak(Kn); boolean Kz = K.refersTo(<@Node>); BLOCK h += Kz ^ K.get() == Kn ? 3 : 4; Weak.reachabilityFence(Kn); }""",
+    { Node Kn = new Node(<int>); try { h += new int[<boolean> ? 0x7fffffff : 3].length + Kn.i; } catch (Error K) { \
+        h--; } }""",
+    compound="""{ Object Ko = new Object(); Weak K = new Weak(Ko); BLOCK h += K.refersTo(null) ? 1 : 2; \
+        Weak.reachabilityFence(Ko); }
+    { Node Kn = <Node>; Weak K = new Weak(Kn); boolean Kz = K.refersTo(<@Node>); \
+        BLOCK h += Kz ^ K.get() == Kn ? 3 : 4; Weak.reachabilityFence(Kn); }""",
     loops="""for (int K = 0; K lt 9; K++) { h += Hostility.mortalType.isInstance(<@Object>) ? 1 : 2; BODY }
-    for (int K = 0; K lt 9; K++) { h += Hostility.mortal.getClass().isAssignableFrom(<@Node>.getClass()) ? 1 : 2; BODY }""",
+    for (int K = 0; K lt 9; K++) { h += Hostility.mortal.getClass().isAssignableFrom(<@Node>.getClass()) ? 1 : 2; \
+        BODY }""",
     expressions={"int": "Hostility.mortal.applyAsInt(<int>)"},
 )
 LATE_CLASSES = Feature(
@@ -136,8 +151,11 @@ class NAME_Broken {
 """,
 )
 COIN_TOSSES = Feature(
-    loops="""for (int K = 0; K lt 16; K++) { int Kx = Dice.roll(K + input) % 9, Ky = Kx <gt|ge|lt> <0|1|4> ? Kx <-|+> 1 : <#int>; h += Ky + (Kx <-|+> 1 lt <0|1|5> ? 3 : <@int>); BODY }
-    for (int K = 0; K lt 16; K++) { int Kx = Dice.roll(K) % 40; h += Kx gt 0 ? Kx - 1 : 0; h += <@int[]>[(Kx - 1) % 16 ushr <0|28>]; BODY }
+    loops="""for (int K = 0; K lt 16; K++) { \
+        int Kx = Dice.roll(K + input) % 9, Ky = Kx <gt|ge|lt> <0|1|4> ? Kx <-|+> 1 : <#int>; \
+        h += Ky + (Kx <-|+> 1 lt <0|1|5> ? 3 : <@int>); BODY }
+    for (int K = 0; K lt 16; K++) { int Kx = Dice.roll(K) % 40; h += Kx gt 0 ? Kx - 1 : 0; \
+        h += <@int[]>[(Kx - 1) % 16 ushr <0|28>]; BODY }
     for (int K = 0; K lt 16; K++) { <@Node> = Dice.roll(K + input) lt 0 ? <@Node> : <@Node>; BODY }""",
     tight_loops="""if (Dice.roll(K + input) lt 0) <@int> = <@int> <+|&|shr> <#int>; else <@int> ^= K;
     <@int[]>[K] = Dice.roll(K) gt 0 ? <@int> - 1 : K; | <@long> += Dice.roll(K) % 5 gt 0 ? <@long> : -K;""",
@@ -150,7 +168,8 @@ REFLECTION = Feature(
     expressions={
         "int": "java.lang.reflect.Array.getLength(<Object>); <Object>.getClass().getModifiers()"
         "; <String>.indexOf(<String>); <String>.indexOf(<int> & 127, <index>)",
-        "boolean": "<Object>.getClass().is<Array|Interface|Primitive|Hidden>(); <Object>.getClass().isInstance(<Object>)"
+        "boolean": "<Object>.getClass().is<Array|Interface|Primitive|Hidden>()"
+        "; <Object>.getClass().isInstance(<Object>)"
         "; <Object>.getClass().getSuperclass() == <Node|Object>.class; Thread.currentThread().isDaemon()"
         "; <Node|Scorer|int>.class.isAssignableFrom(<Object>.getClass()); <String>.<contains|startsWith>(<String>)",
         "double": "Math.<sin|exp|log>(<double>); Math.pow(<double>, <#double>)",

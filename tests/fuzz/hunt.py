@@ -4,7 +4,8 @@
 tests/fuzz/hunt.py --seeds 0 200
 tests/fuzz/hunt.py --seeds 0 10000 --jdks /jdk17 /jdk21 /jdk25 --binary target/release/jitserver
 
-Batches take turns at the JDKs, collectors and stress modes, and lack passes by chance. A program that fails is shrunk and printed.
+Batches take turns at the JDKs, collectors and stress modes, and lack passes by chance.
+A program that fails is shrunk and printed.
 """
 
 import argparse

@@ -112,7 +112,9 @@ class SourceProgram:
         return self.root.text(dropped).replace("NAME", name)
 
     def classes(self, name: str) -> str:
-        needed = (feature.classes for feature in self._mix.features if re.search("NAME_[A-Z]", self.root.text(frozenset())))
+        needed = (
+            feature.classes for feature in self._mix.features if re.search("NAME_[A-Z]", self.root.text(frozenset()))
+        )
         return "".join(needed).replace("NAME", name)
 
     def class_files(self, name: str, dropped: Dropped) -> dict[str, bytes]:
@@ -122,7 +124,9 @@ class SourceProgram:
         """Unused variables would make every helper too large to inline."""
         used = set(re.findall(r"\w+", users))
         used |= {word for name in used & set(values) for word in re.findall(r"\w+", values[name])}
-        lines = [f"{kind} {name} = {values[name]};" for kind, names in VARIABLES.items() for name in names if name in used]
+        lines = [
+            f"{kind} {name} = {values[name]};" for kind, names in VARIABLES.items() for name in names if name in used
+        ]
         return "\n".join(["long h = 0; int fuel = 60;", *lines]) + "\n"
 
     def _helper(self, name: str) -> None:
@@ -163,7 +167,8 @@ class SourceProgram:
             body = [outer + skip, *body, "}\n"]
         cases = "0, 7" if is_osr else ", ".join(map(str, range(12)))
         annotation = "@Osr" if is_osr else rng.choice(["", "", "", "@Heavy"])
-        head = f"{annotation} public static long NAME(@Among({{{cases}}}) int input) throws Throwable {{\ncounter = 0; kept = null;\n"
+        head = f"{annotation} public static long NAME(@Among({{{cases}}}) int input) throws Throwable {{\n"
+        head += "counter = 0; kept = null;\n"
         watched = [name for names in VARIABLES.values() for name in names if name in used and rng.random() < 0.8]
         end = "".join(f"h = h * 31 + digest({name});\n" for name in [*watched, "counter", "kept"])
         self.root.parts += [head + self._declare(values, " ".join(used)), *body, end + "return h;\n}\n"]
