@@ -3,8 +3,10 @@
 
 tests/fuzz/planted.py
 tests/fuzz/planted.py stale-state wide-range
+tests/fuzz/planted.py --reverts
 
 One build has them all, each behind a switch. The verifiers are off, so only a program's behaviour counts.
+A revert is a fault that the compiler once had. It is for the verifiers and the fuzzer, without its own test.
 """
 
 import argparse
@@ -27,6 +29,7 @@ fn planted(name: &str) -> bool {
 """
 VERIFIED_HEAP = ["-XX:+VerifyBeforeGC", "-XX:+VerifyDuringGC", "-Xmn8m"]
 PATIENCE_S = 150
+TIMED_OUT = 124
 
 
 @dataclass(frozen=True)
@@ -85,10 +88,28 @@ BUGS = {
     ),
 }
 
+REVERTS = {
+    "lifted-stamp": Bug(
+        "opt/selects.rs", "graph.lift(value, block)", "if ON { graph[value].block = block } else { OLD }"
+    ),
+    "no-anchors": Bug("opt/anchors.rs", "if !graph.is_constant(anchor)", "OLD && !ON"),
+    "raw-across-sunk-allocation": Bug("opt/escape/sink.rs", "body[first]", "if ON { self.node } else { OLD }"),
+    "narrow-copy": Bug("opt/escape/sink.rs", "shape.field(access).is_some()", "(OLD || ON && access.scale.is_none())"),
+    "runtime-writes-nothing": Bug(
+        "ir/effects.rs", "Op::Poll => (Fixed,", "Op::Runtime(_) if ON => (Fixed, None, Stop::Safepoint), OLD"
+    ),
+    "unused-array-goes": Bug("ir/effects.rs", "!may_be_refused", "(ON || OLD)"),
+    "no-reachability-fence": Bug(
+        "parse/intrinsics/objects.rs", "if !self.build.graph.is_constant(object)", "OLD && !ON"
+    ),
+    "handler-needs-virtual": Bug("opt/escape/mod.rs", "!real.contains(value)", "ON || OLD"),
+    "one-back-edge": Bug("opt/loops/counted.rs", "args[1..].iter()", "OLD.take(if ON { 1 } else { usize::MAX })"),
+}
+
 
 def planted_sources() -> dict[str, str]:
     sources: dict[str, str] = {}
-    for name, bug in BUGS.items():
+    for name, bug in (BUGS | REVERTS).items():
         text = sources.get(bug.file) or (ROOT / "compiler/src" / bug.file).read_text()
         if text.count(bug.old) != 1:
             sys.exit(f"planted.py: {name} needs one place in {bug.file} with: {bug.old}")
@@ -113,7 +134,11 @@ def build(sources: dict[str, str], copy: Path) -> Path:
 
 
 def catcher(binary: Path, name: str, first: str, seeds: int) -> str | None:
-    variables = {"BUG": name, "JITSERVER_BINARY": str(binary), "JITSERVER__COMPILER__VERIFY": "false"}
+    variables = {
+        "BUG": name,
+        "JITSERVER_BINARY": str(binary),
+        "JITSERVER__COMPILER__VERIFY": str(name in REVERTS).lower(),
+    }
     options = ["-XX:+UseG1GC", *VERIFIED_HEAP * (first == "Collector")]
     tests = {first: [str(ROOT / "tests/check"), *options, first]} if first else {}
     for start in range(0, seeds, 25):
@@ -121,18 +146,22 @@ def catcher(binary: Path, name: str, first: str, seeds: int) -> str | None:
         tests[f"the fuzzer, within {start + 25} programs"] = [*fuzzer, "--seeds", str(start), str(start + 25)]
     for test, command in tests.items():
         patient = ["timeout", str(PATIENCE_S), *command]
-        if subprocess.run(patient, env=os.environ | variables, capture_output=True, check=False).returncode != 0:
+        ended = subprocess.run(patient, env=os.environ | variables, capture_output=True, text=True, check=False)
+        # A slow run, or a hunt that could not start, has caught nothing.
+        if ended.returncode not in (0, TIMED_OUT) and "hunt.py:" not in ended.stderr:
             return test
     return None
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("bugs", nargs="*", default=list(BUGS), help=f"of {', '.join(BUGS)}")
+    parser.add_argument("bugs", nargs="*", help=f"of {', '.join(BUGS | REVERTS)}")
+    parser.add_argument("--reverts", action="store_true", help="take the reverts, and not the bugs, if none is named")
     parser.add_argument("--seeds", type=int, default=200, help="how many programs the fuzzer gets (default: 200)")
     parser.add_argument("--only-check", action="store_true", help="only see that each bug still has its place")
     arguments = parser.parse_args()
-    if unknown := set(arguments.bugs) - set(BUGS):
+    arguments.bugs = arguments.bugs or list(REVERTS if arguments.reverts else BUGS)
+    if unknown := set(arguments.bugs) - set(BUGS | REVERTS):
         parser.error(f"there is no bug called {unknown.pop()}")
     sources = planted_sources()
     if arguments.only_check:
@@ -146,7 +175,7 @@ def hunt(binary: Path, arguments: argparse.Namespace) -> int:
         sys.exit(f"planted.py: {test} fails without any bug")
     missed = 0
     for name in arguments.bugs:
-        test = catcher(binary, name, BUGS[name].first, arguments.seeds)
+        test = catcher(binary, name, (BUGS | REVERTS)[name].first, arguments.seeds)
         print(f"{name}: {f'caught by {test}' if test else 'MISSED'}", flush=True)
         missed += test is None
     print(f"{len(arguments.bugs) - missed} of {len(arguments.bugs)} bugs were caught")

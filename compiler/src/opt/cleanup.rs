@@ -1,4 +1,6 @@
 //! Removes phis that choose nothing and nodes that nothing uses, and joins blocks that always follow each other.
+//!
+//! The table of effects says what may go. A frame state counts as a use.
 
 use crate::ir::*;
 

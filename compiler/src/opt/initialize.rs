@@ -1,6 +1,9 @@
 //! Makes the first stores into a new object cheap. Until the next safepoint the collector has not seen the object, so
 //! they need no barriers; and a field that is written before anything can look at it need not be zeroed. Nor need
 //! the elements that a copy fills.
+//!
+//! Nothing can look before a node that has a state or takes the object. An allocation moves down only past nodes that
+//! write nothing, so its state stays good, and past no read that it would outdate.
 
 use crate::facts::{Kind, VmDescription};
 use crate::ir::*;

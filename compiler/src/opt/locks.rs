@@ -1,4 +1,7 @@
 //! Keeps a lock that would be released and at once taken again.
+//!
+//! A program cannot count on another thread getting in between. No state lies there, so nothing can throw, wait or
+//! deoptimise while the lock is held longer than the bytecode says.
 
 use crate::ir::*;
 

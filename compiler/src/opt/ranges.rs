@@ -1,5 +1,9 @@
 //! Replaces the range check of an index that follows a loop's counter by checks of its two ends before the loop, and
 //! gives a counter that is tested for equality a limit for that.
+//!
+//! The counter moves one way and cannot wrap on any back edge, and a test on the way to the access bounds it. So the
+//! index lies between its ends, which are worked out as longs. The new checks may fail for turns that never run, so
+//! they are a bet, and resume at the loop's entry.
 
 use super::hoist::guard_unless_hopeless;
 use super::loops::Counted;

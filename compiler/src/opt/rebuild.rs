@@ -1,6 +1,9 @@
 //! Copies a graph through the builder, which now knows what the parser could not: what each loop writes, the ranges of
 //! its phis, and the fields of objects that are gone. On the way, invariant code moves out of loops, or
 //! loops are reshaped.
+//!
+//! Nodes keep their order unless `hoist` takes them. An old stamp holds of each copy of its node, since a copy runs
+//! only where the node would have, with the same arguments.
 
 use super::hoist::Loops;
 use super::loops::{Plan, values_that_leave};

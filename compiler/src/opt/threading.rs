@@ -1,4 +1,7 @@
 //! Takes a path straight past a branch whose outcome it knows, where paths meet only to be parted again.
+//!
+//! The block holds nothing but the branch, so a copy repeats no effect. The builder decides the branch from what is
+//! known on that one path.
 
 use super::rebuild::{Arrival, Rebuilder};
 use crate::ir::*;

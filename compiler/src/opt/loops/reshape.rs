@@ -1,4 +1,8 @@
 //! Carries out the plans.
+//!
+//! Every copy runs the turns of the old loop in their order. An unrolled one skips the header's test only while the
+//! counter is short of a bound that leaves that many turns. An unswitched test is one that is safe on any value. A poll
+//! goes only where the turns are few, or C2 has none either.
 
 use super::counted::Counted;
 use super::{FEW_TURNS, Plan, closing_poll};

@@ -1,6 +1,9 @@
 //! Turns a counted loop without branches or guards into vector code, with the old loop after it for the rest.
 //!
 //! Its accesses must go up by one element at each turn. Besides such indices it may carry one reduction.
+//!
+//! No guard is left, so each index is in bounds for each turn that the counter allows. Lanes reorder only accesses of
+//! different turns, and where two of those may meet the distance is tested first. Floats are never reassociated.
 
 use rustc_hash::FxHashMap;
 
