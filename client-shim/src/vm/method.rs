@@ -278,7 +278,8 @@ impl<'s> Method<'s> {
         for subclass in
             subclasses.into_iter().filter(|class| class.is_linked() && !class.access().has(Access::ABSTRACT))
         {
-            let selected = root.select_for(subclass)?;
+            // For this method and not the root, since an interface call may select only a public one.
+            let selected = self.select_for(subclass)?;
             if selected == found {
                 return Ok(selected);
             }

@@ -8,7 +8,10 @@ impl Analysis {
     /// In slots. `member_effects` is that of the [`crate::Request`].
     pub fn entry_stack_depth(&self, member_effects: &[i32]) -> Result<i64, Refusal> {
         let members = self.instructions.iter().filter(|located| located.instruction.stack_effect().is_none());
-        let members: Vec<u32> = members.map(|located| located.bci).collect();
+        let mut members: Vec<u32> = members.map(|located| located.bci).collect();
+        // Those in subroutines have copies.
+        members.sort_unstable();
+        members.dedup();
         if members.len() != member_effects.len() {
             return Err(malformed("the request has not one stack effect for each field access and call"));
         }

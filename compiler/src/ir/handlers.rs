@@ -4,7 +4,7 @@
 //! handlers. So where a handler may catch an `OutOfMemoryError`, the error leaves by a state without those objects,
 //! and all that any handler can reach has to be real: the first may throw something else, and a call may too.
 
-use super::{Graph, Node, OnException, Op, StateId, Value};
+use super::{Graph, Node, OnException, Op, Runtime, StateId, Value};
 
 /// The handlers that cover a frame's bytecode.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -45,8 +45,19 @@ impl Graph {
         node.state.filter(|&state| has_no_pad && self.handles_errors(state))
     }
 
+    /// The values of a node's state that may not be virtual objects.
+    pub fn needed_by_handlers(&self, node: &Node) -> Vec<Value> {
+        match node.state {
+            // It is too rare to have a way out without them.
+            Some(state) if node.op == Op::Runtime(Runtime::NewMultiArray) && self.handles_errors(state) => {
+                self.frames(state).flat_map(|frame| frame.slots.iter().flatten()).copied().collect()
+            }
+            _ => self.state_for_errors(node).map_or(Vec::new(), |state| self.needed_after_error(state)),
+        }
+    }
+
     /// What the interpreter may read of a state once an exception has been thrown there.
-    pub fn needed_after_error(&self, state: StateId) -> Vec<Value> {
+    fn needed_after_error(&self, state: StateId) -> Vec<Value> {
         let (mut needed, mut goes_on) = (Vec::new(), false);
         for frame in self.frames(state) {
             let first_lock = frame.slots.len() - usize::from(frame.locks);

@@ -121,7 +121,7 @@ impl Verifier<'_> {
             ensure!(!traps || graph[state].resume != Resume::InCall, "it traps into a call");
             ensure!(!node.op.is_safepoint() || !graph[state].repeats_throw, "the VM cannot resume its state");
         }
-        for needed in graph.state_for_errors(node).into_iter().flat_map(|state| graph.needed_after_error(state)) {
+        for needed in graph.needed_by_handlers(node) {
             ensure!(!matches!(graph[needed].op, Op::Virtual { .. }), "a handler of its error needs a virtual object");
         }
         let is_proven = self.cfg.is_reachable(node.proven_in) && self.cfg.dominates(node.proven_in, node.block);

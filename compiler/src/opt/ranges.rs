@@ -142,11 +142,11 @@ impl Rebuilder<'_> {
     }
 }
 
-/// What `next` adds to an int.
+/// What `next` adds to an int. Other passes may have left a sum with zero, which is no step.
 fn constant_step(graph: &Graph, phi: Value, next: Value) -> Option<i64> {
     let node = &graph[next];
     (node.op == Op::Binary(Binary::Add) && node.ty == Ty::Int && node.args[0] == phi)
-        .then(|| graph.bits(node.args[1]))?
+        .then(|| graph.bits(node.args[1]).filter(|&step| step != 0))?
 }
 
 /// The step of an int that takes the same one on each back edge.

@@ -73,7 +73,7 @@ impl Shape {
 
 /// Returns whether any object went. `identities` counts the virtual objects of the compilation.
 pub fn run(graph: &mut Graph, oracle: &Oracle, options: &Options, identities: &mut u32) -> bool {
-    let real = needed_by_error_handlers(graph);
+    let real: FxHashSet<Value> = graph.placed().flat_map(|value| graph.needed_by_handlers(&graph[value])).collect();
     let candidates = graph.placed().filter(|value| !real.contains(value));
     let shapes = candidates.filter_map(|value| Some((value, Shape::of(graph, oracle, value)?)));
     let mut shapes: Shapes = shapes.take(MAX_OBJECTS).collect();
@@ -109,11 +109,6 @@ pub fn run(graph: &mut Graph, oracle: &Oracle, options: &Options, identities: &m
         replace::replace_objects(graph, &cfg, &objects, identities);
     }
     !objects.is_empty()
-}
-
-fn needed_by_error_handlers(graph: &Graph) -> FxHashSet<Value> {
-    let states = graph.placed().filter_map(|value| graph.state_for_errors(&graph[value]));
-    states.flat_map(|state| graph.needed_after_error(state)).collect()
 }
 
 /// Makes a node of a block's body an allocation with these stores, which has no state since it is about to be replaced.

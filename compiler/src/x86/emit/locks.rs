@@ -7,6 +7,8 @@ use crate::x86::stubs::StubKind;
 /// The low bits of the mark.
 const UNLOCKED: i32 = 1;
 const INFLATED: i32 = 2;
+const BIASED: i32 = 5;
+const AGE: i32 = 0x78;
 /// A box this near above rsp is this thread's.
 const PAGE: i32 = 4096;
 
@@ -40,6 +42,27 @@ impl<'a> Emitter<'a> {
         self.asm.store_immediate(Qword, lock_box, if is_cache { 0 } else { UNLOCKED | INFLATED });
     }
 
+    /// With biased locking, the VM must not be asked for an object that is biased to this thread. It would find the lock
+    /// in the frame's state, and take it for one that is held already.
+    fn skip_if_biased(&mut self, stub: StubKind, object: Register, spare: Register, done: Label) {
+        let (asm, vm) = (&mut self.asm, self.vm);
+        if !vm.objects.prototype_in_class || vm.objects.compact_headers {
+            return;
+        }
+        if stub == StubKind::Lock {
+            asm.load_class_of(spare, object);
+            asm.load(Qword, spare, at(spare, vm.classes.prototype_header));
+            asm.alu(Alu::Or, Qword, spare, THREAD);
+            asm.alu(Alu::Xor, Qword, spare, at(object, 0));
+            asm.alu_immediate(Alu::And, Qword, spare, !AGE);
+        } else {
+            asm.load(Dword, spare, at(object, 0));
+            asm.alu_immediate(Alu::And, Dword, spare, BIASED | INFLATED);
+            asm.alu_immediate(Alu::Cmp, Dword, spare, BIASED);
+        }
+        asm.jump_if(EQUAL, done);
+    }
+
     fn with_slow_path(
         &mut self,
         stub: StubKind,
@@ -55,10 +78,13 @@ impl<'a> Emitter<'a> {
             emitter.call_stub(stub, placed);
         };
         if self.vm.conventions.locking == Locking::RuntimeOnly {
+            let done = self.asm.label();
+            self.skip_if_biased(stub, object, placed.temporaries[0], done);
             if stub == StubKind::Lock {
                 self.prepare_box_for_vm(lock_box);
             }
-            return slow_path(self);
+            slow_path(self);
+            return self.asm.bind(done);
         }
         let (slow, done) = self.detour(slow_path);
         let mut monitor = Monitor { object, spare: placed.temporaries[0], lock_box, inflated: slow, slow };
