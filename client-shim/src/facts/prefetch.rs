@@ -262,6 +262,9 @@ impl<'t, 'a, 's> Prefetch<'t, 'a, 's> {
         if call.appendix != 0 {
             self.follow_object(call.appendix, place);
         }
+        if opcode == INVOKESTATIC {
+            self.offer(Query::Initialized(callee.holder));
+        }
         if callee.statically_bound || !matches!(opcode, INVOKEVIRTUAL | INVOKEINTERFACE) {
             return self.consider_known(call.method, callee, place);
         }

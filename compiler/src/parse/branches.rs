@@ -42,8 +42,8 @@ impl Parser<'_> {
         };
         if taken.min(not_taken) == 0
             && taken + not_taken >= MIN_SAMPLES
-            // The profile is of other callers too, and of the interpreter, where nothing is a compile-time constant.
-            && self.build.decide(condition).is_none()
+            // Method handles branch on whether a value is a constant, which it never was while they were profiled.
+            && !(self.scope.method.info.force_inline && self.build.decide(condition).is_some())
             && let Some(trap) = self.bet(Bet::OneWay, Reason::Unreached)
         {
             self.guard(condition.negated_if(taken == 0), trap);
