@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::{env, fs};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::{Args, Parser};
 use tracing::Level;
 use tracing_subscriber::filter::Targets;
@@ -166,7 +166,13 @@ impl Cli {
             }
             Self::Run { settings, server, java, place, summary, command } => {
                 let server = match server {
-                    Some(url) => launch::Server::At(url),
+                    Some(url) => {
+                        ensure!(
+                            Config::read(settings.file().as_deref(), None, &[])?.filter.skip.is_empty(),
+                            "filter.skip is set here, but with --server only that server's own setting counts"
+                        );
+                        launch::Server::At(url)
+                    }
                     None => launch::Server::Private { config: Box::new(settings.load(&[], Level::WARN)?), summary },
                 };
                 return launch::run(server, java, &place, &command);

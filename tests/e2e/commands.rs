@@ -126,3 +126,12 @@ fn mistakes_are_named() {
         run(jitserver(arguments).current_dir(&folder)).failed().said(words);
     }
 }
+
+#[test]
+fn a_limit_on_what_is_sent_or_recorded_is_never_dropped() {
+    let mut remote = jitserver(&["run", "--server", "unix:///nonexistent", "--", "true"]);
+    run(remote.env("JITSERVER__FILTER__SKIP", "a.*")).failed().said(&["filter.skip", "--server"]);
+    let mut check = jitserver(&["check-config"]);
+    crate::support::configure(&mut check, &["record.dir=a", "record.sessions=true", "record.only=a.*"]);
+    run(&mut check).failed().said(&["record.only"]);
+}

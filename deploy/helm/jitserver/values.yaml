@@ -21,9 +21,9 @@ tls:
   key: ""
   # Each of these three means mutual TLS: only JVMs whose certificate the CA has signed are served.
   # The CA as PEM text.
-  ca: ""
+  # ca: ...
   # A Secret of its own, with the CA as ca.crt.
-  clientCaSecret: ""
+  # clientCaSecret: ...
   # Without either, the CA is ca.crt of existingSecret.
   mutual: false
 

@@ -269,6 +269,10 @@ impl Config {
             dir.is_some() || (only.is_empty() && !panics_only && !sessions),
             "record.only, record.panics_only and record.sessions need record.dir, the folder for the recordings"
         );
+        ensure!(
+            !sessions || (only.is_empty() && !panics_only),
+            "record.sessions records all that a JVM sends, so record.only and record.panics_only cannot limit it"
+        );
         Ok(())
     }
 }
