@@ -17,6 +17,7 @@ pub const PUTSTATIC: u8 = 179;
 pub const GETFIELD: u8 = 180;
 pub const PUTFIELD: u8 = 181;
 pub const INVOKEVIRTUAL: u8 = 182;
+pub const INVOKESPECIAL: u8 = 183;
 pub const INVOKESTATIC: u8 = 184;
 pub const INVOKEINTERFACE: u8 = 185;
 pub const INVOKEDYNAMIC: u8 = 186;

@@ -12,7 +12,7 @@ use crate::support::{Jdk, Server, command, root, run};
 fn run_case(name: &str) {
     let file = root().join(format!("tests/java/cases/{name}.java"));
     let source = fs::read_to_string(&file).unwrap();
-    let mut header = source.lines().map(|line| line.split(' ').skip(2).collect::<Vec<_>>());
+    let mut header = source.lines().map(|line| line.split_whitespace().skip(2).collect::<Vec<_>>());
     let (first, methods) = (header.next().unwrap(), header.next().unwrap());
     let (oldest, newest) = first[0].split_once('-').unwrap_or((first[0], "99"));
     let versions = oldest.parse().unwrap()..=newest.parse().unwrap();
@@ -72,6 +72,7 @@ cases! {
     hidden_implementer "HiddenImplementer",
     init_barrier "InitBarrier",
     init_oom "InitOom",
+    late_link "LateLink",
     loader_thread "LoaderThread",
     loop_around_subroutine "LoopAroundSubroutine",
     object_constructor "ObjectConstructor",
@@ -82,15 +83,18 @@ cases! {
     own_bias "OwnBias",
     pad_drops_object "PadDropsObject",
     refers_to_pins "RefersToPins",
+    retransformed_link "RetransformedLink",
     select_range "SelectRange",
     sink_narrow_store "SinkNarrowStore",
     stale_element "StaleElement",
     stale_final "StaleFinal",
     stale_method "StaleMethod",
     stop_lost "StopLost",
+    super_of_interface "SuperOfInterface",
     throw_null "ThrowNull",
     trusted_string "TrustedString",
     two_latch_wrap "TwoLatchWrap",
+    unsafe_header_byte "UnsafeHeaderByte",
     unused_huge_array "UnusedHugeArray",
     wrapped_oom "WrappedOom",
     zero_step "ZeroStep",

@@ -82,7 +82,7 @@ impl<'s> Teller<'_, 's> {
         let links = field.access.has(Access::STATIC) == is_static
             && (!field.is_declared_final || field.holder == user || matches!(opcode, GETSTATIC | GETFIELD))
             && (!is_final || field.holder.knows_its_finals())
-            && (is_plainly_accessible(&field, user) || pool.may_access_field(member, field.holder, is_static)?);
+            && (is_plainly_accessible(&field, user) || pool.may_access_field(member, field.holder, field.access)?);
         if !links {
             return Ok(None);
         }

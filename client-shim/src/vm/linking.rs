@@ -7,6 +7,7 @@ use super::memory::Ptr;
 use super::natives::Argument;
 use super::peer::{Class, Ref};
 use super::{Klass, Member, Method, Pool, Thrown, Value};
+use crate::access::Access;
 use crate::opcode::*;
 
 impl<'s> Pool<'s> {
@@ -29,7 +30,10 @@ impl<'s> Pool<'s> {
         named: Option<Klass<'s>>,
         caller: Method<'s>,
     ) -> Result<Option<Method<'s>>, Thrown> {
-        if let Some(named) = named.filter(|_| !member.is_resolved)
+        // Neither kind of call can be to another class's private method, and the VM may never mark them as resolved.
+        let is_own =
+            |named: &Klass| *named == self.holder() || member.opcode == INVOKESPECIAL && self.holder().is_interface();
+        if let Some(named) = named.filter(|named| !member.is_resolved && !is_own(named))
             && !self.may_check_access(named.ancestry())?
         {
             return Ok(None);
@@ -40,18 +44,20 @@ impl<'s> Pool<'s> {
     }
 
     /// Has the VM check access and loader constraints, as for reading the field. False if it cannot say yet.
-    pub fn may_access_field(self, member: Member, holder: Klass<'s>, is_static: bool) -> Result<bool, Thrown> {
+    pub fn may_access_field(self, member: Member, holder: Klass<'s>, access: Access) -> Result<bool, Thrown> {
         if member.is_resolved {
             return Ok(true);
         }
-        if !self.may_check_access([holder])? || !self.resolves_without_loader(member.class_index)? {
+        if access.has(Access::PRIVATE) && !self.may_check_access([holder])?
+            || !self.resolves_without_loader(member.class_index)?
+        {
             return Ok(false);
         }
         let natives = &self.scope.vm.jdk.natives;
         // No Java code will run, but the VM does not look at an unresolved class unless it may.
         let switch = natives.can_call_java.filter(|_| self.unresolved_class_name(member.class_index).is_some());
         let allow_java = |allow: bool| switch.map(|switch| switch.call(&[Argument::Number(allow.into())])).transpose();
-        let opcode = Argument::Number(if is_static { GETSTATIC } else { GETFIELD } as i64);
+        let opcode = Argument::Number(if access.has(Access::STATIC) { GETSTATIC } else { GETFIELD } as i64);
         let info = Argument::Object(Ref::array(&[0u32; 4][..natives.field_info_length]));
         let no_method = Argument::Metadata(Class::Method, Ptr(0));
         allow_java(true)?;

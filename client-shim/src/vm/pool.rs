@@ -41,7 +41,7 @@ pub struct Pool<'s> {
 /// What a field access or call names.
 #[derive(Clone, Copy)]
 pub struct Member<'s> {
-    opcode: u8,
+    pub(super) opcode: u8,
     operand: u32,
     /// The interpreter has linked it for some bytecode, so it has passed the VM's checks.
     pub(super) is_resolved: bool,

@@ -166,7 +166,9 @@ impl Builder<'_> {
             self.refine(content, stamp);
             return content;
         }
-        if self.flow.memory.is_still_zero(access, &address) {
+        // `Unsafe` may read an array's header.
+        let is_header = matches!(access.alias, Alias::Element(kind) if access.offset < self.element(kind).offset);
+        if !is_header && self.flow.memory.is_still_zero(access, &address) {
             let zero = self.zero(ty);
             self.believe_content(access, &address, zero);
             return zero;

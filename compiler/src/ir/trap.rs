@@ -11,12 +11,14 @@ pub struct Trap {
     pub reason: Reason,
     /// With none the code stays, and may trap again.
     pub speculation: Option<Speculation>,
+    /// The bet counts as lost only once in two to the power of this. Otherwise the code stays.
+    pub patience: u8,
 }
 
 impl Trap {
     /// Leaves a rare case to the interpreter, each time that it comes up.
     pub fn every_time(reason: Reason) -> Self {
-        Self { reason, speculation: None }
+        Self { reason, speculation: None, patience: 0 }
     }
 }
 
@@ -97,6 +99,6 @@ impl LostBets {
     /// The trap to take if the bet is lost, unless that has happened before.
     pub fn bet(&self, site: Site, bet: Bet, reason: Reason) -> Option<Trap> {
         let speculation = Speculation(NonZeroU64::MIN | site.at(bet).0 << 1);
-        (!self.0.contains(&speculation.bytes())).then_some(Trap { reason, speculation: Some(speculation) })
+        (!self.0.contains(&speculation.bytes())).then_some(Trap { reason, speculation: Some(speculation), patience: 0 })
     }
 }

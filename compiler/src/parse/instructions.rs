@@ -5,8 +5,9 @@ use crate::bytecode::{Instruction, Symbol};
 use crate::facts::{Link, Urgency};
 use crate::ir::*;
 
-/// A bytecode that stays unlinked after this many traps fails to link, and throws each time.
-const LINK_ATTEMPTS: u32 = 3;
+/// The patience of each attempt to link a bytecode. A link may fail for good, and then new code is of no use. Or it may
+/// only be slow, and then the trap must not stay.
+const LINK_ATTEMPTS: [u8; 10] = [0, 0, 0, 8, 11, 14, 17, 20, 22, 24];
 
 impl Parser<'_> {
     pub fn parse_instruction(&mut self, instruction: &Instruction) {
@@ -128,9 +129,11 @@ impl Parser<'_> {
     }
 
     pub fn unlinked_trap(&self, symbol: Symbol) -> Trap {
-        let site = self.site().at(symbol.operand);
-        let mut attempts =
-            (0..LINK_ATTEMPTS).map(|attempt| self.bets.bet(site, Bet::Unlinked(attempt), Reason::Unresolved));
-        attempts.find_map(|trap| trap).unwrap_or(Trap::every_time(Reason::Unresolved))
+        // A redefinition brings a new pool, which has to be linked anew.
+        let site = self.site().at((symbol.operand, self.scope.method.body.pool));
+        let attempt = |(number, patience)| {
+            Some(Trap { patience, ..self.bets.bet(site, Bet::Unlinked(number), Reason::Unresolved)? })
+        };
+        (0..).zip(LINK_ATTEMPTS).find_map(attempt).unwrap_or(Trap::every_time(Reason::Unresolved))
     }
 }

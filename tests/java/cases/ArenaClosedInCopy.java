@@ -1,4 +1,4 @@
-// jdk 25 -Xbatch  -XX:CompileCommand=quiet -XX:CompileCommand=dontinline,ArenaClosedInCopy::read
+// jdk 25 -Xbatch -XX:CompileCommand=quiet -XX:CompileCommand=dontinline,ArenaClosedInCopy::read
 // compiles ArenaClosedInCopy.read
 // An array's allocation moves down to the copy that fills it, past the one check that an arena is open. A close meanwhile goes unnoticed.
 import java.lang.foreign.Arena;

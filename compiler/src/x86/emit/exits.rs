@@ -53,6 +53,14 @@ impl<'a> Emitter<'a> {
 
     /// Where to jump for a trap at this node.
     pub fn exit(&mut self, trap: Trap, placed: &Placed) -> Label {
+        if trap.patience > 0 {
+            let [lost, kept] =
+                [Trap { patience: 0, ..trap }, Trap::every_time(trap.reason)].map(|trap| self.exit(trap, placed));
+            return self.defer(move |emitter| {
+                emitter.jump_by_chance(trap.patience.into(), lost);
+                emitter.asm.jump(kept);
+            });
+        }
         let (state, snapshot) = (self.graph[placed.value].state.expect("it traps"), placed.snapshot());
         let index = *self.exits.by_state.entry(state).or_insert(self.exits.exits.len());
         if index == self.exits.exits.len() {

@@ -13,7 +13,7 @@ const COLLECTION_ODDS: u32 = 15;
 const GOLDEN_RATIO: u32 = 0x9e37_79b9;
 
 impl<'a> Emitter<'a> {
-    fn jump_by_chance(&mut self, odds: u32, target: Label) {
+    pub fn jump_by_chance(&mut self, odds: u32, target: Label) {
         let asm = &mut self.asm;
         asm.push(RAX);
         asm.push(RDX);
