@@ -224,6 +224,14 @@ impl Config {
             None => std::env::vars_os().filter_map(|(name, _)| name.into_string().ok()).collect(),
         };
         variables::check_spelling(names.iter().map(String::as_str), file.is_some())?;
+        const CLIENT_CA: &str = "JITSERVER__TLS__CLIENT_CA";
+        let client_ca =
+            variables.as_ref().map_or_else(|| std::env::var(CLIENT_CA).ok(), |all| all.get(CLIENT_CA).cloned());
+        // Any other empty variable counts as unset.
+        ensure!(
+            client_ca.as_deref() != Some(""),
+            "{CLIENT_CA} is empty; name the CA's file, or unset it to serve any client"
+        );
         let mut sources = config::Config::builder();
         if let Some(file) = file {
             let text = fs::read_to_string(file).with_context(|| format!("cannot read {}", file.display()))?;

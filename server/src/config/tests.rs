@@ -53,6 +53,7 @@ fn a_variable_that_misspells_a_key_is_refused() {
             "{message}"
         );
     }
+    assert!(complaint("", &[("JITSERVER__TLS__CLIENT_CA", "")]).contains("is empty"));
     assert!(complaint("", &[("JITSERVER_TLS__CERT", "a")]).contains("tls.cert"));
     assert!(complaint("", &[("JITSERVER_FILTER_SKIP", "a.*")]).contains("filter.skip"));
     for name in ["JITSERVER_CONFG", "JITSERVER_CONFIG_FILE"] {
