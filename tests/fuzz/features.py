@@ -56,7 +56,8 @@ LABELS = Feature(
 )
 CONSTANTS = Feature(
     expressions={
-        "int": "Fixed.INT; Fixed.TABLE[<index>]; Fixed.TABLE.length; Fixed.PAIR.first(); (int) Fixed.BOX; Fixed.TEXT.length()"
+        "int": "Fixed.INT; Fixed.TABLE[<index>]; Fixed.TABLE.length; Fixed.PAIR.first()"
+        "; (int) Fixed.BOX; Fixed.TEXT.length()"
         "; (int) Fixed.TEXT.charAt(<index>); Fixed.SCORER.score(<int>); Fixed.Colour.of(<int>).ordinal()",
         "long": "Fixed.LONG",
         "boolean": "Fixed.YES; Fixed.NOTHING == <Object>; Fixed.TYPE.isInstance(<Object>)"
