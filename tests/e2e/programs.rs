@@ -79,6 +79,9 @@ fn options_that_change_what_code_has_to_do() {
         check(jdk, &[other_locking, "-XX:+PreserveFramePointer"], "Monitors");
         check(jdk, &["-XX:-UseTLAB", "-XX:ObjectAlignmentInBytes=16", "-XX:-UseCompressedClassPointers"], "Fields");
     }
+    for jdk in Jdk::all().iter().filter(|jdk| jdk.version >= 25) {
+        check(jdk, &["-XX:+UseObjectMonitorTable", "-XX:DiagnoseSyncOnValueBasedClasses=2"], "Monitors");
+    }
     check(Jdk::any(), &["-XX:UseAVX=0", "-XX:UseSSE=2", "-XX:-UsePopCountInstruction"], "Intrinsics");
     for narrow_vectors in ["-XX:UseAVX=0", "-XX:UseAVX=1"] {
         check(Jdk::any(), &[narrow_vectors], "Vectors");
