@@ -9,7 +9,7 @@ use tempfile::TempDir;
 
 use crate::support::{Jdk, Server, command, root, run};
 
-fn run_case(name: &str) {
+fn run_case(name: &str, more_options: &[&str]) {
     let file = root().join(format!("tests/java/cases/{name}.java"));
     let source = fs::read_to_string(&file).unwrap();
     let mut header = source.lines().map(|line| line.split_whitespace().skip(2).collect::<Vec<_>>());
@@ -29,7 +29,7 @@ fn run_case(name: &str) {
         if source.contains("harness.Agent") {
             jvm.command.arg(format!("-javaagent:{}", jdk.built("agent.jar")));
         }
-        let ended = jvm.run(&[name]).succeeded();
+        let ended = jvm.run(&[more_options, &[name]].concat()).succeeded();
         assert!(ended.stdout.lines().any(|line| line == "ok"), "on {}: {ended:?}", jdk.version);
         for method in methods.iter().filter(|_| has_server) {
             assert!(
@@ -41,9 +41,15 @@ fn run_case(name: &str) {
     }
 }
 
+/// Under checked JNI the shim needs an array on the Java heap to pin anything.
+#[test]
+fn checked_heap_full() {
+    run_case("HeapFull", &["-Xcheck:jni"]);
+}
+
 macro_rules! cases {
     ($($test:ident $name:literal,)*) => {
-        $(#[test] fn $test() { run_case($name) })*
+        $(#[test] fn $test() { run_case($name, &[]) })*
 
         #[test]
         fn every_case_is_listed() {
@@ -59,7 +65,6 @@ cases! {
     arena_closed_in_sunk "ArenaClosedInSunk",
     arena_closed_in_throw "ArenaClosedInThrow",
     blackhole_kept "BlackholeKept",
-    checked_heap_full "CheckedHeapFull",
     clone_finalizer "CloneFinalizer",
     clone_tiny "CloneTiny",
     dead_class "DeadClass",

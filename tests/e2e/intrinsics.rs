@@ -5,11 +5,12 @@ use std::fs;
 use std::path::Path;
 
 use jitserver_compiler::INTRINSICS;
-use jitserver_proto::v1::{Fact, MethodInfo, fact};
+use jitserver_proto::v1::{MethodInfo, fact};
 use prost::Message;
 use tempfile::TempDir;
 
 use crate::support::{Jdk, Server, command, jitserver, root, run};
+use crate::wire::Recording;
 
 /// HotSpot must not ask for code itself, or a row would take other recordings for its own.
 const THRESHOLDS: [&str; 4] = ["Invocation", "MinInvocation", "Compile", "BackEdge"];
@@ -30,17 +31,6 @@ impl<'a> Row<'a> {
         let (name, descriptor) = method.split_at(method.find('(').unwrap_or(method.len()));
         Some(Self { must_be_expanded: need == "expanded", folder, class: class.replace('.', "/"), name, descriptor })
     }
-}
-
-/// What follows the first line of a recording.
-#[derive(Message)]
-struct Recording {
-    #[prost(bytes, tag = "1")]
-    vm: Vec<u8>,
-    #[prost(bytes, tag = "2")]
-    request: Vec<u8>,
-    #[prost(message, repeated, tag = "3")]
-    facts: Vec<Fact>,
 }
 
 /// `None` if the compilation never heard of the row's intrinsic.

@@ -79,17 +79,19 @@ fn a_damaged_session_ends_or_goes_on() {
     mutate(&seeds("session", files_in(&folder)), 60, |bytes| converse(bytes).is_ok());
 }
 
+/// What follows the first line of a recording.
+#[derive(Message)]
+pub struct Recording {
+    #[prost(bytes, tag = "1")]
+    vm: Vec<u8>,
+    #[prost(bytes, tag = "2")]
+    request: Vec<u8>,
+    #[prost(message, repeated, tag = "3")]
+    pub facts: Vec<Fact>,
+}
+
 #[test]
 fn classes_that_extend_and_contain_themselves_end_a_compilation() {
-    #[derive(Message)]
-    struct Recording {
-        #[prost(bytes, tag = "1")]
-        vm: Vec<u8>,
-        #[prost(bytes, tag = "2")]
-        request: Vec<u8>,
-        #[prost(message, repeated, tag = "3")]
-        facts: Vec<Fact>,
-    }
     const HEADER: &[u8] = b"jitserver recording 1\n";
     let compiled = recordings("TypeChecks").into_iter().filter(|bytes| {
         let mut recording = Recording::decode(&bytes[HEADER.len()..]).unwrap();
