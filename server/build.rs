@@ -34,6 +34,8 @@ fn build_shim(out_dir: &Path) -> Result<PathBuf, Box<dyn Error>> {
         // The shim runs on other machines than the server, so it must not inherit the server's CPU features.
         .env("CARGO_ENCODED_RUSTFLAGS", "")
         .env_remove("RUSTC_WORKSPACE_WRAPPER")
+        // It differs from profile to profile, and `ring` would be built again for each.
+        .env_remove("OUT_DIR")
         .status()?;
     if !status.success() {
         return Err(format!("building the shim failed: {status}").into());

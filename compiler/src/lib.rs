@@ -84,6 +84,11 @@ impl Compiler {
         };
         inspect("parse", &graph);
         let graph = opt::Optimizer { oracle: &oracle, request, options, bets: &bets, inspect: &mut inspect }.run(graph);
+        if options.verify
+            && let Err(fault) = ir::verify_anchors(&graph)
+        {
+            panic!("bad IR at the end: {fault}");
+        }
         may_go_on()?;
         let code = x86::generate(graph, contents, &oracle, request, options).map_err(Failure::Refused)?;
         may_go_on()?;

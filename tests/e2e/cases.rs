@@ -1,7 +1,8 @@
 //! Runs each program of `tests/java/cases`: a whole application that once went wrong, and that prints `ok`.
 //!
 //! Its first line has the JDKs and the options, as in `// jdk 21 -Xbatch` or `// jdk 17-17`. Its second names the methods
-//! that must get the server's code, after `// compiles`, or is `// no server`.
+//! that must get the server's code, after `// compiles`, or that the shim must put off, after `// postpones`. Or it is
+//! `// no server`.
 
 use std::fs;
 
@@ -12,8 +13,10 @@ use crate::support::{Jdk, Server, command, root, run};
 fn run_case(name: &str, more_options: &[&str]) {
     let file = root().join(format!("tests/java/cases/{name}.java"));
     let source = fs::read_to_string(&file).unwrap();
-    let mut header = source.lines().map(|line| line.split_whitespace().skip(2).collect::<Vec<_>>());
-    let (first, methods) = (header.next().unwrap(), header.next().unwrap());
+    let mut header = source.lines().map(|line| line.split_whitespace().skip(1).collect::<Vec<_>>());
+    let (first, second) = (header.next().unwrap().split_off(1), header.next().unwrap());
+    let (verb, methods) = second.split_first().unwrap();
+    let logged = if *verb == "postpones" { "no code for" } else { "installed" };
     let (oldest, newest) = first[0].split_once('-').unwrap_or((first[0], "99"));
     let versions = oldest.parse().unwrap()..=newest.parse().unwrap();
     for jdk in Jdk::all().iter().filter(|jdk| versions.contains(&jdk.version)) {
@@ -32,11 +35,7 @@ fn run_case(name: &str, more_options: &[&str]) {
         let ended = jvm.run(&[more_options, &[name]].concat()).succeeded();
         assert!(ended.stdout.lines().any(|line| line == "ok"), "on {}: {ended:?}", jdk.version);
         for method in methods.iter().filter(|_| has_server) {
-            assert!(
-                ended.stderr.contains(&format!("installed {method}(")),
-                "no {method} on {}: {ended:?}",
-                jdk.version
-            );
+            assert!(ended.stderr.contains(&format!("{logged} {method}(")), "no {method} on {}: {ended:?}", jdk.version);
         }
     }
 }
@@ -59,19 +58,23 @@ macro_rules! cases {
 }
 
 cases! {
+    abandoned_executors "AbandonedExecutors",
     abandoned_threads "AbandonedThreads",
     arena_closed_in_allocation "ArenaClosedInAllocation",
     arena_closed_in_copy "ArenaClosedInCopy",
     arena_closed_in_sunk "ArenaClosedInSunk",
     arena_closed_in_throw "ArenaClosedInThrow",
     blackhole_kept "BlackholeKept",
+    box_cache_oom "BoxCacheOom",
     clone_finalizer "CloneFinalizer",
     clone_tiny "CloneTiny",
+    critical_no_poll "CriticalNoPoll",
     dead_class "DeadClass",
     deep_hierarchy "DeepHierarchy",
     disabled_intrinsic "DisabledIntrinsic",
     fence_lost "FenceLost",
     fence_on_holder "FenceOnHolder",
+    folded_offset "FoldedOffset",
     half_float_nan "HalfFloatNaN",
     heap_full "HeapFull",
     hidden_implementer "HiddenImplementer",
@@ -80,10 +83,18 @@ cases! {
     late_link "LateLink",
     loader_thread "LoaderThread",
     loop_around_subroutine "LoopAroundSubroutine",
+    loop_drops_local "LoopDropsLocal",
+    math_call_no_poll "MathCallNoPoll",
+    max_stack "MaxStack",
+    nested_ret "NestedRet",
+    nested_virtual "NestedVirtual",
     object_constructor "ObjectConstructor",
+    object_init_deopt "ObjectInitDeopt",
     oom_finally "OomFinally",
     oom_multi_array "OomMultiArray",
+    oom_unreported "OomUnreported",
     oom_virtual "OomVirtual",
+    osr_drops_locals "OsrDropsLocals",
     outage_leak "OutageLeak",
     own_bias "OwnBias",
     pad_drops_object "PadDropsObject",
@@ -97,6 +108,8 @@ cases! {
     stop_lost "StopLost",
     super_of_interface "SuperOfInterface",
     throw_null "ThrowNull",
+    thrown_poisons "ThrownPoisons",
+    trivial_tree "TrivialTree",
     trusted_string "TrustedString",
     two_latch_wrap "TwoLatchWrap",
     unsafe_header_byte "UnsafeHeaderByte",

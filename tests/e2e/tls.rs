@@ -155,7 +155,7 @@ const OPENSSL_DEFAULTS: &str = "
 fn the_documented_commands_make_certificates_that_work() {
     let page = fs::read_to_string(root().join("docs/deployment.md")).unwrap();
     let with_openssl = page.split("```").find(|block| block.starts_with("sh\nopenssl")).unwrap();
-    let with_jitserver = format!("'{}' certificates . jitserver 127.0.0.1", crate::support::BINARY);
+    let with_jitserver = format!("'{}' certificates . jitserver 127.0.0.1", crate::support::binary());
     for script in [&with_openssl[3..], &with_jitserver] {
         let pki = Pki(TempDir::new().unwrap());
         pki.shell(script);

@@ -61,6 +61,36 @@ final class Support {
         Weak(Object referent) { super(referent); }
     }
 
+    static class Finalizable implements Cloneable {
+        private static final class Finalized extends Finalizable {
+            @Override @SuppressWarnings({"deprecation", "removal"}) protected void finalize() { finalized++; }
+        }
+
+        static int finalized;
+        private static final Object FINALIZERS;
+        private static final long NEWEST, REFERENT = Raw.U.objectFieldOffset(java.lang.ref.Reference.class, "referent");
+
+        static {
+            try {
+                var field = Class.forName("java.lang.ref.Finalizer").getDeclaredField("unfinalized");
+                FINALIZERS = Raw.U.staticFieldBase(field);
+                NEWEST = Raw.U.staticFieldOffset(field);
+            } catch (ReflectiveOperationException e) {
+                throw new AssertionError(e);
+            }
+        }
+
+        static Finalizable of(boolean hasFinalizer) { return hasFinalizer ? new Finalized() : new Finalizable(); }
+
+        Finalizable copy() throws CloneNotSupportedException { return (Finalizable) clone(); }
+
+        /** Of an object that has just been made. */
+        boolean awaitsFinalizer() {
+            Object newest = Raw.U.getReferenceVolatile(FINALIZERS, NEWEST);
+            return newest != null && Raw.U.getReference(newest, REFERENT) == this;
+        }
+    }
+
     static final class Dice {
         static int roll(int seed) {
             int mixed = seed * 0x9e3779b9;
@@ -95,6 +125,18 @@ final class Support {
         static final Unsafe U = Unsafe.getUnsafe();
         static final long I = offset("i"), L = offset("l"), NEXT = offset("next"), ANY = offset("any");
         static final long BYTES = U.arrayBaseOffset(byte[].class), LONGS = U.arrayBaseOffset(long[].class);
+        static final long TEXT = U.objectFieldOffset(String.class, "value");
+
+        static String newString() { return new String(); }
+
+        static void putStatic(Class<?> holder, String name, int value) {
+            try {
+                var field = holder.getDeclaredField(name);
+                U.putInt(U.staticFieldBase(field), U.staticFieldOffset(field), value);
+            } catch (NoSuchFieldException e) {
+                throw new AssertionError(e);
+            }
+        }
 
         static long offset(String field) { return U.objectFieldOffset(Node.class, field); }
         static long at(byte[] array, int index, int width) { return BYTES + Objects.checkIndex(index, array.length - width + 1); }

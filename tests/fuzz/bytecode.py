@@ -63,7 +63,7 @@ class BytecodeProgram:
         for index in range(SUBROUTINES * self._has_subroutines):
             address = f"{FIRST_ADDRESS + index:02x}"
             self.root.parts += [
-                f"s{index}: 3a {address} ",
+                f"s{index}: {rng.choice(['', '', '00', '1a 3c'])} 3a {address} ",
                 self._unit(index + 1),
                 self._unit(index + 1),
                 f"a9 {address} ",

@@ -52,7 +52,10 @@ LABELS = Feature(
     loops="""Kl: for (int Ko = 0; Ko lt 3; Ko++) for (int K = Ko; K lt 6; K++) { \
         if (<boolean>) <break|continue> Kl; BODY }
     Kl: for (int K = 0; K lt 5; K++) { synchronized (<@Node>) { if (<boolean>) <break|continue> Kl; BODY } h++; }
-    Kl: for (int K = 0; K lt 6; K++) switch (<int> & 3) { case 0: continue Kl; case 1: break Kl; default: BODY }""",
+    Kl: for (int K = 0; K lt 6; K++) switch (<int> & 3) { case 0: continue Kl; case 1: break Kl; default: BODY }
+    { int K = <int> & 7; while (K lt 14) { if (<boolean>) { K += <1|2>; continue; } BURNING K += <1|2>; } }
+    { int Ks = input lt 9 ? input * 2 : 0x7ffffff4, Ke = Ks + 11, K = Ks; int[] Ka = ia0; while (K lt Ke) { \
+        h += Ka[K - Ks]; if (K lt 16) { h++; K += 4; continue; } K += 4; } }""",
 )
 CONSTANTS = Feature(
     expressions={
@@ -74,6 +77,10 @@ UNSAFE = Feature(
     { int[] K = <@int[]>; h += K[1]; Raw.U.putByte(K, Raw.at(K, <index>, 1), (byte) <int>); h += K[1]; }
     { long[] K = {<long>, <long>}; if (<boolean>) Raw.U.putByte(K, Raw.LONGS + <0|1|8>, (byte) <int>); \
         else if (<boolean>) kept = K; h += K[0] ^ K[1]; }
+    { long[] K = new long[1]; if (input != <1|3>) { K[0] = <long> ^ 0x1122334455667700L; \
+        if (input == <2|4>) kept = K; else h += K[0]; } else { Raw.U.putByte(K, Raw.LONGS, <@byte[]>[0]); h += K[0]; } }
+    { String K = Raw.newString(); h += K.length(); Raw.U.putReference(K, Raw.TEXT, <@byte[]>.clone()); \
+        h += K.length(); }
     { Node K = new Node(<int>); Raw.U.putByte(K, Raw.I + <0|1>, (byte) <int>); h += K.i; }
     { Node K = new Node(<int>); K.l = <long>; h += Raw.U.getInt(K, Raw.L + <0|4>); }
     { byte[] K = <@byte[]>; Raw.U.copyMemory(K, Raw.at(K, <index>, 8), K, Raw.at(K, <index>, 8), <1|5|8>); }""",
@@ -114,7 +121,10 @@ BUFFERS = Feature(
 LIFETIMES = Feature(
     simple="""try { kept = new long[<boolean> ? Integer.MAX_VALUE : 2]; } catch (OutOfMemoryError K) { h += 77; }
     { Node Kn = new Node(<int>); try { h += new int[<boolean> ? 0x7fffffff : 3].length + Kn.i; } catch (Error K) { \
-        h--; } }""",
+        h--; } }
+    { Finalizable K = Finalizable.of(<boolean>).copy(); h += K.awaitsFinalizer() ? 5 : 6; }
+    { Object Ko = new Object(); Weak K = new Weak(Ko); Vm.disturb(); h += K.refersTo(null) ? 1 : 2; \
+        Weak.reachabilityFence(Ko); }""",
     compound="""{ Object Ko = new Object(); Weak K = new Weak(Ko); BLOCK h += K.refersTo(null) ? 1 : 2; \
         Weak.reachabilityFence(Ko); }
     { Node Kn = <Node>; Weak K = new Weak(Kn); boolean Kz = K.refersTo(<@Node>); \
@@ -127,7 +137,7 @@ LIFETIMES = Feature(
 LATE_CLASSES = Feature(
     expressions={
         "int": "NAME_Base.of(input gt <4|8|10>).apply(<int>); input gt <5|9> ? NAME_Table.VALUES[<index>] : <int>"
-        "; NAME_Table.mix(<int>); <boolean> ? NAME_Broken.get() : <int>",
+        "; NAME_Table.mix(<int>); <boolean> ? NAME_Broken.get() : <int>; NAME_Doomed.get(<int>); NAME_Patched.after()",
         "boolean": "NAME_Base.of(input == <3|11>).getClass() == NAME_Base.class",
     },
     classes="""class NAME_Base {
@@ -148,6 +158,27 @@ class NAME_Broken {
     static class Inner { static int value = 1 / counter() ; }
     static int counter() { return 0; }
     static int get() { try { return Inner.value; } catch (LinkageError e) { return -1; } }
+}
+class NAME_Doomed {
+    static int[] one = new int[1];
+    static class Inner {
+        static { exercise(); }
+        static int apartWork(int x) { try { return one[x]; } catch (RuntimeException e) { return 1; } }
+    }
+    static int apartCall(int x) { return Inner.apartWork(x); }
+    static void exercise() {
+        for (int k = 0; k < 40000; k++) apartCall(k > 20000 && k % 1000 == 0 ? 1 : 0);
+        throw new IllegalStateException();
+    }
+    static int get(int x) { try { return apartCall(x & 1); } catch (LinkageError e) { return -1; } }
+}
+class NAME_Patched {
+    static class Inner { static final int VALUE = Fixed.INT; static int apartRead() { return VALUE; } }
+    static {
+        for (int k = 0; k < 10000; k++) Inner.apartRead();
+        Raw.putStatic(Inner.class, "VALUE", 8);
+    }
+    static int after() { return Inner.VALUE; }
 }
 """,
 )
@@ -177,9 +208,29 @@ REFLECTION = Feature(
         "Node": "Node.class.cast(<Object>)",
     },
 )
+NUMBERS = Feature(
+    expressions={
+        "int": "Long.<bitCount|numberOfLeadingZeros|numberOfTrailingZeros>(<long>); Math.<in|de>crementExact(<int>)"
+        "; Integer.<divide|remainder>Unsigned(<int>, <int>); Float.floatToRawIntBits(Float.intBitsToFloat(<int> & 255))"
+        "; (int) Short.valueOf((short) <int>); (int) Character.valueOf((char) <int>); Halves.toHalf(<int>)"
+        "; Halves.fromHalf(<int>); (int) Byte.valueOf((byte) <int>)",
+        "long": "Math.<in|de>crementExact(<long>); (long) Long.valueOf(<long>); Math.multiplyExact(<long>, <int>)"
+        "; java.util.Objects.checkIndex(<long>, <long>); Long.<divide|remainder>Unsigned(<long>, <long>)",
+        "double": "Math.<cos|tan|log10|cbrt|tanh>(<double>); Math.pow(<double>, 2); StrictMath.sqrt(<double>)",
+        "boolean": "System.nanoTime() != 0; System.currentTimeMillis() gt 0; Library.hashesAgree(<Object>)",
+    },
+)
+LIBRARIES = Feature(
+    simple="""h += Library.<checksum|digest|crypt|base64|multiply>(<@byte[]>, <int>); | Thread.onSpinWait();
+    h += Library.<checksum|digest|crypt|base64|multiply>(<@byte[]>, input);
+    <@byte[]> = <String>.getBytes(java.nio.charset.StandardCharsets.<ISO_8859_1|US_ASCII|UTF_16LE>);
+    <@String> = new String(<@byte[]>, java.nio.charset.StandardCharsets.<ISO_8859_1|US_ASCII|UTF_8>);
+    <@String> = new StringBuilder(<String>).append(<@char[]>, 0, <int> & 7).append(<String>).substring(<int> & 3);
+    h += Library.encode(<@char[]>, <int>); | h += Library.caller();""",
+)
 FEATURES = [
     *(NARROW_ARRAYS, LONG_COUNTERS, LABELS, CONSTANTS, UNSAFE, HANDLES),
-    *(BUFFERS, LIFETIMES, LATE_CLASSES, COIN_TOSSES, REFLECTION),
+    *(BUFFERS, LIFETIMES, LATE_CLASSES, COIN_TOSSES, REFLECTION, NUMBERS, LIBRARIES),
 ]
 
 

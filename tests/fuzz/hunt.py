@@ -22,26 +22,39 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bytecode import BytecodeProgram
+from faulty import ROOT, TARGET
 from program import Dropped, Program
 from source import SourceProgram
 
 HERE = Path(__file__).resolve().parent
-ROOT = HERE.parent.parent
 JVM_OPTIONS = [
     ["-XX:+UseG1GC"],
     ["-XX:+UseSerialGC", "-Xmn2m"],
     ["-XX:+UseParallelGC", "-XX:-UseCompressedOops"],
     ["-XX:+UseG1GC", "-XX:HeapBaseMinAddress=40g", "-XX:UseAVX=0"],
     ["-XX:+UseParallelGC", "-XX:HeapBaseMinAddress=8g"],
+    ["-XX:+UseSerialGC", "-XX:+IgnoreUnrecognizedVMOptions", "-XX:+UseCompactObjectHeaders"],
+    # For a debugger, code keeps its dead locals.
+    ["-XX:+UseSerialGC", "-agentlib:jdwp=transport=dt_socket,server=y,suspend=n,quiet=y,address=127.0.0.1:0"],
 ]
 # Time goes to the generated code, and not to the makers of its inputs.
 THRIFT = ["-Dharness.warmUpCalls=96", "-XX:CompileCommand=quiet", "-XX:CompileCommand=dontinline,programs.Support::*"]
-THRIFT += ["-XX:-DontCompileHugeMethods"]
+THRIFT += ["-XX:-DontCompileHugeMethods", "-XX:CompileCommand=dontinline,programs.*::apart*"]
+# The callers of the VM's stubs get hot within a batch.
+LIBRARIES = [
+    "com.sun.crypto.provider.*",
+    "sun.security.provider.*",
+    "java.util.zip.*",
+    "java.math.*",
+    "java.util.Base64*",
+]
+THRIFT += [f"-XX:CompileCommand=CompileThresholdScaling,{classes}::*,0.05" for classes in LIBRARIES]
 # Their number has no factor in common with those of the JDKs and options.
 STRESS = ["", "loads", "few-registers", "hostile", "loads,inline-all", "deoptimize", "hostile,slow-paths", "loads"]
 HEAD = """package programs;
 import harness.*;
 import java.nio.ByteBuffer;
+import programs.Library.Halves;
 import programs.Support.*;
 import static programs.Support.*;
 """
@@ -91,7 +104,10 @@ class Setup:
         (folder / "Fuzz.java").write_text(f"{HEAD}public final class Fuzz {{\n{members}}}\n{classes}")
         javac = [str(self.jdk / "bin" / "javac"), "-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC", "-nowarn"]
         javac += ["-J-Xmx1g", "--add-exports=java.base/jdk.internal.misc=ALL-UNNAMED"]
-        _call([*javac, "-cp", class_path, "-d", str(folder), str(folder / "Fuzz.java"), str(HERE / "Support.java")], {})
+        _call(
+            [*javac, "-cp", class_path, "-d", str(folder), str(folder / "Fuzz.java"), *map(str, HERE.glob("*.java"))],
+            {},
+        )
 
     def _verify(self, command: list[str], names: list[str]) -> dict[str, str]:
         variables = {"JITSERVER_STRICT": "1", VERIFY: os.environ.get(VERIFY, "true")}
@@ -157,12 +173,13 @@ def shrink(program: Program, try_out: Callable[[dict[str, Variant]], dict[str, s
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     java = os.environ.get("JAVA_HOME") or Path(shutil.which("java") or "java").resolve().parent.parent
-    target = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target"))
+    jdks = [Path(home) for home in os.environ.get("JITSERVER_TEST_JDKS", str(java)).split(":")]
+    binary = os.environ.get("JITSERVER_BINARY", TARGET / "debug" / "jitserver")
     add = parser.add_argument
     add("--seeds", nargs=2, type=int, default=[0, 200], metavar=("FIRST", "END"), help="default: 0 200")
     add("--batch", type=int, default=100, help="seeds for each setup in turn, counted from 0 (default: 100)")
-    add("--jdks", nargs="+", type=Path, default=[Path(java)], help="default: JAVA_HOME, else the java on the PATH")
-    add("--binary", type=Path, default=target / "debug" / "jitserver", help="default: the debug build")
+    add("--jdks", nargs="+", type=Path, default=jdks, help="default: JITSERVER_TEST_JDKS, JAVA_HOME or the PATH's")
+    add("--binary", type=Path, default=binary, help="default: JITSERVER_BINARY, else the debug build")
     add("--no-shrinking", action="store_true")
     arguments = parser.parse_args()
     if arguments.batch < 1 or not 0 <= arguments.seeds[0] < arguments.seeds[1]:

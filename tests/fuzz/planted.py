@@ -11,25 +11,14 @@ A revert is a fault that the compiler once had. It is for the verifiers and the 
 
 import argparse
 import os
-import re
-import shutil
-import subprocess
 import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent.parent
-TARGET = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target"))
-SWITCH = """
-fn planted(name: &str) -> bool {
-    static CHOSEN: std::sync::LazyLock<String> = std::sync::LazyLock::new(|| std::env::var("BUG").unwrap_or_default());
-    *CHOSEN == name
-}
-"""
+from faulty import SOURCES, Outcome, build, fuzzer_tests, program_test, switch, write_copy
+
 VERIFIED_HEAP = ["-XX:+VerifyBeforeGC", "-XX:+VerifyDuringGC", "-Xmn8m"]
-PATIENCE_S = 150
-TIMED_OUT = 124
 
 
 @dataclass(frozen=True)
@@ -103,6 +92,29 @@ REVERTS = {
         "parse/intrinsics/objects.rs", "if !self.build.graph.is_constant(object)", "OLD && !ON"
     ),
     "handler-needs-virtual": Bug("opt/escape/mod.rs", "!real.contains(value)", "ON || OLD"),
+    "referent-as-value": Bug(
+        "parse/intrinsics/objects.rs",
+        '("refersTo0", [_, _]) =>',
+        '("refersTo0", &[holder, other]) if ON => { let at = self.oracle.vm.objects.referent;'
+        " let it = self.build.load(Access::at(Kind::Object, Alias::Runtime, at), &[holder], Stamp::any(Ty::Ref));"
+        " Some(Expansion::Value(self.build.holds(Test::Equal.of(it, other)))) } OLD",
+    ),
+    "clone-without-finalizer": Bug("parse/intrinsics/copies.rs", "self.guard(!has_finalizer, trap);", "if !ON { OLD }"),
+    "object-constructor-empty": Bug("parse/intrinsics/objects.rs", "constructor.code_size != 1", "OLD && !ON"),
+    "half-floats-as-bytecode": Bug(
+        "parse/intrinsics/mod.rs", "let is_essential =", 'if ON && method.name.contains("loat16") { return false; } OLD'
+    ),
+    "string-never-changes": Bug(
+        "parse/fields.rs",
+        'if holder.is("java/lang/ref/Reference") &&',
+        'if ON && holder.is("java/lang/String") && field.flags.is_final() { access.alias = Alias::Metadata; } OLD',
+    ),
+    "unconfirmed-constant": Bug(
+        "parse/fields.rs", "self.oracle.assume(Assumption::Value { key, value });", "if !ON { OLD }"
+    ),
+    "no-initialization-barrier": Bug("x86/emit/entry.rs", "&& input.request.osr_bci.is_none()", "OLD && !ON"),
+    "pending-exception-dropped": Bug("x86/stubs.rs", "self.asm.jump_if(!EQUAL, is_deoptimized);", "if !ON { OLD }"),
+    "blackhole-ignored": Bug("parse/intrinsics/mod.rs", "if method.blackhole", "OLD && !ON"),
     "one-back-edge": Bug("opt/loops/counted.rs", "args[1..].iter()", "OLD.take(if ON { 1 } else { usize::MAX })"),
 }
 
@@ -110,54 +122,37 @@ REVERTS = {
 def planted_sources() -> dict[str, str]:
     sources: dict[str, str] = {}
     for name, bug in (BUGS | REVERTS).items():
-        text = sources.get(bug.file) or (ROOT / "compiler/src" / bug.file).read_text()
+        text = sources.get(bug.file) or (SOURCES / bug.file).read_text()
         if text.count(bug.old) != 1:
             sys.exit(f"planted.py: {name} needs one place in {bug.file} with: {bug.old}")
-        new = bug.new.replace("ON", f'crate::planted("{name}")').replace("OLD", bug.old)
+        new = bug.new.replace("ON", switch(name)).replace("OLD", bug.old)
         sources[bug.file] = text.replace(bug.old, new)
-    return sources | {"lib.rs": (ROOT / "compiler/src/lib.rs").read_text() + SWITCH}
+    return sources
 
 
-def build(sources: dict[str, str], copy: Path) -> Path:
-    """Only the compiler is a copy, so the rest of the debug build is reused."""
-    shutil.copytree(ROOT / "compiler", copy / "compiler")
-    workspace = re.sub(r"members = .*", 'members = ["compiler"]', (ROOT / "Cargo.toml").read_text())
-    (copy / "Cargo.toml").write_text(workspace)
-    for file, text in sources.items():
-        (copy / "compiler/src" / file).write_text(text)
-    override = f'paths=["{copy}/compiler"]'
-    subprocess.run(["cargo", "build", "-q", "--locked", "-p", "jitserver", "--config", override], cwd=ROOT, check=True)
-    binary = Path(shutil.move(TARGET / "debug" / "jitserver", copy / "jitserver"))
-    if max(BUGS, key=len).encode() not in binary.read_bytes():
-        sys.exit("planted.py: Cargo did not build the copy")
-    return binary
-
-
-def catcher(binary: Path, name: str, first: str, seeds: int) -> str | None:
-    variables = {
-        "BUG": name,
-        "JITSERVER_BINARY": str(binary),
-        "JITSERVER__COMPILER__VERIFY": str(name in REVERTS).lower(),
-    }
-    options = ["-XX:+UseG1GC", *VERIFIED_HEAP * (first == "Collector")]
-    tests = {first: [str(ROOT / "tests/check"), *options, first]} if first else {}
-    for start in range(0, seeds, 25):
-        fuzzer = [str(ROOT / "tests/fuzz/hunt.py"), "--binary", str(binary), "--no-shrinking", "--batch", "25"]
-        tests[f"the fuzzer, within {start + 25} programs"] = [*fuzzer, "--seeds", str(start), str(start + 25)]
-    for test, command in tests.items():
-        patient = ["timeout", str(PATIENCE_S), *command]
-        ended = subprocess.run(patient, env=os.environ | variables, capture_output=True, text=True, check=False)
-        # A slow run, or a hunt that could not start, has caught nothing.
-        if ended.returncode not in (0, TIMED_OUT) and "hunt.py:" not in ended.stderr:
-            return test
-    return None
+def catchers(binary: Path, names: list[str], seeds: range) -> dict[str, str]:
+    """A test for each bug that one catches."""
+    caught: dict[str, str] = {}
+    for name in names:
+        if first := (BUGS | REVERTS)[name].first:
+            test = program_test(first, *VERIFIED_HEAP * (first == "Collector"))
+            if test.run(binary, [name]) == Outcome.FAILS:
+                caught[name] = test.name
+                print(f"{name}: caught by {test.name}", flush=True)
+    for test in fuzzer_tests(seeds):
+        if left := [name for name in names if name not in caught]:
+            for name, outcome in test.outcomes(binary, left).items():
+                if outcome == Outcome.FAILS and test.run(binary, []) == Outcome.PASSES:
+                    caught[name] = test.name
+                    print(f"{name}: caught by {test.name}", flush=True)
+    return caught
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("bugs", nargs="*", help=f"of {', '.join(BUGS | REVERTS)}")
     parser.add_argument("--reverts", action="store_true", help="take the reverts, and not the bugs, if none is named")
-    parser.add_argument("--seeds", type=int, default=200, help="how many programs the fuzzer gets (default: 200)")
+    parser.add_argument("--seeds", nargs=2, type=int, default=[0, 1000], metavar=("FIRST", "END"), help="of the fuzzer")
     parser.add_argument("--only-check", action="store_true", help="only see that each bug still has its place")
     arguments = parser.parse_args()
     arguments.bugs = arguments.bugs or list(REVERTS if arguments.reverts else BUGS)
@@ -166,20 +161,16 @@ def main() -> int:
     sources = planted_sources()
     if arguments.only_check:
         return 0
+    os.environ["JITSERVER__COMPILER__VERIFY"] = str(set(arguments.bugs) <= set(REVERTS)).lower()
     with tempfile.TemporaryDirectory() as folder:
-        return hunt(build(sources, Path(folder)), arguments)
-
-
-def hunt(binary: Path, arguments: argparse.Namespace) -> int:
-    if test := catcher(binary, "", "Escapes", 0):
-        sys.exit(f"planted.py: {test} fails without any bug")
-    missed = 0
-    for name in arguments.bugs:
-        test = catcher(binary, name, (BUGS | REVERTS)[name].first, arguments.seeds)
-        print(f"{name}: {f'caught by {test}' if test else 'MISSED'}", flush=True)
-        missed += test is None
-    print(f"{len(arguments.bugs) - missed} of {len(arguments.bugs)} bugs were caught")
-    return min(missed, 1)
+        write_copy(sources, Path(folder))
+        binary = build(Path(folder))
+        if program_test("Escapes").run(binary, []) != Outcome.PASSES:
+            sys.exit("planted.py: Escapes fails without any bug")
+        caught = catchers(binary, arguments.bugs, range(*arguments.seeds))
+    missed = [name for name in arguments.bugs if name not in caught]
+    print(*(f"{name}: MISSED" for name in missed), f"{len(caught)} of {len(arguments.bugs)} bugs were caught", sep="\n")
+    return min(len(missed), 1)
 
 
 if __name__ == "__main__":

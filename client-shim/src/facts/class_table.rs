@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::classes::supertypes;
 use crate::ids::Ids;
-use crate::vm::{Klass, Scope, Thrown};
+use crate::vm::{Klass, Scope, Thrown, has_virtual_threads};
 
 #[derive(Default)]
 pub struct ClassTable {
@@ -14,14 +14,15 @@ pub struct ClassTable {
 }
 
 impl ClassTable {
+    /// Whether the server's table is up to date.
     pub fn is_kept(&self) -> bool {
-        !self.supertypes.is_empty()
+        !self.supertypes.is_empty() && !has_virtual_threads()
     }
 
     /// The classes that the server has yet to hear of.
     pub fn catch_up(&mut self, scope: &Scope, ids: &mut Ids) -> Result<Vec<LoadedClass>, Thrown> {
         let mut news = Vec::new();
-        if self.is_kept() && !scope.has_new_classes() {
+        if has_virtual_threads() || self.is_kept() && !scope.has_new_classes() {
             return Ok(news);
         }
         // A scope of its own, or the compilation would keep them all loaded.

@@ -127,6 +127,7 @@ pub(super) struct Layout {
     pub vm_symbols: Ptr,
     /// A `u32` that every pause which moves objects raises.
     pub collections: Ptr,
+    pub intern_string: usize,
     /// `JVM_NewArray`, `JVM_SetArrayElement` and `JVM_GetArrayElement`, if `-Xcheck:jni` is on.
     pub unchecked_jni: Option<[usize; 3]>,
 }
@@ -149,6 +150,7 @@ impl Layout {
             object_class: object_class.follow(0),
             vm_symbols: config.address("Symbol::_vm_symbols[0]")?,
             collections: heap.at(config.offset("CollectedHeap::_total_collections")?),
+            intern_string: symbol(c"JVM_InternString")?,
             unchecked_jni: match config.is_on("CheckJNICalls") {
                 true => {
                     Some([symbol(c"JVM_NewArray")?, symbol(c"JVM_SetArrayElement")?, symbol(c"JVM_GetArrayElement")?])

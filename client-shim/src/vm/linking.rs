@@ -3,10 +3,13 @@
 //! All else reads what the VM has resolved already. That is not enough, because C1's code uses classes and members
 //! without resolving their entries. What is here may allocate, so it may fail, but it never calls a class loader.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
 use super::memory::Ptr;
 use super::natives::Argument;
 use super::peer::{Class, Ref};
-use super::{Klass, Member, Method, Pool, Thrown, Value};
+use super::scope::{Jni, take_exception};
+use super::{Klass, Member, Method, Pool, Scope, Symbol, Thrown, Value};
 use crate::access::Access;
 use crate::opcode::*;
 
@@ -17,7 +20,16 @@ impl<'s> Pool<'s> {
         Ok(self.scope.returned_class(self.scope.vm.jdk.natives.class_in_pool.object(&arguments)?))
     }
 
-    /// For a constant that is cached, or a string, which this interns.
+    /// Through JNI, whose errors stay as they are. To hand one over, JVMCI would initialise classes on the full heap.
+    pub(super) fn intern(self, text: Symbol) -> Result<(), Thrown> {
+        let terminated = [text.bytes(), b"\0"].concat();
+        let string = self.scope.jni(Jni::NewStringUtf, terminated.as_ptr() as usize, 0);
+        take_exception().map_or(Ok(()), Err)?;
+        self.scope.call(self.scope.vm.layout.intern_string, [string, 0, 0]);
+        take_exception().map_or(Ok(()), Err)
+    }
+
+    /// For a constant that is cached, or a string that is interned.
     pub(super) fn resolve_constant(self, index: u32) -> Result<Value<'s>, Thrown> {
         let arguments = [self.argument(), Argument::Number(index.into()), Argument::Number(1)];
         self.scope.returned_value(self.scope.vm.jdk.natives.constant_in_pool.object(&arguments)?)
@@ -82,6 +94,20 @@ impl<'s> Pool<'s> {
     fn resolves_without_loader(self, class_index: u32) -> Result<bool, Thrown> {
         let Some(name) = self.unresolved_class_name(class_index) else { return Ok(true) };
         Ok(self.holder().find_loaded(&[b"L", name.bytes(), b";"].concat())?.is_some())
+    }
+}
+
+impl Scope {
+    /// For the first code with a virtual box, the VM initialises the caches of all boxes. One that failed for lack of
+    /// memory would fail for the application too, for ever.
+    pub(super) fn with_room_for_box_caches<T>(&self, install: impl FnOnce() -> Result<T, Thrown>) -> Result<T, Thrown> {
+        const AMPLE_BYTES: usize = 128 << 10;
+        static ARE_INITIALIZED: AtomicBool = AtomicBool::new(false);
+        if !ARE_INITIALIZED.load(Relaxed) {
+            self.nested(|scope| scope.jni(Jni::NewByteArray, AMPLE_BYTES, 0));
+            take_exception().map_or(Ok(()), Err)?;
+        }
+        install().inspect(|_| ARE_INITIALIZED.store(true, Relaxed))
     }
 }
 

@@ -1,4 +1,7 @@
 //! Hearing of new classes, through the JVM's tool interface.
+//!
+//! While its event is on, the VM keeps every virtual thread alive, even one that waits for ever and that nothing refers
+//! to. So the event goes off before the first of them starts: the initialiser of their class loads further classes.
 
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -6,7 +9,6 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
-use super::config::{Config, Found};
 use super::memory::Ptr;
 use super::scope::{Jni, call, table_entry};
 use super::{Klass, Scope, Thrown, WeakObject};
@@ -40,8 +42,19 @@ pub fn class_load_time() -> Duration {
     Duration::from_nanos(CALLBACK_NANOS.load(Relaxed))
 }
 
-extern "C" fn on_class_load(_jvmti: usize, env: usize, _thread: usize, mirror: usize) {
+/// Where the class of virtual threads has its state, and the last state before its initialiser runs.
+static VIRTUAL_THREAD_STATE: OnceLock<(Ptr, usize)> = OnceLock::new();
+
+/// Whether classes may be loaded that nobody hears of.
+pub fn has_virtual_threads() -> bool {
+    VIRTUAL_THREAD_STATE.get().is_some_and(|&(state, linked)| usize::from(state.read::<u8>(0)) > linked)
+}
+
+extern "C" fn on_class_load(jvmti_env: usize, env: usize, _thread: usize, mirror: usize) {
     let start = Instant::now();
+    if has_virtual_threads() {
+        jvmti(Ptr(jvmti_env), SET_EVENT_NOTIFICATION_MODE, [0, CLASS_LOAD_EVENT, 0]);
+    }
     note_arrival(env, mirror);
     CALLBACK_NANOS.fetch_add(start.elapsed().as_nanos() as u64, Relaxed);
 }
@@ -64,15 +77,6 @@ fn note_arrival(env: usize, mirror: usize) {
     }
 }
 
-/// With `-Djdk.trackAllThreads=false` an abandoned virtual thread is garbage, but JVMTI's events would keep it alive.
-pub(super) fn lets_virtual_threads_die(config: &Config) -> Found<bool> {
-    let arguments = config.address("Arguments::_jvm_args_array")?.follow(0);
-    let count: u32 = config.address("Arguments::_num_jvm_args")?.read(0);
-    let arguments = (0..count as usize).rev().map(|index| arguments.follow(8 * index).c_string());
-    let last = arguments.filter_map(|text| text.strip_prefix("-Djdk.trackAllThreads=").map(str::to_lowercase)).next();
-    Ok(config.version >= 21 && last.is_some_and(|value| !value.is_empty() && value != "true"))
-}
-
 fn jvmti(env: Ptr, function: usize, [first, second, third]: [usize; 3]) -> Option<()> {
     (call(table_entry(env, function), [env.0, first, second, third]) as u32 == 0).then_some(())
 }
@@ -82,10 +86,10 @@ fn address_of<T>(place: &mut T) -> usize {
 }
 
 impl Scope {
-    /// None while the JVM is still starting, or if it was built without JVMTI.
+    /// None while the JVM is still starting, if it was built without JVMTI, or once it has virtual threads.
     fn watch_loading(&self) -> Option<Ptr> {
         static ENV: OnceLock<Ptr> = OnceLock::new();
-        if self.vm.lets_virtual_threads_die {
+        if has_virtual_threads() {
             return None;
         }
         if let Some(&env) = ENV.get() {
@@ -105,6 +109,10 @@ impl Scope {
 
     /// Every loaded class, if the JVM can tell. `new_classes` goes on from here.
     pub fn all_classes(&self) -> Result<Option<Vec<Klass<'_>>>, Thrown> {
+        if let Some(class) = self.object_class().find_loaded(b"Ljava/lang/VirtualThread;")? {
+            let offsets = &self.vm.layout.class;
+            VIRTUAL_THREAD_STATE.get_or_init(|| (class.ptr.at(offsets.init_state), offsets.linked));
+        }
         let Some(env) = self.watch_loading() else { return Ok(None) };
         let (mut count, mut mirrors) = (0u32, 0usize);
         if jvmti(env, GET_LOADED_CLASSES, [address_of(&mut count), address_of(&mut mirrors), 0]).is_none() {

@@ -30,7 +30,7 @@ pub use install::{Installation, Referents};
 use jdk::Jdk;
 use jitserver_proto::v1::VmDescription;
 use layout::Layout;
-pub use loading::class_load_time;
+pub use loading::{class_load_time, has_virtual_threads};
 pub use method::{KeptMethod, Method};
 pub use object::{Object, Value, WeakObject};
 pub use pool::{Member, Pool};
@@ -75,7 +75,6 @@ pub struct Vm {
     routines: FxHashSet<u64>,
     application: String,
     pub directives: Directives,
-    lets_virtual_threads_die: bool,
 }
 
 impl Vm {
@@ -100,7 +99,6 @@ impl Vm {
         };
         Ok(Self {
             directives,
-            lets_virtual_threads_die: loading::lets_virtual_threads_die(&config)?,
             jdk: Jdk::read(&config)?,
             layout: Layout::read(&config)?,
             marks: install::Marks::read(&config)?,

@@ -156,7 +156,11 @@ impl<'s> Pool<'s> {
             tag::FLOAT => return Ok(Some((Kind::Float, Value::Primitive(self.slot::<u32>(index).into())))),
             tag::LONG => return Ok(Some((Kind::Long, Value::Primitive(self.slot(index))))),
             tag::DOUBLE => return Ok(Some((Kind::Double, Value::Primitive(self.slot(index))))),
-            tag::STRING => Kind::Object,
+            tag::STRING if self.is_cached(index) => Kind::Object,
+            tag::STRING => {
+                self.intern(self.symbol(index))?;
+                Kind::Object
+            }
             tag::METHOD_HANDLE | tag::METHOD_TYPE if self.is_cached(index) => Kind::Object,
             tag::DYNAMIC if self.is_cached(index) => crate::descriptor::kind(self.name_and_type(index).1.bytes()),
             _ => return Ok(self.class(index)?.map(|class| (Kind::Object, Value::Reference(Some(class.mirror()))))),

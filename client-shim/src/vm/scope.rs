@@ -23,7 +23,9 @@ pub(super) enum Jni {
     NewGlobalRef = 21,
     IsSameObject = 24,
     NewLocalRef = 25,
+    NewStringUtf = 167,
     GetObjectArrayElement = 173,
+    NewByteArray = 176,
     GetJavaVm = 219,
     NewWeakGlobalRef = 226,
     DeleteWeakGlobalRef = 227,
@@ -149,7 +151,7 @@ impl Scope {
         self.call(table_entry(self.env, function as usize), [first, second, 0])
     }
 
-    fn call(&self, function: usize, [first, second, third]: [usize; 3]) -> usize {
+    pub(super) fn call(&self, function: usize, [first, second, third]: [usize; 3]) -> usize {
         call(function, [self.env.0, first, second, third])
     }
 

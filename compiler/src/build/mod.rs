@@ -111,7 +111,7 @@ impl<'a> Builder<'a> {
         if op.writes().is_some() {
             self.flow.restart = None;
         }
-        self.flow.polled |= matches!(op, Op::Call(_) | Op::Poll);
+        self.flow.polled |= matches!(op, Op::Call(Call { polls: true, .. }) | Op::Poll);
         self.alive = !op.is_terminator();
         value
     }

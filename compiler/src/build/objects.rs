@@ -7,6 +7,8 @@ use crate::facts::{ClassId, ClassInfo, Constant, Kind, ObjectId, Urgency};
 use crate::ir::*;
 
 const MAX_DIMENSIONS: usize = 255;
+/// Far from the ends of the range, so that neither an int index nor the distance of two offsets can have wrapped.
+const MAX_OFFSET: i128 = 1 << 26;
 
 impl Builder<'_> {
     pub fn class(&mut self, class: ClassId) -> Value {
@@ -129,12 +131,12 @@ impl Builder<'_> {
             }
             _ => return unchanged,
         };
-        // Far from the ends of the range, so that an int index cannot have wrapped.
-        if constant.unsigned_abs() >= 1 << 26 {
+        // Each rebuild may fold another constant, so the sum is what counts.
+        let offset = i128::from(access.offset) + (i128::from(constant) << scale);
+        if offset.abs() >= MAX_OFFSET {
             return unchanged;
         }
-        let access =
-            Access { offset: access.offset + ((constant as i32) << scale), scale: rest.and(access.scale), ..access };
+        let access = Access { offset: offset as i32, scale: rest.and(access.scale), ..access };
         (access, std::iter::once(address[0]).chain(rest).collect())
     }
 

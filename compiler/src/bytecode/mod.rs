@@ -4,6 +4,7 @@ mod blocks;
 mod decode;
 mod handlers;
 mod liveness;
+mod local_types;
 mod monitors;
 mod nesting;
 mod rotation;
@@ -13,21 +14,25 @@ mod subroutines;
 pub use blocks::BlockMap;
 pub use decode::*;
 pub use liveness::Liveness;
+pub use local_types::LocalTypes;
 
 use crate::Refusal;
-use crate::facts::{Bytecode, Handler};
+use crate::facts::{Bytecode, Handler, Kind};
 
 /// A decoded method with its analyses.
 pub struct Analysis {
     pub instructions: Vec<Located>,
     pub blocks: BlockMap,
     pub liveness: Liveness,
+    /// Empty unless the method keeps its dead locals.
+    pub local_types: LocalTypes,
     /// The monitors that bytecodes hold at the entry, which for an OSR entry may be some.
     pub entry_locks: usize,
 }
 
 impl Analysis {
-    pub fn new(bytecode: &Bytecode, entry_bci: u32) -> Result<Self, Refusal> {
+    /// The kinds of the arguments are needed only if the method keeps its dead locals.
+    pub fn new(bytecode: &Bytecode, entry_bci: u32, arguments: Option<&[Kind]>) -> Result<Self, Refusal> {
         let mut instructions = decode(&bytecode.code)?;
         let mut blocks = BlockMap::new(&instructions, &bytecode.handlers)?;
         let entry = blocks.starting_at(entry_bci)?;
@@ -38,8 +43,9 @@ impl Analysis {
         }
         let liveness = Liveness::new(&instructions, &blocks, bytecode)?;
         let entry_locks = monitors::depths(&instructions, &blocks)?[entry];
+        let local_types = arguments.map(|kinds| LocalTypes::new(&instructions, &blocks, bytecode, kinds));
         blocks.order_from(entry)?;
-        Ok(Self { instructions, blocks, liveness, entry_locks })
+        Ok(Self { instructions, blocks, liveness, local_types: local_types.unwrap_or_default(), entry_locks })
     }
 }
 

@@ -39,7 +39,7 @@ impl Analysis {
 
 impl Instruction {
     /// The slots that it pushes, less those that it pops. `None` if that depends on a descriptor.
-    fn stack_effect(&self) -> Option<i32> {
+    pub(super) fn stack_effect(&self) -> Option<i32> {
         use Instruction::*;
         let slots = |ty: Ty| ty.kind().slots() as i32;
         Some(match *self {

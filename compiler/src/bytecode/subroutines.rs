@@ -12,6 +12,34 @@ struct Activation {
     resume: usize,
 }
 
+/// The local in which a subroutine that starts so keeps its return address, if that is plain to see.
+fn home_of_address(start: &[Located]) -> Option<u16> {
+    let mut slots_above = 0;
+    for Located { instruction, .. } in start {
+        match *instruction {
+            Instruction::Store(_, local) if slots_above == 0 => return Some(local),
+            Instruction::Swap | Instruction::Duplicate { .. } => return None,
+            _ if !instruction.falls_through() || instruction.targets().next().is_some() => return None,
+            _ => slots_above += instruction.stack_effect()?,
+        }
+        if slots_above < 0 {
+            return None;
+        }
+    }
+    None
+}
+
+/// The place in the chain of the subroutine that a `ret` of this local leaves.
+fn depth_left(homes: &[Option<u16>], local: u16) -> Result<usize, Refusal> {
+    let may_be_there = |depth: &usize| homes[*depth].is_none_or(|home| home == local);
+    let mut candidates = (0..homes.len()).rev().filter(may_be_there);
+    let innermost = candidates.next().ok_or_else(|| malformed("ret outside a subroutine"))?;
+    if homes[innermost].is_none() && candidates.next().is_some() {
+        return Err(Refusal::new("tangled_subroutines", "a ret may leave one of several subroutines"));
+    }
+    Ok(innermost)
+}
+
 impl BlockMap {
     /// Returns which of the original blocks run outside any subroutine.
     pub(super) fn expand_subroutines(&mut self, instructions: &mut Vec<Located>) -> Result<Vec<bool>, Refusal> {
@@ -34,10 +62,10 @@ impl BlockMap {
                     start
                 }
                 Instruction::SubroutineReturn(local) => {
-                    let stores_there =
-                        |active: &Activation| matches!(*first(active.start), Instruction::Store(_, to) if to == local);
-                    let depth = chain.iter().rposition(stores_there).or(chain.len().checked_sub(1));
-                    let left = chain.split_off(depth.ok_or_else(|| malformed("ret outside a subroutine"))?);
+                    let code_of =
+                        |active: &Activation| &instructions[originals[active.start].instructions.start..length];
+                    let homes: Vec<_> = chain.iter().map(code_of).map(home_of_address).collect();
+                    let left = chain.split_off(depth_left(&homes, local)?);
                     Some(left[0].resume).filter(|&block| block < count).ok_or_else(|| malformed("ret past the end"))?
                 }
                 _ => {

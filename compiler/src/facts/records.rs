@@ -100,7 +100,7 @@ pub struct Body {
 pub struct Bytecode {
     pub code: Box<[u8]>,
     pub max_locals: u16,
-    pub max_stack: u16,
+    pub max_stack: u32,
     pub handlers: Box<[Handler]>,
     pub class_file_version: u16,
 }

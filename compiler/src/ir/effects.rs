@@ -1,6 +1,6 @@
 //! The one table of what each operation depends on and does. Passes ask here, and keep no lists of their own.
 
-use super::{Alias, Effect, Graph, Op, Stamp, Value};
+use super::{Alias, Effect, Graph, Op, Stamp, Ty, Value};
 
 /// An array that nothing uses may go only if it is so short that no limit of the VM could refuse it.
 const SURELY_FITTING_LENGTH: Stamp = Stamp::range(0, 256);
@@ -107,6 +107,14 @@ impl Op {
 }
 
 impl Graph {
+    /// The object, constant or phi from which a class was read, perhaps by way of other classes.
+    pub fn source_of_class(&self, mut class: Value) -> Value {
+        while self[class].ty == Ty::Class && !self.is_constant(class) && self[class].op != Op::Phi {
+            class = self[class].args[0];
+        }
+        class
+    }
+
     /// It can go if nothing uses its result.
     pub fn is_removable(&self, value: Value) -> bool {
         let node = &self[value];

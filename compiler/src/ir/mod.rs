@@ -29,7 +29,7 @@ pub use stamp::Stamp;
 pub use state::*;
 pub use trap::*;
 pub use vector::*;
-pub use verify::verify;
+pub use verify::{verify, verify_anchors};
 
 use crate::facts::{Kind, ObjectId};
 

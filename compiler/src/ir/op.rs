@@ -262,6 +262,8 @@ pub struct Call {
     pub method: MethodId,
     pub dispatch: Dispatch,
     pub on_exception: OnException,
+    /// The callee is sure to look for a safepoint. A critical downcall does not, nor the interpreter's own `Math.sin`.
+    pub polls: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

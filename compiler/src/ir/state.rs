@@ -16,7 +16,7 @@ pub struct FrameState {
     pub slots: Vec<Option<Value>>,
     pub locals: u16,
     pub locks: u16,
-    pub max_stack: u16,
+    pub max_stack: u32,
     pub handlers: Handlers,
     /// The VM can repeat an `athrow` after a trap. After a safepoint it would throw whatever rax holds.
     pub repeats_throw: bool,

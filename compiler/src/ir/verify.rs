@@ -38,6 +38,33 @@ pub fn verify(graph: &Graph) -> Result<(), String> {
     Ok(())
 }
 
+/// For the finished graph: since the latest safepoint, each class in use has been read, or an object has kept it loaded.
+pub fn verify_anchors(graph: &Graph) -> Result<(), String> {
+    for block in &graph.blocks {
+        let mut after_safepoint = 0;
+        for (index, &value) in block.body.iter().enumerate() {
+            for &class in graph[value].args.iter().filter(|&&used| graph[used].ty == Ty::Class) {
+                let source = graph.source_of_class(class);
+                let protects = |&earlier: &Value| {
+                    let keeps = |kept: Value| kept == source || is_phi_beside(graph, kept, source);
+                    earlier == class || graph[earlier].op == Op::KeepAlive && keeps(graph[earlier].args[0])
+                };
+                let is_safe = graph.is_constant(source) || block.body[after_safepoint..index].iter().any(protects);
+                ensure!(is_safe, "{value:?} uses the class {class:?}, which nothing keeps loaded");
+            }
+            if graph[value].op.is_safepoint() {
+                after_safepoint = index + 1;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// A phi of classes is kept loaded by a phi of objects in its block.
+fn is_phi_beside(graph: &Graph, object: Value, class: Value) -> bool {
+    graph[class].ty == Ty::Class && graph[object].op == Op::Phi && graph[object].block == graph[class].block
+}
+
 fn check_edges(graph: &Graph, cfg: &Cfg, block: Block) -> Result<(), String> {
     let data = &graph[block];
     let Some((&last, rest)) = data.body.split_last() else { return Err("it is empty".into()) };
@@ -93,14 +120,6 @@ impl Verifier<'_> {
         Ok(())
     }
 
-    fn check_use_in_state(&self, used: Value, block: Block, position: usize) -> Result<(), String> {
-        if let Op::Virtual { .. } = self.graph[used].op {
-            return self.graph[used].args.iter().try_for_each(|&field| self.check_use_in_state(field, block, position));
-        }
-        ensure!(!self.graph[used].ty.is_address(), "the address {used:?} is in its state");
-        self.check_use(used, block, position)
-    }
-
     fn check_node(&self, value: Value) -> Result<(), String> {
         let graph = self.graph;
         let node = &graph[value];
@@ -114,8 +133,10 @@ impl Verifier<'_> {
         }
         ensure!(node.state.is_some() == node.op.needs_state(), "its state is missing or needless");
         if let Some(state) = node.state {
-            let mut slots = graph.frames(state).flat_map(|frame| frame.slots.iter().flatten());
-            slots.try_for_each(|&used| self.check_use_in_state(used, node.block, position))?;
+            for used in graph.state_values(state) {
+                ensure!(!graph[used].ty.is_address(), "the address {used:?} is in its state");
+                self.check_use(used, node.block, position)?;
+            }
             ensure!(graph.frames(state).skip(1).all(|frame| frame.resume == Resume::InCall), "a caller is in no call");
             let traps = matches!(node.op, Op::Guard(..) | Op::Trap(_));
             ensure!(!traps || graph[state].resume != Resume::InCall, "it traps into a call");
@@ -164,9 +185,12 @@ fn has_fitting_types(graph: &Graph, node: &Node) -> bool {
         }
 }
 
-/// Each whole word that code reads from a class is an address, and must have a type that says so.
 fn is_misread(access: Access, base: Ty) -> bool {
-    base == Ty::Class && access.ty == Ty::Long
+    // Each whole word that code reads from a class is an address, and must have a type that says so.
+    let hides_address = base == Ty::Class && access.ty == Ty::Long;
+    // Such a read has no barrier, even of a referent.
+    let passes_collector_by = base == Ty::Ref && access.ty == Ty::Ref && access.alias == Alias::Runtime;
+    hides_address || passes_collector_by
 }
 
 #[cfg(test)]

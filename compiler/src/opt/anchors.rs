@@ -37,10 +37,8 @@ pub fn keep_classes_loaded(graph: &mut Graph) {
 }
 
 /// A constant if the code itself keeps the class loaded.
-fn anchor(graph: &mut Graph, of_phis: &mut FxHashMap<Value, Value>, mut class: Value) -> Value {
-    while graph[class].ty == Ty::Class && !graph.is_constant(class) && graph[class].op != Op::Phi {
-        class = graph[class].args[0];
-    }
+fn anchor(graph: &mut Graph, of_phis: &mut FxHashMap<Value, Value>, class: Value) -> Value {
+    let class = graph.source_of_class(class);
     if graph[class].ty == Ty::Ref {
         return class;
     }

@@ -128,7 +128,10 @@ impl Parser<'_> {
         } else {
             OnException::Deoptimize
         };
-        let call = Call { method: site.bound.unwrap_or(site.link.method), dispatch, on_exception };
+        let method = site.bound.unwrap_or(site.link.method);
+        let target = self.oracle.method(method, Urgency::Incidental);
+        let polls = target.is_some_and(|target| !target.flags.is_native() && !target.intrinsic_candidate);
+        let call = Call { method, dispatch, on_exception, polls };
         let kind = site.method.return_kind();
         let (state, stamp) = (self.state_in_call(), self.build.declared(kind, site.link.return_class));
         let result = self.build.append_with(Op::Call(call), Ty::of(kind), &args, Some(state), stamp);

@@ -45,10 +45,9 @@ impl Parser<'_> {
         }
     }
 
-    /// The interpreter registers the object as the constructor returns, for which it needs the receiver.
+    /// The interpreter registers the object as the constructor returns.
     fn leave_finalizers_to_interpreter(&mut self, object: Value) {
         let state = self.state(0, Resume::Reexecute, &[]);
-        self.build.graph[state].slots[0] = Some(object);
         let has_finalizer = self.has_finalizer(object);
         self.build.guard(!has_finalizer, Trap::every_time(Reason::Constraint), state);
     }
@@ -68,7 +67,8 @@ impl Parser<'_> {
             self.scope.frame.locks.push(owner);
         }
         for local in 0..locals {
-            let Some(ty) = analysis.type_of_local(self.scope.block, local) else { continue };
+            let if_dead = analysis.local_types.at(method.first_instruction(self.scope.block), local);
+            let Some(ty) = analysis.type_of_local(self.scope.block, local).or(if_dead) else { continue };
             let value = word(self, ty.kind(), locals - local - ty.kind().slots());
             self.set_local(local, value);
             if local == 0 && !method.info.flags.is_static() && !analysis.assigns_local(0) {

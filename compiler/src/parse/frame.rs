@@ -76,7 +76,7 @@ impl Parser<'_> {
     }
 
     pub fn keeps_local(&self, instruction: usize, local: usize) -> bool {
-        self.request.keep_locals || self.scope.method.analysis.liveness.is_live(instruction, local)
+        self.scope.method.keeps_dead_locals || self.scope.method.analysis.liveness.is_live(instruction, local)
     }
 
     pub fn state(&mut self, instruction: usize, resume: Resume, stack: &[Option<Value>]) -> StateId {

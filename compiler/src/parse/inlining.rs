@@ -26,6 +26,8 @@ const MAX_INLINED_BYTES: u32 = 8000;
 /// Parsing in order would let early calls use up the budget, so the rest of it is for hot ones.
 const MAX_LUKEWARM_BYTES: u32 = 4000;
 const MAX_NODES: usize = 30_000;
+/// Calls of empty methods take no nodes, but each has states.
+const MAX_STATES: usize = 20_000;
 
 impl Parser<'_> {
     pub fn would_expand(&mut self, target: MethodId, frequency: f32) -> bool {
@@ -44,6 +46,7 @@ impl Parser<'_> {
             && (!target.changes_current_thread || self.scopes().all(|scope| scope.method.info.changes_current_thread))
             && self.callers.len() < MAX_FORCED_DEPTH
             && self.build.graph.nodes.len() < node_limit
+            && self.build.graph.states.len() < MAX_STATES
             && self.options.enables("inline")
     }
 
@@ -83,8 +86,10 @@ impl Parser<'_> {
                 return None;
             }
         }
-        let callee =
-            self.callees.entry(target.id).or_insert_with(|| Method::callee(self.oracle, target.clone()).map(Rc::new));
+        let callee = self
+            .callees
+            .entry(target.id)
+            .or_insert_with(|| Method::callee(self.oracle, self.request, target.clone()).map(Rc::new));
         callee.clone().filter(|callee| !callee.profile.not_inlinable)
     }
 

@@ -14,6 +14,8 @@ pub struct Method {
     pub profile: Arc<Profile>,
     pub analysis: Analysis,
     pub site: Site,
+    /// Its states have all locals, and not only those that a bytecode may read.
+    pub keeps_dead_locals: bool,
 }
 
 impl Method {
@@ -22,7 +24,7 @@ impl Method {
         if info.code_size == 0 {
             return Err(Refusal::new("no_bytecode", "the method is native or abstract"));
         }
-        let method = Self::read(oracle, info, request.osr_bci.unwrap_or(0), Urgency::Required)?;
+        let method = Self::read(oracle, request, info, request.osr_bci.unwrap_or(0), Urgency::Required)?;
         let Some(method) = method else { return Ok(None) };
         // The interpreter hands over its locals and monitors, and drops its stack.
         if request.osr_bci.is_some() && method.analysis.entry_stack_depth(&request.member_stack_effects)? != 0 {
@@ -32,18 +34,27 @@ impl Method {
         Ok(Some(method))
     }
 
-    pub fn callee(oracle: &Oracle, info: Arc<MethodInfo>) -> Option<Self> {
-        let method = Self::read(oracle, info, 0, Urgency::Wanted).ok()??;
+    pub fn callee(oracle: &Oracle, request: &Request, info: Arc<MethodInfo>) -> Option<Self> {
+        let method = Self::read(oracle, request, info, 0, Urgency::Wanted).ok()??;
         method.has_links(oracle, Urgency::Wanted).then_some(method)
     }
 
-    fn read(oracle: &Oracle, info: Arc<MethodInfo>, entry_bci: u32, urgency: Urgency) -> Result<Option<Self>, Refusal> {
+    fn read(
+        oracle: &Oracle,
+        request: &Request,
+        info: Arc<MethodInfo>,
+        entry_bci: u32,
+        urgency: Urgency,
+    ) -> Result<Option<Self>, Refusal> {
         let facts =
             (oracle.class(info.holder, urgency), oracle.body(info.id, urgency), oracle.profile(info.id, urgency));
         let (Some(holder), Some(body), Some(profile)) = facts else { return Ok(None) };
-        let analysis = Analysis::new(&body.bytecode, entry_bci)?;
+        // As that constructor returns, the interpreter reads the receiver, to see whether it has a finaliser.
+        let keeps_dead_locals = request.keep_locals || holder.is("java/lang/Object") && *info.name == *"<init>";
+        let arguments = keeps_dead_locals.then(|| info.argument_kinds());
+        let analysis = Analysis::new(&body.bytecode, entry_bci, arguments.as_deref())?;
         let site = Site::of_method(&holder.name, &info.name, &info.descriptor);
-        Ok(Some(Self { info, holder, body, profile, analysis, site }))
+        Ok(Some(Self { info, holder, body, profile, analysis, site, keeps_dead_locals }))
     }
 
     /// Asks for the links of all bytecodes that the profile reached, since a miss in mid-parse would hide the rest.

@@ -154,7 +154,8 @@ impl Parser<'_> {
         let mut frame = std::mem::take(&mut self.scope.frame);
         let mut locals = Vec::new();
         for (local, slot) in frame.locals.iter_mut().enumerate().filter(|&(local, _)| assigned[local]) {
-            *slot = slot.filter(|_| analysis.liveness.is_live(start, local)).map(|value| self.build.open_phi(&[value]));
+            let is_kept = analysis.liveness.is_live(start, local) || analysis.local_types.at(start, local).is_some();
+            *slot = slot.filter(|_| is_kept).map(|value| self.build.open_phi(&[value]));
             locals.extend(slot.map(|_| local));
         }
         frame.stack.iter_mut().flatten().for_each(|value| *value = self.build.open_phi(&[*value]));
@@ -189,7 +190,7 @@ impl Parser<'_> {
         if open.locks != frame.locks {
             return self.refuse("unbalanced_monitors", "a loop swaps the object that it holds locked");
         }
-        let locals = open.locals.iter().map(|&local| frame.locals[local].expect("a live local has a value"));
+        let locals = open.locals.iter().map(|&local| frame.locals[local].expect("a kept local has a value"));
         let values: Vec<Value> = locals.chain(frame.stack.iter().flatten().copied()).collect();
         self.build.close_loop(open.header, &values);
     }

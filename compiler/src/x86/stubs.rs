@@ -60,7 +60,9 @@ impl StubKind {
 
 /// rbp is saved as in any frame, and r15 may have changed on purpose.
 const SAVED: Registers = !(RSP.bit() | RBP.bit() | SCRATCH.bit() | THREAD.bit() | VECTOR_SCRATCH.bit());
-const PROBE_LENGTH: i32 = 1 << 14;
+const PROBE_LENGTH: i32 = 1 << 11;
+/// As a string it takes no less room than an array of that length.
+const LONG_MESSAGE_BYTES: usize = 8 * PROBE_LENGTH as usize;
 const MESSAGE_BYTES: i32 = 80;
 const MESSAGE: i32 = 8 * SAVED.count_ones() as i32;
 const FRAME_SIZE: u32 = ((MESSAGE + MESSAGE_BYTES) as u32 + 16).next_multiple_of(16);
@@ -89,7 +91,7 @@ pub fn all_stubs(vm: &VmDescription) -> Vec<Stub> {
 
 struct StubWriter<'a> {
     asm: Assembler<'a>,
-    texts: Vec<(Label, &'static str)>,
+    texts: Vec<(Label, String)>,
 }
 
 fn save_area(registers: Registers) -> impl Iterator<Item = (Register, i32)> {
@@ -131,9 +133,9 @@ impl StubWriter<'_> {
         self.asm.leave_frame(FRAME_SIZE);
     }
 
-    fn load_text(&mut self, to: Register, text: &'static str) {
+    fn load_text(&mut self, to: Register, text: &str) {
         let label = self.asm.label();
-        self.texts.push((label, text));
+        self.texts.push((label, text.into()));
         self.asm.lea(Qword, to, Operand::Data(label));
     }
 
@@ -263,15 +265,22 @@ impl StubWriter<'_> {
             self.asm.jump_if(!EQUAL, interpret);
             self.jump_if_exception_pends(interpret);
         }
-        // With no room for this one either, the VM gives its own error, and reports that as usual.
-        self.load_text(RSI, "java/lang/OutOfMemoryError");
-        self.load_text(RDX, "Java heap space");
-        self.take_new_exception("throw_and_post_jvmti_exception");
+        // So far the VM has kept the failures to itself. It reports one, as for `-XX:+ExitOnOutOfMemoryError`, when it
+        // has no room for a message.
+        self.make_error(&" ".repeat(LONG_MESSAGE_BYTES));
+        self.jump_if_exception_pends(interpret);
+        self.make_error("Java heap space");
         self.asm.alu_immediate(Alu::Add, Qword, SCRATCH, StubKind::ERROR_TAG);
         self.leave(SAVED);
         self.asm.ret();
         self.asm.bind(interpret);
         self.leave_to_interpreter();
+    }
+
+    fn make_error(&mut self, message: &str) {
+        self.load_text(RSI, "java/lang/OutOfMemoryError");
+        self.load_text(RDX, message);
+        self.take_new_exception("throw_and_post_jvmti_exception");
     }
 
     /// If the VM has deoptimised the caller meanwhile, the exception stays pending, and the interpreter throws it.

@@ -157,10 +157,12 @@ fn object_info(info: pb::ObjectInfo) -> Result<ObjectInfo> {
 
 fn body(body: pb::Body) -> Result<Body> {
     let _: u16 = narrow(body.code.len(), "the length of the code")?;
+    // The VM adds a slot to what the class file says.
+    ensure!(body.max_stack <= 1 << 16, "max_stack is out of range: {}", body.max_stack);
     let bytecode = Bytecode {
         code: body.code.into(),
         max_locals: narrow(body.max_locals, "max_locals")?,
-        max_stack: narrow(body.max_stack, "max_stack")?,
+        max_stack: body.max_stack,
         handlers: body.handlers.into_iter().map(handler).collect::<Result<_>>()?,
         class_file_version: narrow(body.class_file_version, "class_file_version")?,
     };

@@ -9,7 +9,7 @@ use std::{env, fs};
 use serde::Deserialize;
 use tempfile::TempDir;
 
-use super::{BINARY, Ended, Process, command, jitserver, root, run};
+use super::{Ended, Process, binary, command, jitserver, root, run};
 
 pub struct Jdk {
     pub home: PathBuf,
@@ -49,7 +49,7 @@ impl Jdk {
     /// A script of `tests/`, set up for this JDK.
     pub fn script(&self, name: &str) -> Command {
         let mut script = command(root().join("tests").join(name));
-        script.env("JAVA_HOME", &self.home).env("JITSERVER_BINARY", BINARY);
+        script.env("JAVA_HOME", &self.home).env("JITSERVER_BINARY", binary());
         script
     }
 

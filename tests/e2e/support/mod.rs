@@ -11,9 +11,13 @@ pub use jdk::{Jdk, Report};
 pub use process::{Ended, Process, eventually};
 pub use server::Server;
 
-pub const BINARY: &str = env!("CARGO_BIN_EXE_jitserver");
 /// What `scenarios.Busy` prints after each round.
 pub const BUSY_RESULT: &str = "-3842151705994893004";
+
+/// The one that Cargo built, unless a hunt names one with faults.
+pub fn binary() -> String {
+    std::env::var("JITSERVER_BINARY").unwrap_or_else(|_| env!("CARGO_BIN_EXE_jitserver").into())
+}
 
 pub fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
@@ -32,7 +36,7 @@ pub fn command(program: impl AsRef<std::ffi::OsStr>) -> Command {
 }
 
 pub fn jitserver(arguments: &[&str]) -> Command {
-    let mut command = command(BINARY);
+    let mut command = command(binary());
     command.args(arguments);
     command
 }

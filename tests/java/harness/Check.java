@@ -111,6 +111,7 @@ final class Check {
                 case FULL_COLLECTION -> 2;
                 case YOUNG_COLLECTION -> DISTURBED_CASES;
                 case DEOPTIMISATION -> 4 * DISTURBED_CASES;
+                case FULL_HEAP -> Hostility.IS_ON ? 2 : 0;
             };
             for (int run = 0; run < runs; run++) {
                 if (method.isAnnotationPresent(Osr.class)) {
@@ -120,10 +121,33 @@ final class Check {
                 }
                 // Each case is disturbed at its first call of `disturb`, and at later ones.
                 Vm.plan(disturbance, run % 4);
-                compare(run / 4 * Math.max(1, cases.count() / DISTURBED_CASES) % cases.count());
+                int index = run / 4 * Math.max(1, cases.count() / DISTURBED_CASES) % cases.count();
+                if (disturbance == Vm.Disturbance.FULL_HEAP) {
+                    runOutOfHeap(index);
+                }
+                compare(index);
             }
         }
         Vm.plan(Vm.Disturbance.NONE, 0);
+    }
+
+    /** The error may strike anywhere, so no result is known. But locks must pair up, and the next call must be right. */
+    private void runOutOfHeap(int index) {
+        Object[] arguments = cases.arguments(index);
+        Object result;
+        synchronized (Hostility.class) {
+            try {
+                result = call(arguments);
+            } catch (OutOfMemoryError error) {
+                result = error;
+            } finally {
+                Hostility.emptyHeap();
+                Vm.plan(Vm.Disturbance.NONE, 0);
+            }
+        }
+        if (result instanceof IllegalMonitorStateException && !expected.get(index).contains("IllegalMonitorState")) {
+            throw new AssertionError(stage + ", for " + describe(index) + ": " + result);
+        }
     }
 
     private void compare(int index) {

@@ -19,7 +19,7 @@ public final class Vm {
 
     private static final WhiteBox BOX = INTERPRETED ? null : new WhiteBox();
 
-    enum Disturbance { NONE, YOUNG_COLLECTION, FULL_COLLECTION, DEOPTIMISATION }
+    enum Disturbance { NONE, YOUNG_COLLECTION, FULL_COLLECTION, DEOPTIMISATION, FULL_HEAP }
 
     public interface Action {
         void run() throws Throwable;
@@ -36,7 +36,7 @@ public final class Vm {
         }
     }
 
-    /** A call during which the harness at times moves all objects, or deoptimises all frames. */
+    /** A call during which the harness at times moves all objects, deoptimises all frames, or fills the heap. */
     public static void disturb() {
         disturbWasCalled = true;
         if (disturbance == Disturbance.NONE || callsToSkip-- > 0) {
@@ -45,6 +45,7 @@ public final class Vm {
         switch (disturbance) {
             case YOUNG_COLLECTION -> BOX.youngGC();
             case FULL_COLLECTION -> BOX.fullGC();
+            case FULL_HEAP -> Hostility.fillHeap();
             default -> BOX.deoptimizeFrames(false);
         }
         disturbance = Disturbance.NONE;

@@ -6,7 +6,7 @@ mod stream;
 use std::ops::Range;
 
 use jitserver_proto::v1::site::Site;
-use jitserver_proto::v1::{Code, ForeignCall, Mark, Patch, Stub, foreign_call, patch};
+use jitserver_proto::v1::{Code, DebugInfo, ForeignCall, Mark, Patch, Stub, foreign_call, patch};
 use rustc_hash::FxHashMap;
 pub(super) use stream::StreamFormat;
 
@@ -164,10 +164,26 @@ fn jvmci_bci(bci: i32) -> i32 {
     if bci < 0 { BEFORE_BCI } else { bci }
 }
 
+fn debug_info(site: &Site) -> Option<&DebugInfo> {
+    match site {
+        Site::JavaCall(call) => call.debug.as_ref(),
+        Site::ForeignCall(call) => call.debug.as_ref(),
+        Site::Safepoint(debug) => Some(debug),
+        Site::ImplicitException(fault) => fault.debug.as_ref(),
+        _ => None,
+    }
+}
+
 impl<'s> Task<'s> {
     pub fn install(&self, code: &mut Code, referents: &Referents<'s>) -> Result<Installation, Thrown> {
         self.patch_permanent_classes(code, referents);
-        Ok(Blob { vm: self.scope.vm, code, referents, role: Role::Method(self) }.install()?.0)
+        let install = || Ok(Blob { vm: self.scope.vm, code, referents, role: Role::Method(self) }.install()?.0);
+        let has_box = code
+            .sites
+            .iter()
+            .filter_map(|site| debug_info(site.site.as_ref()?))
+            .any(|info| info.virtual_objects.iter().any(|object| object.is_box));
+        if has_box { self.scope.with_room_for_box_caches(install) } else { install() }
     }
 
     /// A class never moves, so HotSpot needs to hear only of those that it may unload. Each site costs it time.

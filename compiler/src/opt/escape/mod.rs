@@ -5,6 +5,7 @@
 
 mod merges;
 mod replace;
+mod rewritten;
 mod sink;
 mod uses;
 

@@ -6,6 +6,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::rewritten::Rewritten;
 use super::{Object, Shape};
 use crate::facts::Kind;
 use crate::ir::*;
@@ -20,7 +21,7 @@ pub(super) fn replace_objects(graph: &mut Graph, cfg: &Cfg, objects: &[Object], 
         index: objects.iter().enumerate().map(|(index, object)| (object.allocation, index)).collect(),
         replacements: Replacements::new(graph),
         contents: vec![None; objects.len()],
-        rewritten: FxHashMap::default(),
+        rewritten: Rewritten::default(),
         first_identity: *identities,
         objects,
         graph,
@@ -35,7 +36,7 @@ pub(super) fn replace_objects(graph: &mut Graph, cfg: &Cfg, objects: &[Object], 
         } else if block != Block::ENTRY {
             replacer.merge(block, &at_end);
         }
-        replacer.rewritten.clear();
+        replacer.rewritten = Rewritten::default();
         let mut body = std::mem::take(&mut replacer.graph[block].body);
         body.retain(|&value| replacer.keeps(value));
         replacer.graph[block].body = body;
@@ -60,8 +61,8 @@ struct Replacer<'a> {
     first_identity: u32,
     replacements: Replacements,
     contents: Contents,
-    /// States as they are with the current contents.
-    rewritten: FxHashMap<StateId, StateId>,
+    /// As they are with the current contents.
+    rewritten: Rewritten,
 }
 
 impl Replacer<'_> {
@@ -69,7 +70,7 @@ impl Replacer<'_> {
         let Shape { class, is_box, .. } = self.objects[object].shape;
         let op = Op::Virtual { class, identity: self.first_identity + object as u32, is_box };
         self.contents[object] = Some(self.graph.add_node(Block::ENTRY, op, Ty::Ref, fields));
-        self.rewritten.clear();
+        self.rewritten = Rewritten::default();
     }
 
     fn fields(&self, object: usize) -> Args {
@@ -159,32 +160,7 @@ impl Replacer<'_> {
     }
 
     fn rewrite_state(&mut self, state: StateId) -> StateId {
-        if let Some(&rewritten) = self.rewritten.get(&state) {
-            return rewritten;
-        }
-        let mut frame = self.graph[state].clone();
-        frame.caller = frame.caller.map(|caller| self.rewrite_state(caller));
-        frame.slots.iter_mut().flatten().for_each(|value| *value = self.rewrite_value(*value));
-        let rewritten = if frame == self.graph[state] { state } else { self.graph.add_state(frame) };
-        self.rewritten.insert(state, rewritten);
-        rewritten
-    }
-
-    fn rewrite_value(&mut self, value: Value) -> Value {
-        match self.graph[value].op {
-            Op::New { .. } | Op::NewArray { .. } => {
-                self.index.get(&value).map_or(value, |&object| self.contents[object].expect("it dominates the state"))
-            }
-            op @ Op::Virtual { .. } => {
-                let fields: Args =
-                    self.graph[value].args.clone().into_iter().map(|field| self.rewrite_value(field)).collect();
-                if fields == self.graph[value].args {
-                    value
-                } else {
-                    self.graph.add_node(Block::ENTRY, op, Ty::Ref, &fields)
-                }
-            }
-            _ => value,
-        }
+        let content = |value| Some(self.contents[*self.index.get(&value)?].expect("it dominates the state"));
+        self.rewritten.state(self.graph, state, &content)
     }
 }

@@ -4,8 +4,7 @@
 //! The copy takes the state of an earlier node with no effect in between, so the interpreter can repeat the way there.
 //! It may run out of memory somewhere else than the original, so no handler of that error may be near.
 
-use rustc_hash::FxHashMap;
-
+use super::rewritten::Rewritten;
 use super::uses::{Uses, block_of_use};
 use super::{Shape, Shapes};
 use crate::code::Resume;
@@ -139,38 +138,14 @@ fn copy_at(graph: &mut Graph, cfg: &Cfg, shape: &Shape, uses: &mut Uses, object:
             copied.push(access.offset);
         }
     }
-    let mut renamer = Renamer { object, copy, states: FxHashMap::default() };
+    let mut rewritten = Rewritten::default();
     for &user in uses.in_states(graph, object) {
         if place.dominates(graph, cfg, Place { node: user, block: graph[user].block }) {
-            graph[user].state = graph[user].state.map(|state| renamer.state(graph, state));
+            graph[user].state = graph[user]
+                .state
+                .map(|state| rewritten.state(graph, state, &|value| (value == object).then_some(copy)));
         }
     }
     let index = place.index(graph);
     graph[place.block].body.splice(index..index, added);
-}
-
-struct Renamer {
-    object: Value,
-    copy: Value,
-    states: FxHashMap<StateId, StateId>,
-}
-
-impl Renamer {
-    fn state(&mut self, graph: &mut Graph, state: StateId) -> StateId {
-        if let Some(&renamed) = self.states.get(&state) {
-            return renamed;
-        }
-        let mut frame = graph[state].clone();
-        frame.caller = frame.caller.map(|caller| self.state(graph, caller));
-        frame.slots.iter_mut().flatten().for_each(|value| *value = self.value(graph, *value));
-        *self.states.entry(state).or_insert(if frame == graph[state] { state } else { graph.add_state(frame) })
-    }
-
-    fn value(&self, graph: &mut Graph, value: Value) -> Value {
-        let op @ Op::Virtual { .. } = graph[value].op else {
-            return if value == self.object { self.copy } else { value };
-        };
-        let fields: Args = graph[value].args.clone().into_iter().map(|field| self.value(graph, field)).collect();
-        if fields == graph[value].args { value } else { graph.add_node(Block::ENTRY, op, Ty::Ref, &fields) }
-    }
 }

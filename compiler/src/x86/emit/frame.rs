@@ -34,10 +34,7 @@ impl Frame {
             let (mut held, mut words) = (0, 0);
             for frame in node.state.into_iter().flat_map(|state| graph.frames(state)) {
                 held += u32::from(frame.locks);
-                words += u32::from(frame.locals)
-                    + u32::from(frame.max_stack)
-                    + 2 * u32::from(frame.locks)
-                    + INTERPRETER_OVERHEAD;
+                words += u32::from(frame.locals) + frame.max_stack + 2 * u32::from(frame.locks) + INTERPRETER_OVERHEAD;
             }
             (locks, interpreted) = (locks.max(held), interpreted.max(8 * words));
         }

@@ -1,0 +1,71 @@
+//! The type that each local has on all paths, for a debugger, which may ask for those that no bytecode reads again.
+
+use rustc_hash::FxHashMap;
+
+use super::{BlockMap, Instruction, Located};
+use crate::facts::{Bytecode, Kind};
+use crate::ir::Ty;
+
+const MAX_CELLS: usize = 1 << 22;
+
+type Types = Vec<Option<Ty>>;
+
+/// By the first instruction of each block.
+#[derive(Default)]
+pub struct LocalTypes(FxHashMap<usize, Types>);
+
+impl LocalTypes {
+    /// Knows nothing of a huge method, or of one with subroutines, whose return addresses would pass for references.
+    pub(super) fn new(instructions: &[Located], map: &BlockMap, bytecode: &Bytecode, arguments: &[Kind]) -> Self {
+        let mut known = Self::default();
+        let mut at_entry: Types = vec![None; bytecode.max_locals.into()];
+        if at_entry.len() * instructions.len() > MAX_CELLS
+            || instructions.iter().any(|it| it.instruction.is_jsr_or_ret())
+        {
+            return known;
+        }
+        let mut next = 0;
+        for &kind in arguments {
+            store(&mut at_entry, next, Ty::of(kind));
+            next += kind.slots();
+        }
+        known.narrow(0, &at_entry);
+        let mut work = vec![0];
+        while let Some(index) = work.pop() {
+            let block = &map.blocks[index];
+            let mut types = known.0[&block.instructions.start].clone();
+            let mut flow_to = |targets: &[usize], types: &Types| {
+                let starts = targets.iter().map(|&target| (target, map.blocks[target].instructions.start));
+                work.extend(starts.filter(|&(_, start)| known.narrow(start, types)).map(|(target, _)| target));
+            };
+            flow_to(&block.handlers, &types);
+            for located in &instructions[block.instructions.clone()] {
+                if let Instruction::Store(ty, local) = located.instruction {
+                    store(&mut types, local.into(), ty);
+                    flow_to(&block.handlers, &types);
+                }
+            }
+            flow_to(&block.successors, &types);
+        }
+        known
+    }
+
+    /// Returns whether that changed anything.
+    fn narrow(&mut self, start: usize, incoming: &Types) -> bool {
+        let Some(types) = self.0.get_mut(&start) else { return self.0.insert(start, incoming.clone()).is_none() };
+        let conflicts = types.iter_mut().zip(incoming).filter(|(ty, other)| ty.is_some() && **ty != **other);
+        conflicts.map(|(ty, _)| *ty = None).count() > 0
+    }
+
+    pub fn at(&self, first_instruction: usize, local: usize) -> Option<Ty> {
+        self.0.get(&first_instruction)?[local]
+    }
+}
+
+fn store(types: &mut Types, local: usize, ty: Ty) {
+    if local > 0 && types[local - 1].is_some_and(|before| before.kind().slots() == 2) {
+        types[local - 1] = None;
+    }
+    types[local..][..ty.kind().slots()].fill(None);
+    types[local] = Some(ty);
+}
