@@ -6,6 +6,7 @@ pub struct Access(pub u16);
 impl Access {
     pub const PUBLIC: u16 = 0x1;
     pub const PRIVATE: u16 = 0x2;
+    pub const PROTECTED: u16 = 0x4;
     pub const STATIC: u16 = 0x8;
     pub const FINAL: u16 = 0x10;
     pub const SYNCHRONIZED: u16 = 0x20;

@@ -258,7 +258,9 @@ impl Exchange<'_, '_> {
         match self.task.install(&mut code, &referents)? {
             Installation::Installed => Ok(code.methods[1..].iter().map(|id| referents.methods[id].code_size()).sum()),
             Installation::Stale(reason) => Err(Failure::Stale(reason).into()),
-            Installation::TooLarge => Err(Failure::TooLarge("it exceeds -XX:JVMCINMethodSizeLimit".into()).into()),
+            Installation::TooLarge => {
+                Err(Failure::TooLarge("it exceeds -XX:JVMCINMethodSizeLimit, or a table of the VM".into()).into())
+            }
             Installation::CodeCacheFull => Err(Setback::CodeCacheFull),
         }
     }

@@ -2,7 +2,7 @@
 //!
 //! Its first line has the JDKs and the options, as in `// jdk 21 -Xbatch` or `// jdk 17-17`. Its second names the methods
 //! that must get the server's code, after `// compiles`, or that the shim must put off, after `// postpones`. Or it is
-//! `// no server`.
+//! `// no server`. A line that starts with `// setting` has one for the server.
 
 use std::fs;
 
@@ -17,10 +17,11 @@ fn run_case(name: &str, more_options: &[&str]) {
     let (first, second) = (header.next().unwrap().split_off(1), header.next().unwrap());
     let (verb, methods) = second.split_first().unwrap();
     let logged = if *verb == "postpones" { "no code for" } else { "installed" };
+    let settings = Vec::from_iter(source.lines().filter_map(|line| line.strip_prefix("// setting ")));
     let (oldest, newest) = first[0].split_once('-').unwrap_or((first[0], "99"));
     let versions = oldest.parse().unwrap()..=newest.parse().unwrap();
     for jdk in Jdk::all().iter().filter(|jdk| versions.contains(&jdk.version)) {
-        let (classes, server) = (TempDir::new().unwrap(), Server::start(&["compiler.verify=true"]));
+        let (classes, server) = (TempDir::new().unwrap(), Server::start(&settings));
         let class_path = format!("{}:{}", classes.path().display(), jdk.built("classes"));
         let mut javac = command(jdk.home.join("bin/javac"));
         javac.args(["-J-Xmx256m", "-J-XX:TieredStopAtLevel=1", "-cp", &class_path, "-d"]).args([classes.path(), &file]);
@@ -60,6 +61,7 @@ macro_rules! cases {
 cases! {
     abandoned_executors "AbandonedExecutors",
     abandoned_threads "AbandonedThreads",
+    alloc_event_lost "AllocEventLost",
     arena_closed_in_allocation "ArenaClosedInAllocation",
     arena_closed_in_copy "ArenaClosedInCopy",
     arena_closed_in_sunk "ArenaClosedInSunk",
@@ -70,6 +72,7 @@ cases! {
     clone_tiny "CloneTiny",
     critical_no_poll "CriticalNoPoll",
     dead_class "DeadClass",
+    debugger_write_lost "DebuggerWriteLost",
     deep_hierarchy "DeepHierarchy",
     disabled_intrinsic "DisabledIntrinsic",
     fence_lost "FenceLost",
@@ -78,12 +81,15 @@ cases! {
     half_float_nan "HalfFloatNaN",
     heap_full "HeapFull",
     hidden_implementer "HiddenImplementer",
+    hoist_from_constant "HoistFromConstant",
     init_barrier "InitBarrier",
     init_oom "InitOom",
+    jsr_last "JsrLast",
     late_link "LateLink",
     loader_thread "LoaderThread",
     loop_around_subroutine "LoopAroundSubroutine",
     loop_drops_local "LoopDropsLocal",
+    many_null_checks "ManyNullChecks",
     math_call_no_poll "MathCallNoPoll",
     max_stack "MaxStack",
     nested_ret "NestedRet",
@@ -98,14 +104,21 @@ cases! {
     outage_leak "OutageLeak",
     own_bias "OwnBias",
     pad_drops_object "PadDropsObject",
+    probe_exits "ProbeExits",
     refers_to_pins "RefersToPins",
     retransformed_link "RetransformedLink",
     select_range "SelectRange",
+    shadowed_abstract "ShadowedAbstract",
     sink_narrow_store "SinkNarrowStore",
+    skipped_intrinsic "SkippedIntrinsic",
     stale_element "StaleElement",
     stale_final "StaleFinal",
     stale_method "StaleMethod",
+    stale_result "StaleResult",
     stop_lost "StopLost",
+    stop_throwing "StopThrowing",
+    stripped_record "StrippedRecord",
+    stubs_no_room "StubsNoRoom",
     super_of_interface "SuperOfInterface",
     throw_null "ThrowNull",
     thrown_poisons "ThrownPoisons",

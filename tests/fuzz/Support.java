@@ -118,6 +118,8 @@ final class Support {
         static final Object NOTHING = YES ? null : TEXT;
         static final Class<?> TYPE = Left.class;
         static final Scorer SCORER = x -> x * INT;
+
+        static int nextIfSame(Object key, Node node) { return key == node ? ((Node) key).next.i : 0; }
     }
 
     /** Each offset is checked, and counts bytes. */
@@ -142,6 +144,7 @@ final class Support {
         static long at(byte[] array, int index, int width) { return BYTES + Objects.checkIndex(index, array.length - width + 1); }
         static long at(int[] array, int index, int width) { return BYTES + Objects.checkIndex(index, 4 * array.length - width + 1); }
         static int intAt(byte[] array, int index) { return U.getIntUnaligned(array, at(array, index, 4)); }
+        static boolean booleanAt(byte[] array, int index) { return U.getBoolean(array, at(array, index, 1)); }
         static short shortAt(int[] array, int index) { return U.getShortUnaligned(array, at(array, index, 2)); }
     }
 

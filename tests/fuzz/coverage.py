@@ -20,8 +20,9 @@ from faulty import ROOT, SOURCES, TARGET
 
 FOLDERS = ["opt", "build", "parse/intrinsics"]
 LEAST_PERCENT = 95
+# The binary's own crate brings the code that writes the counts.
 INSTRUMENT_THE_COMPILER = """#!/bin/sh
-case "$*" in *"--crate-name jitserver_compiler "*) exec "$@" -C instrument-coverage ;; esac
+case "$*" in *" compiler/src/lib.rs "* | *" server/src/main.rs "*) exec "$@" -C instrument-coverage ;; esac
 exec "$@"
 """
 

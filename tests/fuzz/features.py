@@ -28,6 +28,8 @@ NARROW_ARRAYS = Feature(
     { boolean[] K = {<boolean>, <boolean>}; if (K[<0|1>]) <@boolean[]> = K; }""",
     tight_loops="""<@char[]>[K] <+=|^=|*=> <@int>; | <@short[]>[K] = (short) (<@short[]>[K] <+|*|&> <@char[]>[K]);
     <@short[]>[K] = (short) (<@short[]>[K] <shl|shr|ushr> <#int>); | <@char[]>[K <+|-> <1|8>] = <@char[]>[K];
+    <@short[]>[K] = (short) ((<short|char|byte>) (<@short[]>[K] * <@int>) <+|^> <@char[]>[K]);
+    <@byte[]>[K] = (byte) ((<byte|short>) (<@byte[]>[K] + <@int>) & <#int>); | <@float[]>[K] += <@int[]>[K];
     <@int> <+=|^=> <@short[]>[K]; | <@int> = <@int> * 31 + <@char[]>[K]; | <@char[]>[K] = (char) <@byte[]>[K];
     <@float[]>[K] = <@float[]>[K] <+|*|/|-> <@float>; | <@float[]>[K] = <@int[]>[K]; | <@float> += <@float[]>[K];
     <@float[]>[K] = (float) Math.sqrt(<@float[]>[K]); | <@double[]>[K] = Math.sqrt(<@double[]>[K]);
@@ -61,10 +63,14 @@ CONSTANTS = Feature(
     expressions={
         "int": "Fixed.INT; Fixed.TABLE[<index>]; Fixed.TABLE.length; Fixed.PAIR.first()"
         "; (int) Fixed.BOX; Fixed.TEXT.length()"
+        "; Fixed.nextIfSame(new Object[] {Fixed.<BOX|TYPE|PAIR>}[0], <@Node>); Fixed.nextIfSame(<@Object>, <@Node>)"
         "; (int) Fixed.TEXT.charAt(<index>); Fixed.SCORER.score(<int>); Fixed.Colour.of(<int>).ordinal()",
-        "long": "Fixed.LONG",
+        "long": "Fixed.LONG; Long.rotateLeft(Fixed.LONG, <#int>); Math.multiplyHigh(Fixed.LONG, <#long>)"
+        "; (long) Integer.rotateLeft(Fixed.INT, <#int>)",
+        "double": "Fixed.INT <+|-|*|/|%> <#double>; Math.<sqrt|floor|abs>(Fixed.INT * <#double>)",
         "boolean": "Fixed.YES; Fixed.NOTHING == <Object>; Fixed.TYPE.isInstance(<Object>)"
-        "; Fixed.Colour.of(<int>).isWarm()",
+        "; Fixed.Colour.of(<int>).isWarm(); <Scorer|Node|Scorer[]>.class.is<Interface|Array>()"
+        "; Fixed.INT * <#float> <lt|le|gt|ge|==> <#float>",
         "String": "Fixed.TEXT",
     },
 )
@@ -89,7 +95,8 @@ UNSAFE = Feature(
         "; Raw.U.getAnd<Add|Set>Int(<@Node>.self(), Raw.I, <int>)"
         "; Raw.intAt(<@byte[]>, <index>); (int) Raw.shortAt(<@int[]>, <index>)",
         "long": "Raw.U.compareAndExchangeLong(<@Node>.self(), Raw.L, <long>, <long>)",
-        "boolean": "Raw.U.compareAndSetReference(<@Node>.self(), Raw.NEXT, <@Node>, <Node>)",
+        "boolean": "Raw.U.compareAndSetReference(<@Node>.self(), Raw.NEXT, <@Node>, <Node>)"
+        "; Raw.booleanAt(<@byte[]>, <index>)",
         "Node": "(Node) Raw.U.allocateInstance(<Node|Left>.class)",
     },
 )
@@ -190,12 +197,14 @@ COIN_TOSSES = Feature(
         h += <@int[]>[(Kx - 1) % 16 ushr <0|28>]; BODY }
     for (int K = 0; K lt 16; K++) { <@Node> = Dice.roll(K + input) lt 0 ? <@Node> : <@Node>; BODY }""",
     tight_loops="""if (Dice.roll(K + input) lt 0) <@int> = <@int> <+|&|shr> <#int>; else <@int> ^= K;
-    <@int[]>[K] = Dice.roll(K) gt 0 ? <@int> - 1 : K; | <@long> += Dice.roll(K) % 5 gt 0 ? <@long> : -K;""",
+    <@int> += Dice.roll(K + input) lt 0 ? <0|1> : <0|1>; | <@int[]>[K] = Dice.roll(K) gt 0 ? <@int> - 1 : K;
+    <@long> += Dice.roll(K) % 5 gt 0 ? <@long> : -K;""",
     expressions={"boolean": "Dice.roll((int) h + <int>) lt 0; Dice.roll((int) h++) lt 0"},
 )
 REFLECTION = Feature(
     simple="""<@Node[]> = (Node[]) java.lang.reflect.Array.newInstance(<@Node>.getClass(), <int> & 7);
     <@Node[]> = java.util.Arrays.copyOf(<@Node[]>, <int> & 15, <Node|Left>[].class);
+    <@Node[]> = java.util.Arrays.copyOfRange(<@Node[]>, <index>, <int> & 15, <Node|Left>[].class);
     System.arraycopy(<Object>, <index>, <Object>, <index>, <int> & 3);""",
     expressions={
         "int": "java.lang.reflect.Array.getLength(<Object>); <Object>.getClass().getModifiers()"
@@ -213,7 +222,7 @@ NUMBERS = Feature(
         "int": "Long.<bitCount|numberOfLeadingZeros|numberOfTrailingZeros>(<long>); Math.<in|de>crementExact(<int>)"
         "; Integer.<divide|remainder>Unsigned(<int>, <int>); Float.floatToRawIntBits(Float.intBitsToFloat(<int> & 255))"
         "; (int) Short.valueOf((short) <int>); (int) Character.valueOf((char) <int>); Halves.toHalf(<int>)"
-        "; Halves.fromHalf(<int>); (int) Byte.valueOf((byte) <int>)",
+        "; Halves.fromHalf(<int>); (int) Byte.valueOf((byte) <int>); i0 shl i1 or i0 ushr <32|31|64> - i1",
         "long": "Math.<in|de>crementExact(<long>); (long) Long.valueOf(<long>); Math.multiplyExact(<long>, <int>)"
         "; java.util.Objects.checkIndex(<long>, <long>); Long.<divide|remainder>Unsigned(<long>, <long>)",
         "double": "Math.<cos|tan|log10|cbrt|tanh>(<double>); Math.pow(<double>, 2); StrictMath.sqrt(<double>)",

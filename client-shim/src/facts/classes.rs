@@ -39,6 +39,7 @@ impl Teller<'_, '_> {
             access_flags: class.access().0.into(),
             is_jdk: class.is_jdk()?,
             is_hidden: class.is_hidden(),
+            is_record: class.is_record(),
             superclass: self.mention_class(class.superclass())?,
             supertypes: supertypes(self.ids, class),
             secondary_super_count: class.secondary_supers().count() as u32,

@@ -64,15 +64,9 @@ impl<'s> Teller<'_, 's> {
         Ok(Answer::lasting(Fact::Method(info), Gist::MethodTraits(traits)))
     }
 
-    /// A method whose contents the server may see.
-    fn disclosable(&mut self, id: u32) -> Result<Method<'s>> {
+    pub(super) fn body(&mut self, id: u32) -> Result<Answer> {
         let method = self.ids.method(self.scope, id)?;
         require!(!is_skipped(method, &self.told.skipped), "filter.skip keeps {} from the server", method.label());
-        Ok(method)
-    }
-
-    pub(super) fn body(&mut self, id: u32) -> Result<Answer> {
-        let method = self.disclosable(id)?;
         let parameters = descriptor::parameters(method.descriptor().bytes());
         let parameter_classes = parameters.map(|parameter| self.mention_class(method.holder().find_loaded(parameter)?));
         let body = Body {
@@ -90,7 +84,11 @@ impl<'s> Teller<'_, 's> {
     }
 
     pub(super) fn read_profile(&mut self, id: u32) -> Result<Profile> {
-        let method = self.disclosable(id)?;
+        let method = self.ids.method(self.scope, id)?;
+        // An intrinsic may ask for the profile of the method that it replaces.
+        if is_skipped(method, &self.told.skipped) {
+            return Ok(Profile { method: id, not_inlinable: true, ..Profile::default() });
+        }
         let mut profile = Profile { method: id, ..method.profile(self.ids)? };
         let inlines = self.passing.directive.and_then(|directive| directive.inlines(&method.full_name()));
         profile.not_inlinable |= inlines == Some(false);

@@ -117,6 +117,7 @@ impl Told {
         if self.deaths >= DEATHS_PER_PURGE {
             self.deaths = 0;
             self.gists.retain(|query, _| is_about_the_living(query, ids));
+            self.about_subtypes.values_mut().for_each(|queries| queries.retain(|query| self.gists.contains_key(query)));
             self.stale_methods.retain(|&method| ids.has_method(method));
         }
     }

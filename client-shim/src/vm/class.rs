@@ -230,6 +230,11 @@ impl<'s> Klass<'s> {
         !self.is_array() && self.scope.vm.jdk.class_is_hidden.is_set(self.ptr)
     }
 
+    pub fn is_record(self) -> bool {
+        self.superclass().is_some_and(|superclass| superclass.is_named("java/lang/Record"))
+            && self.scope.call(self.scope.vm.layout.is_record, [self.mirror().local, 0, 0]) as u8 != 0
+    }
+
     pub fn has_finalizer(self) -> bool {
         !self.is_array() && self.scope.vm.jdk.class_has_finalizer.is_set(self.ptr)
     }

@@ -272,7 +272,8 @@ fn routines(config: &Config) -> Found<BTreeMap<String, u64>> {
     for name in ["dsin", "dcos", "dtan", "dexp", "dlog", "dlog10", "dpow"] {
         routines.insert(name.into(), config.data(name)? as u64);
     }
-    routines.extend(["dtanh", "dcbrt"].iter().filter_map(|&name| Some((name.into(), config.data(name).ok()? as u64))));
+    let optional_data = ["dtanh", "dcbrt", "_should_notify_object_alloc"];
+    routines.extend(optional_data.iter().filter_map(|&name| Some((name.into(), config.data(name).ok()? as u64))));
     let overflow = config.value(jdk::renamed(config, "StubRoutines::_throw_delayed_StackOverflowError_entry"))?;
     routines.insert("throw_delayed_StackOverflowError".into(), overflow as u64);
     routines.insert("fmod".into(), function("SharedRuntime::drem")?);

@@ -128,6 +128,9 @@ pub(super) struct Layout {
     /// A `u32` that every pause which moves objects raises.
     pub collections: Ptr,
     pub intern_string: usize,
+    pub is_record: usize,
+    /// The functions behind `Runtime`'s `maxMemory`, `totalMemory` and `freeMemory`.
+    pub heap_sizes: [usize; 3],
     /// `JVM_NewArray`, `JVM_SetArrayElement` and `JVM_GetArrayElement`, if `-Xcheck:jni` is on.
     pub unchecked_jni: Option<[usize; 3]>,
 }
@@ -151,6 +154,8 @@ impl Layout {
             vm_symbols: config.address("Symbol::_vm_symbols[0]")?,
             collections: heap.at(config.offset("CollectedHeap::_total_collections")?),
             intern_string: symbol(c"JVM_InternString")?,
+            is_record: symbol(c"JVM_IsRecord")?,
+            heap_sizes: [symbol(c"JVM_MaxMemory")?, symbol(c"JVM_TotalMemory")?, symbol(c"JVM_FreeMemory")?],
             unchecked_jni: match config.is_on("CheckJNICalls") {
                 true => {
                     Some([symbol(c"JVM_NewArray")?, symbol(c"JVM_SetArrayElement")?, symbol(c"JVM_GetArrayElement")?])

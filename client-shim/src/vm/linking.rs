@@ -101,13 +101,18 @@ impl Scope {
     /// For the first code with a virtual box, the VM initialises the caches of all boxes. One that failed for lack of
     /// memory would fail for the application too, for ever.
     pub(super) fn with_room_for_box_caches<T>(&self, install: impl FnOnce() -> Result<T, Thrown>) -> Result<T, Thrown> {
-        const AMPLE_BYTES: usize = 128 << 10;
         static ARE_INITIALIZED: AtomicBool = AtomicBool::new(false);
-        if !ARE_INITIALIZED.load(Relaxed) {
-            self.nested(|scope| scope.jni(Jni::NewByteArray, AMPLE_BYTES, 0));
-            take_exception().map_or(Ok(()), Err)?;
+        if !ARE_INITIALIZED.load(Relaxed) && self.is_heap_nearly_full() {
+            return Err(Thrown::Java);
         }
         install().inspect(|_| ARE_INITIALIZED.store(true, Relaxed))
+    }
+
+    /// Garbage counts, and some of the free part may be out of reach. To try an allocation could end the JVM, by
+    /// `-XX:+ExitOnOutOfMemoryError`.
+    fn is_heap_nearly_full(&self) -> bool {
+        let [most, committed, free] = self.vm.layout.heap_sizes.map(|function| self.call(function, [0; 3]));
+        committed.saturating_sub(free) > most / 8 * 7
     }
 }
 

@@ -269,6 +269,11 @@ impl<'s> Method<'s> {
         if found.is_none_or(|found| found == root) {
             return Ok(found);
         }
+        // The VM checks later classes by name. So a namesake above the context, in another package, would pass for an
+        // implementation of a package-private method.
+        if !root.access().has(Access::PUBLIC | Access::PROTECTED) && root.holder() != context {
+            return Ok(None);
+        }
         // It is a subclass's, which nothing keeps loaded. So it may be read only once a pinned class selects it.
         let mut subclasses = Vec::new();
         context.walk_subclasses(|subclass| {

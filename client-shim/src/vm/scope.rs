@@ -25,7 +25,6 @@ pub(super) enum Jni {
     NewLocalRef = 25,
     NewStringUtf = 167,
     GetObjectArrayElement = 173,
-    NewByteArray = 176,
     GetJavaVm = 219,
     NewWeakGlobalRef = 226,
     DeleteWeakGlobalRef = 227,

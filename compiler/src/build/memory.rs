@@ -59,6 +59,10 @@ impl Memory {
         self.private.retain(|private| *private != object);
     }
 
+    pub fn publish_all(&mut self) {
+        self.private.clear();
+    }
+
     /// Takes note of what a new node does.
     pub fn pass(&mut self, graph: &Graph, value: Value) {
         let node = &graph[value];

@@ -23,6 +23,7 @@ use memory::Memory;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use crate::Request;
 use crate::facts::Oracle;
 use crate::ir::*;
 
@@ -31,6 +32,7 @@ pub struct Builder<'a> {
     pub oracle: &'a Oracle<'a>,
     pub flow: Flow,
     audit: Option<Audit>,
+    has_debugger: bool,
     block: Block,
     alive: bool,
     dominance: Dominance,
@@ -55,7 +57,7 @@ pub struct Edge {
 }
 
 impl<'a> Builder<'a> {
-    pub fn new(oracle: &'a Oracle<'a>, audit: Option<Audit>) -> Self {
+    pub fn new(oracle: &'a Oracle<'a>, request: &Request, audit: Option<Audit>) -> Self {
         let mut graph = Graph::default();
         Self {
             block: graph.add_block(),
@@ -63,6 +65,7 @@ impl<'a> Builder<'a> {
             oracle,
             flow: Flow::default(),
             audit,
+            has_debugger: request.keep_locals,
             alive: true,
             dominance: Dominance::new(),
             knowledge: Knowledge::default(),
@@ -107,11 +110,20 @@ impl<'a> Builder<'a> {
         let value = self.graph.add_node(self.block, op, ty, args);
         self.graph[value].state = state;
         self.graph[self.block].body.push(value);
+        // It can reach a new object through a frame, and write to it.
+        if self.has_debugger && op.is_safepoint() {
+            self.flow.memory.publish_all();
+        }
         self.flow.memory.pass(&self.graph, value);
         if op.writes().is_some() {
             self.flow.restart = None;
         }
-        self.flow.polled |= matches!(op, Op::Call(Call { polls: true, .. }) | Op::Poll);
+        match op {
+            Op::Call(Call { polls: true, .. }) | Op::Poll => self.flow.polled = true,
+            // A callee that throws does not get to the poll of its return.
+            Op::CaughtException => self.flow.polled = false,
+            _ => {}
+        }
         self.alive = !op.is_terminator();
         value
     }

@@ -44,6 +44,7 @@ pub struct ClassInfo {
     pub flags: AccessFlags,
     pub is_jdk: bool,
     pub is_hidden: bool,
+    pub is_record: bool,
     pub superclass: Option<ClassId>,
     pub supertypes: Box<[ClassId]>,
     pub secondary_super_count: u32,

@@ -218,6 +218,8 @@ pub enum Alias {
     Field {
         holder: ClassId,
         offset: u32,
+        /// Its base is then the mirror of the holder.
+        is_static: bool,
         /// It says whether an arena is open, and is read without synchronisation.
         is_arena_state: bool,
     },

@@ -236,7 +236,7 @@ fn has_class(
     bet: Option<(Trap, StateId)>,
 ) -> bool {
     let known = build.stamp(object).class.and_then(|known| build.oracle.class(known, Urgency::Incidental));
-    let is_static = build.graph.is_constant(object) && matches!(access.alias, Alias::Field { .. });
+    let is_static = matches!(access.alias, Alias::Field { is_static: true, .. });
     if is_static || access.alias == Alias::ArrayLength && known.is_some_and(|known| known.is_array()) {
         return true;
     }

@@ -129,7 +129,7 @@ impl<'a> Optimizer<'a> {
     }
 
     fn builder(&self, stage: Stage, pass: Pass) -> Builder<'a> {
-        Builder::new(self.oracle, self.options.audit(self.request, stage, pass))
+        Builder::new(self.oracle, self.request, self.options.audit(self.request, stage, pass))
     }
 
     fn believe_stamps(&self, stage: Stage, pass: Pass, graph: &mut Graph) {

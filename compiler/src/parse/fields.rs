@@ -77,12 +77,11 @@ impl Parser<'_> {
     }
 
     fn has_trusted_finals(&self, holder: &ClassInfo) -> bool {
-        let superclass = || self.oracle.class(holder.superclass.filter(|_| holder.flags.is_final())?, Urgency::Wanted);
         holder.is_hidden
+            || holder.is_record
             || TRUSTED_PACKAGES.contains(&holder.jdk_package())
             || self.oracle.vm.conventions.trusts_reflection && LATER_TRUSTED_PACKAGES.contains(&holder.jdk_package())
             || TRUSTED_CLASSES.iter().any(|name| holder.is(name))
-            || superclass().is_some_and(|superclass| superclass.is("java/lang/Record"))
     }
 
     pub fn field_access(&self, holder: &ClassInfo, field: &Field) -> Access {
@@ -90,7 +89,12 @@ impl Parser<'_> {
             Alias::Unknown
         } else {
             let is_arena_state = *field.name == *"state" && holder.jdk_package() == "jdk/internal/foreign";
-            Alias::Field { holder: field.holder, offset: field.offset, is_arena_state }
+            Alias::Field {
+                holder: field.holder,
+                offset: field.offset,
+                is_static: field.flags.is_static(),
+                is_arena_state,
+            }
         };
         Access::at(field.kind, alias, field.offset as i32)
     }

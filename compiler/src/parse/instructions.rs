@@ -78,7 +78,9 @@ impl Parser<'_> {
             }
             I::Goto(target) => self.jump(target),
             I::Subroutine(target) => {
-                let address = self.build.int(self.scope.method.bci_after(self.scope.block) as i32);
+                // A subroutine that never returns may be called by the last instruction.
+                let next = self.scope.method.analysis.instructions.get(self.scope.instruction + 1);
+                let address = self.build.int(next.map_or(0, |next| next.bci as i32));
                 self.push(address);
                 self.jump(target);
             }

@@ -53,7 +53,7 @@ pub fn parse<'a>(
 ) -> Result<Option<(Graph, Contents)>, Refusal> {
     let Some(root) = Method::root(oracle, request)? else { return Ok(None) };
     let mut parser = Parser {
-        build: Builder::new(oracle, options.audit(request, Stage::Parsing, Pass::Parse)),
+        build: Builder::new(oracle, request, options.audit(request, Stage::Parsing, Pass::Parse)),
         oracle,
         request,
         options,

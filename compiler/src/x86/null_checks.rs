@@ -7,6 +7,8 @@ use crate::ir::*;
 
 /// No VM maps anything below this.
 const FIRST_PAGE: std::ops::Range<i32> = 0..4096;
+/// JDK 25 has room for about twice as many, along with the code's assumptions.
+const MAX_CHECKS: usize = 4000;
 
 /// The nodes whose first instruction stands in for a guard, with that guard's trap. They have got its state.
 pub type NullChecks = FxHashMap<Value, Trap>;
@@ -31,6 +33,7 @@ pub fn fold(graph: &mut Graph) -> NullChecks {
                 && graph[graph[value].args[1]].stamp == Stamp::NULL
                 && graph[graph[value].args[1]].ty == Ty::Ref
                 && trap.speculation.is_some()
+                && checks.len() < MAX_CHECKS
             {
                 pending = Some((position, trap));
             }

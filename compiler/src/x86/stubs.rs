@@ -209,6 +209,8 @@ impl StubWriter<'_> {
         self.asm.load(Qword, RSI, argument(0));
         self.asm.load(Dword, RDX, argument(1));
         self.asm.lea(Qword, RCX, argument(2));
+        // 17 and 21 leave this as it is for a class that is not initialised, and C1 leaves an exception there.
+        self.asm.store_immediate(Qword, at(THREAD, self.asm.vm.thread.object_result), 0);
         self.call_vm(routine, SAVED);
         self.take(self.asm.vm.thread.object_result);
         self.asm.test(Qword, SCRATCH, SCRATCH);

@@ -111,6 +111,7 @@ fn class_info(info: pb::ClassInfo) -> Result<ClassInfo> {
         flags: flags(info.access_flags),
         is_jdk: info.is_jdk,
         is_hidden: info.is_hidden,
+        is_record: info.is_record,
         superclass: ClassId::new(info.superclass),
         supertypes: info.supertypes.into_iter().map(class).collect::<Result<_>>()?,
         secondary_super_count: info.secondary_super_count,

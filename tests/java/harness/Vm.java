@@ -225,9 +225,14 @@ public final class Vm {
 
     /** Returns the id of the method's code from the server, which it asks for if there is none. */
     static int compile(Method method) {
-        // A result may be stale, or come before the session is open.
-        for (int i = 0; i < 10 && serverCode(method, false) == 0; i++) {
+        if (serverCode(method, false) == 0) {
             BOX.enqueueMethodForCompilation0(method, SERVER_TIER, -1);
+        }
+        // A result may be stale, or come before the session is open. Each redefinition meanwhile would make it stale.
+        for (int i = 0; i < 10 && serverCode(method, false) == 0; i++) {
+            synchronized (Hostility.class) {
+                BOX.enqueueMethodForCompilation0(method, SERVER_TIER, -1);
+            }
         }
         int code = serverCode(method, false);
         if (code == 0) {

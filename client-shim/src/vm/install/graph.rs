@@ -52,7 +52,9 @@ pub(super) fn build(blob: &Blob) -> (Ref, Ref) {
         (Field::DataSectionPatches, Ref::array::<Ref>(&[]).into()),
     ];
     match blob.role {
-        Role::Stub(name) => fields.push((Field::Name, Ref::string(name.as_bytes()).into())),
+        Role::Stub(name) => {
+            fields.push((Field::Name, name.map_or(Ref::NULL, |name| Ref::string(name.as_bytes())).into()))
+        }
         Role::Method(task) => fields.extend([
             (Field::Method, wrap(Class::Method, task.method.ptr).into()),
             (Field::EntryBci, task.entry_bci() as u64),

@@ -96,7 +96,8 @@ struct Blob<'a, 's> {
 #[derive(Clone, Copy)]
 enum Role<'a, 's> {
     Method(&'a Task<'s>),
-    Stub(&'a str),
+    /// Without a name it is never installed.
+    Stub(Option<&'a str>),
 }
 
 impl Blob<'_, '_> {
@@ -164,6 +165,15 @@ fn jvmci_bci(bci: i32) -> i32 {
     if bci < 0 { BEFORE_BCI } else { bci }
 }
 
+/// 25 aborts if one of these tables, with entries of up to eight bytes, exceeds 64 KiB.
+fn fits_tables(code: &Code, referents: &Referents) -> bool {
+    const MOST_ENTRIES: usize = 8100;
+    let faults = code.sites.iter().filter(|site| matches!(site.site, Some(Site::ImplicitException(_)))).count();
+    let dependencies = code.assumptions.len() + code.methods.len();
+    let constants = referents.objects.len() + referents.classes.len() + referents.methods.len();
+    faults + dependencies <= MOST_ENTRIES && constants <= MOST_ENTRIES
+}
+
 fn debug_info(site: &Site) -> Option<&DebugInfo> {
     match site {
         Site::JavaCall(call) => call.debug.as_ref(),
@@ -176,6 +186,9 @@ fn debug_info(site: &Site) -> Option<&DebugInfo> {
 
 impl<'s> Task<'s> {
     pub fn install(&self, code: &mut Code, referents: &Referents<'s>) -> Result<Installation, Thrown> {
+        if !fits_tables(code, referents) {
+            return Ok(Installation::TooLarge);
+        }
         self.patch_permanent_classes(code, referents);
         let install = || Ok(Blob { vm: self.scope.vm, code, referents, role: Role::Method(self) }.install()?.0);
         let has_box = code
@@ -216,8 +229,22 @@ impl Scope {
     /// The stub's address, or none if the code cache has no room.
     pub fn install_stub(&self, stub: &Stub, code: &Code) -> Result<Option<u64>, Thrown> {
         let name = format!("jitserver {}", stub.name.replace('\0', " "));
-        let blob = Blob { vm: self.vm, code, referents: &Referents::default(), role: Role::Stub(&name) };
+        if !self.has_room_for_stub(code)? {
+            return Ok(None);
+        }
+        let blob = Blob { vm: self.vm, code, referents: &Referents::default(), role: Role::Stub(Some(&name)) };
         let (installation, entry) = blob.install()?;
         Ok(matches!(installation, Installation::Installed).then_some(entry))
+    }
+
+    /// 17 and 21 abort if the code's buffer fits but the stub itself does not. So first ask for a buffer that could hold
+    /// both. Only once it has that does the VM miss the name.
+    fn has_room_for_stub(&self, code: &Code) -> Result<bool, Thrown> {
+        const MARGIN: usize = 8 << 10;
+        let code = &Code { machine_code: vec![0; 2 * code.machine_code.len() + MARGIN], ..Code::default() };
+        match (Blob { vm: self.vm, code, referents: &Referents::default(), role: Role::Stub(None) }).install() {
+            Err(Thrown::Complaint(_)) => Ok(true),
+            other => Ok(!matches!(other?.0, Installation::CodeCacheFull)),
+        }
     }
 }

@@ -126,7 +126,8 @@ impl Writer<'_, '_> {
             (HCC_HAS_DEOPT_RESCUE_SLOT, is_method),
         ]);
         match self.blob.role {
-            Role::Stub(name) => {
+            Role::Stub(None) => self.u32(u32::MAX),
+            Role::Stub(Some(name)) => {
                 self.u32(name.len() as u32);
                 self.bytes.extend(name.bytes().chain([0]));
             }

@@ -120,7 +120,8 @@ fn escapes(graph: &Graph, cfg: &Cfg, shape: &Shape, uses: &mut Uses, object: Val
 
 fn copy_at(graph: &mut Graph, cfg: &Cfg, shape: &Shape, uses: &mut Uses, object: Value, place: Place) {
     let copy = Value::new(graph.nodes.len());
-    graph.nodes.push(Node { block: place.block, state: place.restart(graph), ..graph[object].clone() });
+    let (block, state) = (place.block, place.restart(graph));
+    graph.nodes.push(Node { block, proven_in: block, state, ..graph[object].clone() });
     let (mut added, mut copied) = (vec![copy], Vec::new());
     for &(user, position) in uses.of(object) {
         if place.dominates(graph, cfg, Place::of_use(graph, user, position)) {

@@ -30,11 +30,7 @@ impl Parser<'_> {
                 self.build.fence(*method.name == *"fullFence");
                 Some(Expansion::Void)
             }
-            ("allocateInstance", &[_, mirror]) => {
-                let class = self.oracle.object(self.build.graph.object(mirror)?, Urgency::Wanted)?.mirrored_class?;
-                let class = self.oracle.class(class, Urgency::Wanted)?;
-                (!class.slow_allocation && class.instance_size > 0).then(|| Expansion::Value(self.allocate(&class)))
-            }
+            ("allocateInstance", &[_, mirror]) => self.allocate_instance(mirror),
             ("copyMemory0", &[_, from, from_offset, to, to_offset, bytes]) => {
                 self.copy_memory([[from, from_offset], [to, to_offset]], bytes)
             }
@@ -48,6 +44,22 @@ impl Parser<'_> {
             }
             _ => None,
         }
+    }
+
+    fn allocate_instance(&mut self, mirror: Value) -> Option<Expansion> {
+        let class = self.oracle.object(self.build.graph.object(mirror)?, Urgency::Wanted)?.mirrored_class?;
+        let class = self.oracle.class(class, Urgency::Wanted)?;
+        if class.slow_allocation || class.instance_size == 0 {
+            return None;
+        }
+        // The native method tells an agent of the object, if one listens.
+        if let Some(flag) = self.oracle.vm.optional_routine("_should_notify_object_alloc") {
+            let address = self.build.long(flag as i64);
+            let is_watched = self.build.runtime_data(Kind::Int, address, 0);
+            let is_unwatched = self.build.is_zero(is_watched);
+            self.guard(is_unwatched, self.usual_case()?);
+        }
+        Some(Expansion::Value(self.allocate(&class)))
     }
 
     /// Each place is a base and an offset.
