@@ -61,6 +61,8 @@ struct PoolEntry {
     address: usize,
     /// A method of the pool. Redefinition retires them all at once.
     user: u32,
+    /// The flight recorder lets only an event's `commit` link its writer, so that method has to stay the user.
+    is_user_fixed: bool,
 }
 
 #[derive(Default)]
@@ -152,9 +154,12 @@ impl Ids {
         let (address, user) = (method.pool().address(), self.name_method(method));
         let holder = |method: u32| self.methods.entries[&method].holder;
         let known = self.pool_at.get(&address).filter(|id| holder(self.pools.entries[id].user) == holder(user));
-        let id = known.copied().unwrap_or_else(|| self.pools.add(PoolEntry { address, user }));
+        let entry = || PoolEntry { address, user, is_user_fixed: method.name().bytes() == b"commit" };
+        let id = known.copied().unwrap_or_else(|| self.pools.add(entry()));
         self.pool_at.insert(address, id);
-        self.pools.entries.insert(id, PoolEntry { address, user });
+        if !self.pools.entries[&id].is_user_fixed {
+            self.pools.entries.insert(id, entry());
+        }
         self.methods.entries.get_mut(&user).expect("it was just named").pool = Some(id);
         id
     }

@@ -17,6 +17,8 @@ pub struct Request {
     pub exceptions_watched: bool,
     /// Some callee's profile may say that it must be inlined.
     pub forces_inlining: bool,
+    /// The VM could not rebuild a box that was replaced.
+    pub keep_boxes: bool,
 }
 
 /// The optimisations that [`Options::disabled`] can name.

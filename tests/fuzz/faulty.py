@@ -25,6 +25,8 @@ fn is_on(fault: &str) -> bool {
 PATIENCE_S = 150
 # How the harness, Rust's tests and the fuzzer report a failure.
 FAILURE = re.compile(r"FAILED|^seed \d+:|A fatal error has been detected")
+# How the fuzzer says that it could not start, and the shim or the server that a compilation took too long.
+NO_VERDICT = re.compile(r"^hunt\.py:|JITSERVER_TIMEOUT|time_limit")
 
 
 class Outcome(enum.Enum):
@@ -56,12 +58,12 @@ class Test:
             assert test.stdout
             alarm = threading.Timer(PATIENCE_S, _end_session, [test.pid])
             alarm.start()
-            verdicts = (line for line in test.stdout if FAILURE.search(line) or line.startswith("hunt.py:"))
+            verdicts = (line for line in test.stdout if FAILURE.search(line) or NO_VERDICT.search(line))
             verdict = next(verdicts, None)
             alarm.cancel()
             if verdict:
                 _end_session(test.pid)
-                return Outcome.UNDECIDED if verdict.startswith("hunt.py:") else Outcome.FAILS
+                return Outcome.UNDECIDED if NO_VERDICT.search(verdict) else Outcome.FAILS
             return {0: Outcome.PASSES, -signal.SIGKILL: Outcome.UNDECIDED}.get(test.wait(), Outcome.FAILS)
 
     def outcomes(self, binary: Path, faults: list[str]) -> dict[str, Outcome]:
@@ -69,6 +71,9 @@ class Test:
         outcome = self.run(binary, faults)
         if outcome == Outcome.PASSES or len(faults) == 1:
             return dict.fromkeys(faults, outcome)
+        # Each run that hangs takes long.
+        if outcome == Outcome.UNDECIDED:
+            return {fault: self.run(binary, [fault]) for fault in faults}
         middle = len(faults) // 2
         return self.outcomes(binary, faults[:middle]) | self.outcomes(binary, faults[middle:])
 

@@ -230,8 +230,8 @@ NUMBERS = Feature(
     },
 )
 LIBRARIES = Feature(
-    simple="""h += Library.<checksum|digest|crypt|base64|multiply>(<@byte[]>, <int>); | Thread.onSpinWait();
-    h += Library.<checksum|digest|crypt|base64|multiply>(<@byte[]>, input);
+    simple="""if (--fuel gt 55) h += Library.<checksum|digest|crypt|base64|multiply>(<@byte[]>, <int>);
+    Thread.onSpinWait(); | if (--fuel gt 55) h += Library.<checksum|digest|crypt|base64|multiply>(<@byte[]>, input);
     <@byte[]> = <String>.getBytes(java.nio.charset.StandardCharsets.<ISO_8859_1|US_ASCII|UTF_16LE>);
     <@String> = new String(<@byte[]>, java.nio.charset.StandardCharsets.<ISO_8859_1|US_ASCII|UTF_8>);
     <@String> = new StringBuilder(<String>).append(<@char[]>, 0, <int> & 7).append(<String>).substring(<int> & 3);

@@ -59,7 +59,11 @@ pub fn confirm(scope: &Scope, ids: &mut Ids, field: &ValueFact) -> Result<()> {
 fn is_element(array: Object, class: Klass, key: ValueKey) -> Result<bool> {
     let (size, length) = (class.element_size(), array.array_length()?);
     let is_within = |position: u32| position.is_multiple_of(size) && position / size < length;
-    Ok(class.element_kind() == key.kind() && key.offset.checked_sub(class.array_base()).is_some_and(is_within))
+    // The VM's own reading counts bytes in an int, and an object may be padded by up to 256 of them.
+    let is_readable = u64::from(length) * u64::from(size) < (1 << 31) - 512;
+    Ok(is_readable
+        && class.element_kind() == key.kind()
+        && key.offset.checked_sub(class.array_base()).is_some_and(is_within))
 }
 
 impl<'s> Teller<'_, 's> {

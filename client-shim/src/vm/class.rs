@@ -263,6 +263,10 @@ impl<'s> Klass<'s> {
         self.init_state() >= self.offsets().linked
     }
 
+    pub(super) fn has_begun_initializing(self) -> bool {
+        self.init_state() > self.offsets().linked
+    }
+
     pub fn is_initialized(self) -> bool {
         self.init_state() == self.offsets().initialized
     }

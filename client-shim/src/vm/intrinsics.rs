@@ -63,8 +63,12 @@ impl Method<'_> {
         self.scope.vm.intrinsics.blackhole == Some(self.intrinsic_id())
     }
 
+    /// A native method to which an agent has given a body keeps its annotation, but loses its id.
     pub fn is_disabled_intrinsic(self) -> bool {
-        self.scope.vm.intrinsics.disabled.contains(&self.intrinsic_id())
+        match self.intrinsic_id() {
+            0 => self.is_intrinsic_candidate(),
+            id => self.scope.vm.intrinsics.disabled.contains(&id),
+        }
     }
 }
 

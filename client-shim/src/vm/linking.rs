@@ -3,13 +3,11 @@
 //! All else reads what the VM has resolved already. That is not enough, because C1's code uses classes and members
 //! without resolving their entries. What is here may allocate, so it may fail, but it never calls a class loader.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-
 use super::memory::Ptr;
 use super::natives::Argument;
 use super::peer::{Class, Ref};
 use super::scope::{Jni, take_exception};
-use super::{Klass, Member, Method, Pool, Scope, Symbol, Thrown, Value};
+use super::{Klass, Member, Method, Pool, Symbol, Thrown, Value};
 use crate::access::Access;
 use crate::opcode::*;
 
@@ -60,6 +58,10 @@ impl<'s> Pool<'s> {
         if member.is_resolved {
             return Ok(true);
         }
+        // To hand over a refusal the VM initialises classes, which on a full heap would fail for good.
+        if self.scope.is_heap_nearly_full() {
+            return Ok(false);
+        }
         if access.has(Access::PRIVATE) && !self.may_check_access([holder])?
             || !self.resolves_without_loader(member.class_index)?
         {
@@ -94,25 +96,6 @@ impl<'s> Pool<'s> {
     fn resolves_without_loader(self, class_index: u32) -> Result<bool, Thrown> {
         let Some(name) = self.unresolved_class_name(class_index) else { return Ok(true) };
         Ok(self.holder().find_loaded(&[b"L", name.bytes(), b";"].concat())?.is_some())
-    }
-}
-
-impl Scope {
-    /// For the first code with a virtual box, the VM initialises the caches of all boxes. One that failed for lack of
-    /// memory would fail for the application too, for ever.
-    pub(super) fn with_room_for_box_caches<T>(&self, install: impl FnOnce() -> Result<T, Thrown>) -> Result<T, Thrown> {
-        static ARE_INITIALIZED: AtomicBool = AtomicBool::new(false);
-        if !ARE_INITIALIZED.load(Relaxed) && self.is_heap_nearly_full() {
-            return Err(Thrown::Java);
-        }
-        install().inspect(|_| ARE_INITIALIZED.store(true, Relaxed))
-    }
-
-    /// Garbage counts, and some of the free part may be out of reach. To try an allocation could end the JVM, by
-    /// `-XX:+ExitOnOutOfMemoryError`.
-    fn is_heap_nearly_full(&self) -> bool {
-        let [most, committed, free] = self.vm.layout.heap_sizes.map(|function| self.call(function, [0; 3]));
-        committed.saturating_sub(free) > most / 8 * 7
     }
 }
 

@@ -25,15 +25,11 @@ const GET_LOADED_CLASSES: usize = 77;
 const SET_EVENT_CALLBACKS: usize = 121;
 
 /// The mirrors of the classes that have been loaded since the last look. A class may be there several times.
-static ARRIVALS: Mutex<Arrivals> = Mutex::new(Arrivals { mirrors: Vec::new(), prune_at: FIRST_PRUNING });
+static ARRIVALS: Mutex<Vec<WeakObject>> = Mutex::new(Vec::new());
 
-/// A JVM may load and drop classes for ever, with no more requests to empty the queue.
-const FIRST_PRUNING: usize = 4096;
-
-struct Arrivals {
-    mirrors: Vec<WeakObject>,
-    prune_at: usize,
-}
+/// A JVM may load classes for ever, with no more requests to empty the queue. One that the table misses costs at most a
+/// stale compilation.
+const MOST_ARRIVALS: usize = 1 << 14;
 
 static CALLBACK_NANOS: AtomicU64 = AtomicU64::new(0);
 
@@ -62,19 +58,15 @@ extern "C" fn on_class_load(jvmti_env: usize, env: usize, _thread: usize, mirror
 /// It runs on the application's threads, so it only takes note. It holds the lock over no call into the VM.
 fn note_arrival(env: usize, mirror: usize) {
     let jni = |function: Jni, reference| call(table_entry(Ptr(env), function as usize), [env, reference, 0, 0]);
+    if ARRIVALS.lock().len() >= MOST_ARRIVALS {
+        return;
+    }
     let weak = jni(Jni::NewWeakGlobalRef, mirror);
     if weak == 0 {
         jni(Jni::ExceptionClear, 0);
         return;
     }
-    let mut arrivals = ARRIVALS.lock();
-    arrivals.mirrors.push(WeakObject(weak));
-    if arrivals.mirrors.len() >= arrivals.prune_at {
-        let dead: Vec<_> = arrivals.mirrors.extract_if(.., |weak| weak.is_collected()).collect();
-        arrivals.prune_at = FIRST_PRUNING.max(2 * arrivals.mirrors.len());
-        drop(arrivals);
-        dead.into_iter().for_each(|weak| _ = jni(Jni::DeleteWeakGlobalRef, weak.0));
-    }
+    ARRIVALS.lock().push(WeakObject(weak));
 }
 
 fn jvmti(env: Ptr, function: usize, [first, second, third]: [usize; 3]) -> Option<()> {
@@ -125,12 +117,12 @@ impl Scope {
     }
 
     pub fn has_new_classes(&self) -> bool {
-        !ARRIVALS.lock().mirrors.is_empty()
+        !ARRIVALS.lock().is_empty()
     }
 
     /// The classes that were loaded since the last call, and some that were loaded before.
     pub fn new_classes(&self) -> Result<Vec<Klass<'_>>, Thrown> {
-        let arrivals = std::mem::take(&mut ARRIVALS.lock().mirrors);
+        let arrivals = std::mem::take(&mut *ARRIVALS.lock());
         let mirrors: Vec<_> = arrivals.iter().filter_map(|weak| weak.upgrade(self)).collect();
         arrivals.into_iter().for_each(|weak| weak.release(self));
         mirrors.into_iter().filter_map(|mirror| mirror.mirrored_class().transpose()).collect()

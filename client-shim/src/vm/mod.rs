@@ -1,5 +1,6 @@
 //! The layer that touches the JVM. All `unsafe` code is here, behind handles that borrow a [`Scope`].
 
+mod boxes;
 mod class;
 mod config;
 mod describe;

@@ -43,6 +43,9 @@ impl Analysis {
         }
         let liveness = Liveness::new(&instructions, &blocks, bytecode)?;
         let entry_locks = monitors::depths(&instructions, &blocks)?[entry];
+        if entry_bci != 0 {
+            monitors::check_entry(&instructions, &blocks, entry, entry_locks)?;
+        }
         let local_types = arguments.map(|kinds| LocalTypes::new(&instructions, &blocks, bytecode, kinds));
         blocks.order_from(entry)?;
         Ok(Self { instructions, blocks, liveness, local_types: local_types.unwrap_or_default(), entry_locks })

@@ -1,7 +1,11 @@
 //! Checks that each instruction is reached with one number of monitors held, and the method left with none.
 
+use rustc_hash::FxHashSet;
+
 use super::{BlockMap, Instruction, Located};
 use crate::Refusal;
+
+const MAX_PATHS: usize = 1 << 14;
 
 /// The monitors held at the start of each block.
 pub(super) fn depths(instructions: &[Located], map: &BlockMap) -> Result<Vec<usize>, Refusal> {
@@ -31,12 +35,60 @@ pub(super) fn depths(instructions: &[Located], map: &BlockMap) -> Result<Vec<usi
                 _ => {}
             }
         }
-        let last = &instructions[block.instructions.end - 1].instruction;
-        work.extend(last.targets().map(|target| (map.successor(index, target), depth)));
-        if let Instruction::SubroutineReturn(_) = last {
-            work.extend(block.successors.iter().map(|&resumed| (resumed, depth)));
-        }
-        work.extend(last.falls_through().then_some((index + 1, depth)));
+        work.extend(ways_on(instructions, map, index).map(|next| (next, depth)));
     }
     Ok(depths.into_iter().map(Option::unwrap_or_default).collect())
+}
+
+/// The interpreter also goes on after a `monitorexit` of the wrong object. It might then get to an OSR entry with
+/// other monitors than the code takes over.
+pub(super) fn check_entry(instructions: &[Located], map: &BlockMap, entry: usize, depth: usize) -> Result<(), Refusal> {
+    // For each monitor, the local that is known to hold its object.
+    let mut work: Vec<(usize, Vec<Option<u16>>)> = vec![(0, Vec::new())];
+    let mut seen = FxHashSet::default();
+    while let Some((index, mut homes)) = work.pop() {
+        if index == entry && homes.len() != depth || seen.len() > MAX_PATHS + map.blocks.len() {
+            return Err(Refusal::new("unbalanced_monitors", "a monitorexit that fails may lead to the loop"));
+        }
+        if !seen.insert((index, homes.clone())) {
+            continue;
+        }
+        let block = &map.blocks[index];
+        let body = &instructions[block.instructions.clone()];
+        for (position, Located { instruction, .. }) in body.iter().enumerate() {
+            let home = home_of_top(&body[..position]);
+            let may_fail =
+                matches!(instruction, Instruction::MonitorExit) && (home.is_none() || homes.last() != Some(&home));
+            if may_fail || instruction.can_throw() {
+                work.extend(block.handlers.iter().map(|&handler| (handler, homes.clone())));
+            }
+            match *instruction {
+                Instruction::MonitorEnter => homes.push(home),
+                Instruction::MonitorExit => _ = homes.pop(),
+                Instruction::Store(_, local) => homes.iter_mut().for_each(|home| _ = home.take_if(|it| *it == local)),
+                _ => {}
+            }
+        }
+        work.extend(ways_on(instructions, map, index).map(|next| (next, homes.clone())));
+    }
+    Ok(())
+}
+
+/// The local that has the same value as the top of the stack, after these instructions.
+fn home_of_top(before: &[Located]) -> Option<u16> {
+    let mut latest = before.iter().rev().map(|located| &located.instruction);
+    match (latest.next()?, latest.next()) {
+        (&Instruction::Load(_, local), _) => Some(local),
+        (&Instruction::Store(_, local), Some(Instruction::Duplicate { slots: 1, under: 0 })) => Some(local),
+        _ => None,
+    }
+}
+
+/// The successors of a block that has not thrown.
+fn ways_on<'a>(instructions: &'a [Located], map: &'a BlockMap, index: usize) -> impl Iterator<Item = usize> + 'a {
+    let block = &map.blocks[index];
+    let last = &instructions[block.instructions.end - 1].instruction;
+    let resumed = block.successors.iter().copied().filter(move |_| matches!(last, Instruction::SubroutineReturn(_)));
+    let targets = last.targets().map(move |target| map.successor(index, target));
+    targets.chain(resumed).chain(last.falls_through().then_some(index + 1))
 }

@@ -1,6 +1,6 @@
 //! The one table of what each operation depends on and does. Passes ask here, and keep no lists of their own.
 
-use super::{Alias, Effect, Graph, Op, Stamp, Ty, Value};
+use super::{Alias, Binary, Effect, Graph, Op, Stamp, Ty, Value};
 
 /// An array that nothing uses may go only if it is so short that no limit of the VM could refuse it.
 const SURELY_FITTING_LENGTH: Stamp = Stamp::range(0, 256);
@@ -95,6 +95,14 @@ impl Op {
     /// Later reads may have been merged into that one, so this must not move to a place after it.
     pub fn outdates_result_of(self, other: Op) -> bool {
         matches!(other, Op::Load(access) if self.outdates(access.alias))
+    }
+
+    /// It might fault if a check was dropped for the sake of an integer's range that does not hold.
+    pub fn may_rest_on_range(self) -> bool {
+        match self {
+            Op::Load(access) => matches!(access.alias, Alias::Element(_) | Alias::Unknown),
+            op => matches!(op, Op::Binary(Binary::Div | Binary::Rem)),
+        }
     }
 
     pub fn is_safepoint(self) -> bool {

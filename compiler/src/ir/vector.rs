@@ -65,10 +65,10 @@ impl Lanewise {
 
 impl VectorLoop {
     /// Two of them are the reduction's.
-    pub const MAX_REGISTERS: u8 = 11;
+    pub const MAX_REGISTERS: usize = 11;
 
     /// For each step the number of its register, and then how many there are. A result never shares one with an operand.
-    pub fn registers(&self) -> (Vec<u8>, u8) {
+    pub fn registers(&self) -> (Vec<usize>, usize) {
         let mut last_use: Vec<usize> = (0..self.steps.len()).collect();
         for (index, step) in self.steps.iter().enumerate() {
             step.operands().for_each(|operand| last_use[operand] = index);
@@ -82,8 +82,8 @@ impl VectorLoop {
                 busy_until.resize(busy_until.len().max(free + 1), 0);
                 busy_until[free] = until;
             }
-            free as u8
+            free
         };
-        (self.steps.iter().enumerate().map(assign).collect(), busy_until.len() as u8)
+        (self.steps.iter().enumerate().map(assign).collect(), busy_until.len())
     }
 }

@@ -3,7 +3,8 @@
 //! the elements that a copy fills.
 //!
 //! Nothing can look before a node that has a state or takes the object. An allocation moves down only past nodes that
-//! write nothing, so its state stays good, and past no read that it would outdate.
+//! write nothing, so its state stays good, and past no read that it would outdate. Its success bounds its length, so it
+//! passes nothing whose safety may rest on a range either.
 
 use crate::facts::{Kind, VmDescription};
 use crate::ir::*;
@@ -76,6 +77,7 @@ fn allocate_just_before_copy(graph: &mut Graph, vm: &VmDescription, block: Block
         node.op.writes().is_none()
             && !node.op.is_safepoint()
             && node.ty != Ty::Raw
+            && !node.op.may_rest_on_range()
             && !graph[array].op.outdates_result_of(node.op)
             && !node.args.contains(&array)
             && node.state.is_none_or(|state| !graph.state_values(state).contains(&array))

@@ -1,5 +1,6 @@
 //! All that the parser reads of one method.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use crate::bytecode::{Analysis, Instruction, Symbol};
@@ -82,6 +83,19 @@ impl Method {
         complete
     }
 
+    /// Asks for what these instructions cannot be parsed without.
+    pub fn ask_for_operands(&self, oracle: &Oracle, instructions: Range<usize>) {
+        let symbols = self.analysis.instructions[instructions].iter().filter_map(|it| it.instruction.symbol());
+        for link in symbols.filter_map(|symbol| oracle.link(self.key(symbol), Urgency::Required)) {
+            match link {
+                Link::Class(class) => _ = oracle.class(class, Urgency::Required),
+                Link::Call(call) => _ = oracle.method(call.method, Urgency::Required),
+                Link::Field(field) => ask_for_field(oracle, &field),
+                _ => {}
+            }
+        }
+    }
+
     pub fn key(&self, symbol: Symbol) -> LinkKey {
         LinkKey { pool: self.body.pool, opcode: symbol.opcode, operand: symbol.operand }
     }
@@ -97,5 +111,17 @@ impl Method {
     /// Where a block that falls through goes on.
     pub fn bci_after(&self, block: usize) -> u32 {
         self.analysis.instructions[self.analysis.blocks.blocks[block].instructions.end].bci
+    }
+}
+
+fn ask_for_field(oracle: &Oracle, field: &Field) {
+    oracle.class(field.holder, Urgency::Required);
+    if field.flags.is_static() {
+        oracle.mirror(field.holder, Urgency::Required);
+        let is_initialized = oracle.initialized(field.holder, Urgency::Required) == Some(true);
+        if is_initialized && (field.stable || field.flags.is_final()) {
+            let base = ValueBase::Static(field.holder);
+            oracle.value(ValueKey { base, offset: field.offset, kind: field.kind }, Urgency::Required);
+        }
     }
 }

@@ -151,9 +151,19 @@ impl Parser<'_> {
         self.build.abandon();
     }
 
+    /// A miss hides the rest of its block, where each further one would cost a callback of its own. Once those have
+    /// been many, this asks for all that the method may need.
+    fn ask_ahead(&self) {
+        let method = &self.scope.method;
+        let rest_of_block = self.scope.instruction..method.analysis.blocks.blocks[self.scope.block].instructions.end;
+        let all = 0..method.analysis.instructions.len();
+        method.ask_for_operands(self.oracle, if self.options.do_without_optional_facts { all } else { rest_of_block });
+    }
+
     /// Ends the path if the fact is missing.
     fn require<T>(&mut self, fact: Option<T>) -> Option<T> {
         if fact.is_none() {
+            self.ask_ahead();
             self.build.abandon();
         }
         fact

@@ -45,8 +45,12 @@ impl Parser<'_> {
     }
 
     pub fn allocate(&mut self, class: &ClassInfo) -> Value {
-        if class.flags.is_abstract() || class.flags.is_interface() {
+        if class.flags.is_abstract() || class.flags.is_interface() || class.is("java/lang/Class") {
             self.trap(Trap::every_time(Reason::Unresolved));
+        }
+        // With -XX:-RegisterFinalizersAtInit the allocation itself runs Java code, and may not be repeated.
+        if class.has_finalizer && class.slow_allocation {
+            self.trap(Trap::every_time(Reason::Constraint));
         }
         self.ensure_initialized(class.id);
         let args = [self.build.class(class.id), self.build.int(class.instance_size as i32)];

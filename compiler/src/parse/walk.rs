@@ -17,6 +17,7 @@ pub struct OpenLoop {
     end: usize,
     /// The locals that have a phi. Each value on the stack has one too, after those.
     locals: Vec<usize>,
+    stack: Vec<Option<Ty>>,
     locks: Vec<Value>,
 }
 
@@ -159,7 +160,8 @@ impl Parser<'_> {
             locals.extend(slot.map(|_| local));
         }
         frame.stack.iter_mut().flatten().for_each(|value| *value = self.build.open_phi(&[*value]));
-        self.scope.loops.push(OpenLoop { block, header, end: body.end, locals, locks: frame.locks.clone() });
+        let stack = self.types_on(&frame.stack);
+        self.scope.loops.push(OpenLoop { block, header, end: body.end, locals, stack, locks: frame.locks.clone() });
         self.scope.frame = frame;
     }
 
@@ -178,10 +180,16 @@ impl Parser<'_> {
         }
     }
 
+    fn types_on(&self, stack: &[Option<Value>]) -> Vec<Option<Ty>> {
+        stack.iter().map(|slot| slot.map(|value| self.build.ty(value))).collect()
+    }
+
     fn jump_back(&mut self, open: usize) {
-        if !self.build.flow.polled {
+        // A stack map may let a slot that nothing reads change its type.
+        let fits_phis = self.types_on(&self.scope.frame.stack) == self.scope.loops[open].stack;
+        if !self.build.flow.polled || !fits_phis {
             let state = self.state_at(self.scope.method.first_instruction(self.scope.loops[open].block));
-            if self.build.graph[state].repeats_throw {
+            if self.build.graph[state].repeats_throw || !fits_phis {
                 return self.build.trap(Trap::every_time(Reason::Constraint), state);
             }
             self.build.append(Op::Poll, Ty::Void, &[], Some(state));

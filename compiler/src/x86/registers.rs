@@ -43,8 +43,8 @@ pub fn few(allocatable: Registers) -> Registers {
 }
 
 /// A vector loop takes its registers from the top.
-pub fn loop_register(number: u8) -> Register {
-    Register(VECTOR_SCRATCH.0 - 1 - number)
+pub fn loop_register(number: usize) -> Register {
+    Register(VECTOR_SCRATCH.0 - 1 - u8::try_from(number).expect("the loop was found to fit"))
 }
 
 pub fn result_register(ty: Ty) -> Register {

@@ -160,6 +160,7 @@ fn request(message: pb::Request, recording: bool) -> Result<(Request, Facts)> {
         failed_speculations: message.failed_speculations,
         keep_locals: message.keep_locals,
         forces_inlining: message.forces_inlining,
+        keep_boxes: message.keep_boxes,
         exceptions_watched: message.exceptions_watched,
     };
     Ok((request, facts(message.facts, recording)?))

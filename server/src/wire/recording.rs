@@ -64,6 +64,7 @@ pub fn encode_recording<'a>(vm: &Encoded, request: &Request, facts: impl Iterato
         failed_speculations: request.failed_speculations.clone(),
         keep_locals: request.keep_locals,
         forces_inlining: request.forces_inlining,
+        keep_boxes: request.keep_boxes,
         exceptions_watched: request.exceptions_watched,
         facts: Vec::new(),
     };

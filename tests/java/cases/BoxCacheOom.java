@@ -1,5 +1,5 @@
 // jdk 17 -Xbatch -Xmx16m -XX:+UseSerialGC -Xshare:off -XX:-UseTLAB -XX:CompileCommand=quiet -XX:CompileCommand=dontinline,BoxCacheOom::other
-// postpones BoxCacheOom.work
+// compiles BoxCacheOom.work
 // Installing code with a virtual box has HotSpot initialise all box caches. If the heap is full just then, Short.valueOf and its like throw NoClassDefFoundError for ever.
 public class BoxCacheOom {
     static Object[] ballast;

@@ -1,5 +1,5 @@
 // jdk 17-21 -Xbatch -Xmx16m -Xms16m -XX:+UseSerialGC -XX:-UseTLAB -XX:+ExitOnOutOfMemoryError -XX:CompileCommand=quiet -XX:CompileCommand=dontinline,ProbeExits::other
-// postpones ProbeExits.work
+// compiles ProbeExits.work
 // The program never runs out of memory, but the shim's 128 KiB probe for the box caches does, and -XX:+ExitOnOutOfMemoryError ends the JVM.
 public class ProbeExits {
     static Object[] ballast;

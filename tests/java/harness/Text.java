@@ -39,7 +39,8 @@ public final class Text {
     private static String ofThrowable(Throwable thrown) {
         StringBuilder text = new StringBuilder(escaped(thrown.toString()));
         for (StackTraceElement frame : thrown.getStackTrace()) {
-            if (frame.getClassName().startsWith("programs.")) {
+            // The VM has frames only for the first few of those.
+            if (!(thrown instanceof OutOfMemoryError) && frame.getClassName().startsWith("programs.")) {
                 text.append(" < ").append(frame.getMethodName()).append(':').append(frame.getLineNumber());
             }
         }

@@ -190,13 +190,12 @@ impl<'s> Task<'s> {
             return Ok(Installation::TooLarge);
         }
         self.patch_permanent_classes(code, referents);
-        let install = || Ok(Blob { vm: self.scope.vm, code, referents, role: Role::Method(self) }.install()?.0);
-        let has_box = code
-            .sites
-            .iter()
-            .filter_map(|site| debug_info(site.site.as_ref()?))
-            .any(|info| info.virtual_objects.iter().any(|object| object.is_box));
-        if has_box { self.scope.with_room_for_box_caches(install) } else { install() }
+        let mut infos = code.sites.iter().filter_map(|site| debug_info(site.site.as_ref()?));
+        let has_box = infos.any(|info| info.virtual_objects.iter().any(|object| object.is_box));
+        if has_box && !self.scope.may_replace_boxes()? {
+            return Ok(Installation::Stale("the caches of boxes are not ready".into()));
+        }
+        Ok(Blob { vm: self.scope.vm, code, referents, role: Role::Method(self) }.install()?.0)
     }
 
     /// A class never moves, so HotSpot needs to hear only of those that it may unload. Each site costs it time.

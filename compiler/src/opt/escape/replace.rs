@@ -4,6 +4,8 @@
 //! Nothing else refers to such an object, so only the accesses seen here touch it, and no other thread can contend for
 //! its lock.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashMap;
 
 use super::rewritten::Rewritten;
@@ -127,7 +129,8 @@ impl Replacer<'_> {
             let held =
                 |&kept: &Value| self.index.get(&kept).map_or(Args::from_slice(&[kept]), |&object| self.fields(object));
             let is_mortal = |&kept: &Value| self.graph[kept].ty == Ty::Ref && !self.graph.is_constant(kept);
-            self.graph[value].args = node.args.iter().flat_map(held).filter(is_mortal).collect();
+            let kept: BTreeSet<Value> = node.args.iter().flat_map(held).filter(is_mortal).collect();
+            self.graph[value].args = kept.into_iter().collect();
             return !self.graph[value].args.is_empty();
         }
         let Some(&object) = node.args.first().and_then(|first| self.index.get(first)) else {

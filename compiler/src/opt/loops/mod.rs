@@ -15,6 +15,7 @@ use crate::ir::*;
 /// In nodes.
 const MAX_PEELED_SIZE: usize = 80;
 const MAX_UNSWITCHED_SIZE: usize = 120;
+const MAX_VECTORIZED_SIZE: usize = 1000;
 const MAX_UNROLLED_SIZE: usize = 72;
 /// In a larger loop a poll is not worth a thought.
 const MAX_UNPOLLED_SIZE: usize = 100;
@@ -124,6 +125,7 @@ impl Optimizer<'_> {
             let counted = Counted::of(it)?;
             if self.options.enables("vectorize")
                 && it.turns >= MIN_TURNS_TO_COPY
+                && it.size <= MAX_VECTORIZED_SIZE
                 && let Some(vectorized) = Vectorized::of(it, &counted, self.oracle.vm)
             {
                 return Some(Plan::Vectorize(counted, vectorized));

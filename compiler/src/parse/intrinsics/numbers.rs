@@ -76,6 +76,9 @@ impl Parser<'_> {
         method: &MethodInfo,
         args: &[Value],
     ) -> Option<Expansion> {
+        if self.request.keep_boxes {
+            return None;
+        }
         let fields = self.oracle.fields(holder.id, Urgency::Wanted)?;
         let [field] = &fields[..] else { return None };
         let (method, earlier) = (self.oracle.method(method.id, Urgency::Incidental)?, site.results.len());

@@ -4,8 +4,8 @@ use super::*;
 use crate::facts::Kind;
 
 /// The sum so far, and the factor by which it grows at each turn.
-const SUMS: u8 = 0;
-const GROWTH: u8 = 1;
+const SUMS: usize = 0;
+const GROWTH: usize = 1;
 
 fn integer_instruction(map: u8, opcode: u8) -> Vector {
     Vector(0x66, map, opcode)
