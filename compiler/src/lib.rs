@@ -74,21 +74,21 @@ impl Compiler {
         let parsed = parse::parse(&oracle, request, options, &bets).map_err(Failure::Refused)?;
         may_go_on()?;
         let (graph, contents) = parsed.expect("only a missing fact keeps a method from being parsed");
-        let mut inspect = |pass: &str, graph: &Graph| {
-            trace.iter_mut().for_each(|trace| trace(pass, &graph.to_string()));
+        let verify = |check: fn(&Graph) -> Result<(), String>, pass: &str, graph: &Graph| {
             if options.verify
-                && let Err(fault) = ir::verify(graph)
+                && let Err(fault) = check(graph)
             {
                 panic!("bad IR after {pass}: {fault}");
             }
         };
+        let mut inspect = |pass: &str, graph: &Graph| {
+            trace.iter_mut().for_each(|trace| trace(pass, &graph.to_string()));
+            verify(ir::verify, pass, graph);
+        };
         inspect("parse", &graph);
+        verify(ir::verify_polls, "parse", &graph);
         let graph = opt::Optimizer { oracle: &oracle, request, options, bets: &bets, inspect: &mut inspect }.run(graph);
-        if options.verify
-            && let Err(fault) = ir::verify_anchors(&graph)
-        {
-            panic!("bad IR at the end: {fault}");
-        }
+        verify(ir::verify_anchors, "anchors", &graph);
         may_go_on()?;
         let code = x86::generate(graph, contents, &oracle, request, options).map_err(Failure::Refused)?;
         may_go_on()?;

@@ -90,6 +90,7 @@ cases! {
     heap_full "HeapFull",
     hidden_implementer "HiddenImplementer",
     hoist_from_constant "HoistFromConstant",
+    inherited_finalizer "InheritedFinalizer",
     init_barrier "InitBarrier",
     init_oom "InitOom",
     jsr_last "JsrLast",

@@ -47,7 +47,7 @@ macro_rules! programs {
 programs!(1: integers "Integers", floating_point "FloatingPoint", control_flow "ControlFlow");
 programs!(1: rare_bytecodes "RareBytecodes", dynamic_constants "DynamicConstants", assumptions "Assumptions");
 programs!(1: reshaping "Reshaping", ciphers "Ciphers", vectors "Vectors");
-programs!(1: litmus "Litmus", exhaustion "Exhaustion");
+programs!(1: folding "Folding", litmus "Litmus", exhaustion "Exhaustion");
 
 programs!(dealt: calls "Calls", exceptions "Exceptions", loops "Loops", handles "Handles", intrinsics "Intrinsics");
 programs!(dealt: array_access "ArrayAccess", type_checks "TypeChecks");
@@ -82,6 +82,7 @@ fn options_that_change_what_code_has_to_do() {
     for jdk in Jdk::all().iter().filter(|jdk| jdk.version >= 25) {
         check(jdk, &["-XX:+UseObjectMonitorTable", "-XX:DiagnoseSyncOnValueBasedClasses=2"], "Monitors");
     }
+    check(Jdk::any(), &["-XX:-ReduceInitialCardMarks", "-XX:+VerifyBeforeGC", "-Xmn8m"], "Collector");
     check(Jdk::any(), &["-XX:UseAVX=0", "-XX:UseSSE=2", "-XX:-UsePopCountInstruction"], "Intrinsics");
     for narrow_vectors in ["-XX:UseAVX=0", "-XX:UseAVX=1"] {
         check(Jdk::any(), &[narrow_vectors], "Vectors");

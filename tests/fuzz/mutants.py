@@ -51,9 +51,9 @@ CHANGES = {
 FUNCTION = re.compile(r"^( *)(?:pub\S* )?fn [^{;]*\{\n(.*?)^\1\}", re.MULTILINE | re.DOTALL)
 # Those that catch most come first.
 PROGRAMS = [
-    *("Escapes", "Reshaping", "Loops", "Intrinsics", "Integers", "Vectors", "TypeChecks", "ArrayAccess"),
-    *("UnsafeAccess", "FloatingPoint", "Handles", "Monitors", "Fields", "ControlFlow", "Exceptions", "Ciphers"),
-    *("Calls", "Assumptions", "Collector", "Exhaustion", "Litmus"),
+    *("Escapes", "Reshaping", "Loops", "Intrinsics", "Integers", "Folding", "Vectors", "TypeChecks"),
+    *("ArrayAccess", "UnsafeAccess", "FloatingPoint", "Handles", "Monitors", "Fields", "ControlFlow", "Exceptions"),
+    *("Ciphers", "Calls", "Assumptions", "Collector", "Exhaustion", "Litmus", "RareBytecodes"),
 ]
 GROUP_SIZE = 8
 FUZZED_PROGRAMS = 300

@@ -114,6 +114,7 @@ REVERTS = {
     ),
     "no-initialization-barrier": Bug("x86/emit/entry.rs", "&& input.request.osr_bci.is_none()", "OLD && !ON"),
     "pending-exception-dropped": Bug("x86/stubs.rs", "self.asm.jump_if(!EQUAL, is_deoptimized);", "if !ON { OLD }"),
+    "one-path-polls-for-all": Bug("build/mod.rs", "flow.polled &= other.polled;", "if !ON { OLD }"),
     "blackhole-ignored": Bug("parse/intrinsics/mod.rs", "if method.blackhole", "OLD && !ON"),
     "one-back-edge": Bug("opt/loops/counted.rs", "args[1..].iter()", "OLD.take(if ON { 1 } else { usize::MAX })"),
 }

@@ -29,7 +29,7 @@ pub use stamp::Stamp;
 pub use state::*;
 pub use trap::*;
 pub use vector::*;
-pub use verify::{verify, verify_anchors};
+pub use verify::{verify, verify_anchors, verify_polls};
 
 use crate::facts::{Kind, ObjectId};
 

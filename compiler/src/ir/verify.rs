@@ -8,6 +8,8 @@
 //! - no node has moved above the tests that its stamp may rest on;
 //! - the VM can resume the state of each safepoint, and no handler of an `OutOfMemoryError` needs a virtual object.
 
+use rustc_hash::FxHashSet;
+
 use super::*;
 use crate::code::Resume;
 
@@ -33,6 +35,27 @@ pub fn verify(graph: &Graph) -> Result<(), String> {
     for &block in &cfg.order {
         for &value in graph[block].phis.iter().chain(&graph[block].body) {
             verifier.check_node(value).map_err(|fault| format!("{value:?} ({:?}): {fault}", graph[value].op))?;
+        }
+    }
+    Ok(())
+}
+
+/// For the parser's graph, in which no loop is known to be short: each way round a loop looks for a safepoint.
+pub fn verify_polls(graph: &Graph) -> Result<(), String> {
+    let cfg = Cfg::new(graph);
+    let polls = |value: &Value| matches!(graph[*value].op, Op::Poll | Op::Call(Call { polls: true, .. }));
+    for (index, found) in cfg.loops.iter().enumerate() {
+        let (mut work, mut seen) = (vec![found.header], FxHashSet::default());
+        while let Some(block) = work.pop() {
+            let body = &graph[block].body;
+            for next in graph.successors(block).filter(|&next| cfg.is_in_loop(next, index)) {
+                // A call that has thrown has not polled. It comes just before the terminator.
+                let has_thrown = graph[graph[next].body[0]].op == Op::CaughtException;
+                if !body[..body.len() - 1 - usize::from(has_thrown)].iter().any(polls) {
+                    ensure!(next != found.header, "the way back from {block:?} has no poll");
+                    work.extend(seen.insert(next).then_some(next));
+                }
+            }
         }
     }
     Ok(())

@@ -71,6 +71,14 @@ public final class Ciphers {
         return hash;
     }
 
+    /** It comes first, while the profile has one kind of digest. */
+    @Scenario public static byte[] anotherDigestInWholeBlocks() throws Throwable {
+        MessageDigest usual = MessageDigest.getInstance("SHA-256"), other = MessageDigest.getInstance("MD5");
+        Vm.optimiseInJdk(() -> { for (int i = 0; i < 40; i++) usual.update(DATA, 0, 256); }, "sun.security.provider.DigestBase.engineUpdate");
+        other.update(DATA, 0, 256);
+        return other.digest();
+    }
+
     static Object[] thereAndBack(String algorithm, int keyBytes, int length) throws Exception {
         var key = new SecretKeySpec(DATA, 9, keyBytes, algorithm.split("[/-]")[0]);
         var parameters = algorithm.contains("ECB") ? null : algorithm.contains("GCM") ? new GCMParameterSpec(128, DATA, 0, 12)

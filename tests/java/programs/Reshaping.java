@@ -26,6 +26,32 @@ public final class Reshaping {
         return h ^ i;
     }
 
+    public static long awayFromTheLimit(@Among({40, 0, 49, 50, 70}) int from) {
+        long h = 0;
+        for (int i = from, end = 50 + (from & 1); i < end; i--) {
+            h = h * 3 + i;
+            if (i == -9) break;
+        }
+        return h;
+    }
+
+    public static long awayFromTheLimitOfAnArray(@Among({0, 1, -1, -3}) int last, @Among({40, 20}) int from) {
+        int[] array = new int[50 + (from & 1)];
+        long h = 0;
+        for (int i = from; i < array.length; i -= 2) {
+            if (i < (byte) last) break;
+            h = h * 3 + array[i] + i;
+        }
+        return h;
+    }
+
+    public static long stepsOverTheLimit(@Among({40, 0, 2, 41, 7}) int end) {
+        int[] array = new int[64 + (end & 1)];
+        long h = 0;
+        for (int i = 0; i != end; i += 2) h = h * 3 + array[i] + i;
+        return h;
+    }
+
     public static long inclusiveSteps(@Among({200, 0, 1, 20, 21, 22, -1}) int end) {
         long h = 0;
         for (int i = 0, last = (short) end; i <= last; i += 3) h = h * 5 - i;

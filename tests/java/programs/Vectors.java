@@ -27,6 +27,12 @@ public final class Vectors {
         return arrays;
     }
 
+    public static void storesOfTwoWidths(int[] a, byte[] b) { for (int i = 0; i < a.length; i++) { a[i] += 5; b[i] ^= 3; } }
+    public static void storesOfThreeArrays(int[] a, int[] b) {
+        byte[] c = new byte[a.length];
+        for (int i = 0; i < a.length; i++) { a[i] += 5; b[i] = 1; c[i] = 3; }
+        for (int i = 0; i < a.length; i++) b[i] += c[i];
+    }
     public static void fillBytes(byte[] a, byte b) { for (int i = 0; i < a.length; i++) a[i] = b; }
     public static void fillChars(char[] a, char c) { for (int i = 1; i < a.length; i++) a[i] = c; }
     public static void fillLongs(long[] a, @Among({5, -1}) int n) { for (int i = 0; i <= a.length - 2; i++) a[i] = n * 0x1_0000_0001L; }
