@@ -154,7 +154,7 @@ impl Ids {
         let (address, user) = (method.pool().address(), self.name_method(method));
         let holder = |method: u32| self.methods.entries[&method].holder;
         let known = self.pool_at.get(&address).filter(|id| holder(self.pools.entries[id].user) == holder(user));
-        let entry = || PoolEntry { address, user, is_user_fixed: method.name().bytes() == b"commit" };
+        let entry = || PoolEntry { address, user, is_user_fixed: commits_event(method) };
         let id = known.copied().unwrap_or_else(|| self.pools.add(entry()));
         self.pool_at.insert(address, id);
         if !self.pools.entries[&id].is_user_fixed {
@@ -272,4 +272,9 @@ fn remove_if<T: PartialEq>(ids: &mut FxHashMap<usize, T>, address: usize, id: T)
     if ids.get(&address) == Some(&id) {
         ids.remove(&address);
     }
+}
+
+/// The JDK's own events may have a static `commit`, with their fields as parameters.
+fn commits_event(method: Method) -> bool {
+    method.name().bytes() == b"commit" && (method.descriptor().bytes() == b"()V" || method.holder().is_boot())
 }

@@ -100,7 +100,7 @@ REVERTS = {
         " Some(Expansion::Value(self.build.holds(Test::Equal.of(it, other)))) } OLD",
     ),
     "clone-without-finalizer": Bug("parse/intrinsics/copies.rs", "self.guard(!has_finalizer, trap);", "if !ON { OLD }"),
-    "object-constructor-empty": Bug("parse/intrinsics/objects.rs", "constructor.code_size != 1", "OLD && !ON"),
+    "object-constructor-empty": Bug("parse/intrinsics/objects.rs", "!self.is_still_empty(constructor)", "OLD && !ON"),
     "half-floats-as-bytecode": Bug(
         "parse/intrinsics/mod.rs", "let is_essential =", 'if ON && method.name.contains("loat16") { return false; } OLD'
     ),

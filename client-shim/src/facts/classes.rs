@@ -23,15 +23,16 @@ pub(super) fn supertypes(ids: &mut Ids, class: Klass) -> Vec<u32> {
     supertypes
 }
 
-impl Teller<'_, '_> {
+impl<'s> Teller<'_, 's> {
     pub(super) fn class_info(&mut self, id: u32) -> Result<Answer> {
         let class = self.ids.class(self.scope, id)?;
-        // From the top, so that each finds its superclass told. A hierarchy may be deeper than this thread's stack.
-        let ancestors = class.ancestry().skip(1).take_while(|&above| {
+        // From the top, so that each finds its superclass or element told. This thread's stack may be too small for them.
+        let above = |class: &Klass<'s>| class.element_class().or(class.superclass());
+        let chain = std::iter::successors(above(&class), above).take_while(|&above| {
             self.ids.class_at(above.address()).is_none_or(|id| self.recall(Query::Class(id)).is_none())
         });
-        for ancestor in Vec::from_iter(ancestors).into_iter().rev() {
-            self.mention_class(ancestor)?;
+        for link in Vec::from_iter(chain).into_iter().rev() {
+            self.mention_class(link)?;
         }
         let info = ClassInfo {
             id,

@@ -67,9 +67,8 @@ pub(super) struct Natives {
     /// If it is there, `field_in_pool` consults the dictionary only while this is switched on.
     pub can_call_java: Option<Native>,
     pub constant_in_pool: Native,
-    pub array_type: Native,
     pub read_field: Native,
-    /// Kinds are passed as `JavaKind` objects, and `array_type` takes no kind.
+    /// Kinds are passed as `JavaKind` objects.
     pub kinds_are_objects: bool,
     pub mirrored_type: Native,
     pub array_length: Native,
@@ -213,7 +212,6 @@ fn natives(config: &Config) -> Found<Natives> {
         can_call_java: find("updateCompilerThreadCanCallJava", "Z").ok(),
         constant_in_pool: find("lookupConstantInPool", "MIZ")
             .or_else(|_| find("resolvePossiblyCachedConstantInPool", "MI"))?,
-        array_type: find("getArrayType", if is_17 { "M" } else { "CM" })?,
         read_field: find("readFieldValue", if is_17 { "LMJL" } else { "LMJC" })?,
         kinds_are_objects: is_17,
         mirrored_type: find("asJavaType", "L")?,
@@ -405,6 +403,7 @@ pub(super) fn add_capabilities(config: &Config, vm: &mut VmDescription) -> Found
         conventions.post_call_nops = conventions.continuations;
         conventions.return_poll_by_watermark = true;
         conventions.trusts_reflection = true;
+        conventions.relocks_in_order = true;
         let poll_handler = config.data("SharedRuntime_polling_page_return_handler")?;
         vm.routines.insert("polling_page_return_handler".into(), poll_handler as u64);
         let barrier = config.data("nmethod_entry_barrier")?;

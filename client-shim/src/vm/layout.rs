@@ -31,6 +31,8 @@ offsets! {
         loader_data: "Klass::_class_loader_data",
         loader: "ClassLoaderData::_class_loader",
         is_for_one_class: "ClassLoaderData::_has_class_mirror_holder",
+        array_class: "InstanceKlass::_array_klasses",
+        higher_dimension: "ArrayKlass::_higher_dimension",
         element: "ObjArrayKlass::_element_klass",
         innermost_element: "ObjArrayKlass::_bottom_klass",
         init_state: "InstanceKlass::_init_state",

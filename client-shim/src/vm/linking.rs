@@ -40,6 +40,16 @@ impl<'s> Pool<'s> {
         named: Option<Klass<'s>>,
         caller: Method<'s>,
     ) -> Result<Option<Method<'s>>, Thrown> {
+        // Asked for a polymorphic method that is not linked, the VM would construct a `NoSuchMethodError`.
+        let is_polymorphic = |named: Klass| {
+            named.is_named("java/lang/invoke/VarHandle")
+                || named.is_named("java/lang/invoke/MethodHandle")
+                    && matches!(member.name.bytes(), b"invoke" | b"invokeExact")
+        };
+        let knows_links = self.scope.vm.jdk.operands.methods.linked_bytecodes.is_some();
+        if knows_links && !member.is_resolved && member.opcode == INVOKEVIRTUAL && named.is_some_and(is_polymorphic) {
+            return Ok(None);
+        }
         // Neither kind of call can be to another class's private method, and the VM may never mark them as resolved.
         let is_own =
             |named: &Klass| *named == self.holder() || member.opcode == INVOKESPECIAL && self.holder().is_interface();
@@ -100,12 +110,15 @@ impl<'s> Pool<'s> {
 }
 
 impl Klass<'_> {
-    /// Makes it if need be.
+    /// Makes it if need be, through JNI for the same reason as `intern`.
     pub fn array_class(self) -> Result<Option<Self>, Thrown> {
-        let natives = &self.scope.vm.jdk.natives;
-        let arguments = [Argument::Number(0), self.argument()];
-        let wrapper = natives.array_type.object(&arguments[usize::from(natives.kinds_are_objects)..])?;
-        Ok(self.scope.returned_class(wrapper))
+        let offsets = &self.scope.vm.layout.class;
+        let link = if self.is_array() { offsets.higher_dimension } else { offsets.array_class };
+        if self.ptr.try_follow(link).is_none() {
+            self.scope.jni(Jni::NewObjectArray, 0, self.mirror().local);
+            take_exception().map_or(Ok(()), Err)?;
+        }
+        Ok(self.ptr.try_follow(link).map(|ptr| self.scope.class(ptr)))
     }
 
     /// The class that this one's loader has already given for a field descriptor, or an array of such.
@@ -113,7 +126,15 @@ impl Klass<'_> {
         if crate::descriptor::kind(descriptor) != jitserver_proto::v1::Kind::Object {
             return Ok(None);
         }
-        let name = Argument::Object(Ref::string(descriptor));
-        Ok(self.scope.returned_class(self.scope.vm.jdk.natives.type_by_name.object(&[name, self.argument()])?))
+        // The classes of plain arrays of primitives always exist.
+        let brackets = descriptor.iter().take_while(|&&byte| byte == b'[').count();
+        let dimensions = brackets - usize::from(descriptor[brackets] != b'L');
+        let name = Argument::Object(Ref::string(&descriptor[dimensions..]));
+        let mut class =
+            self.scope.returned_class(self.scope.vm.jdk.natives.type_by_name.object(&[name, self.argument()])?);
+        for _ in 0..dimensions {
+            class = class.map(Self::array_class).transpose()?.flatten();
+        }
+        Ok(class)
     }
 }

@@ -24,6 +24,7 @@ pub(super) enum Jni {
     IsSameObject = 24,
     NewLocalRef = 25,
     NewStringUtf = 167,
+    NewObjectArray = 172,
     GetObjectArrayElement = 173,
     GetJavaVm = 219,
     NewWeakGlobalRef = 226,

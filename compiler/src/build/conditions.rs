@@ -158,6 +158,9 @@ impl Builder<'_> {
 
     /// Whether all objects of the stamp are instances of the class, or none.
     fn fits(&self, stamp: Stamp, class: &ClassInfo, exact: bool) -> Option<bool> {
+        if exact && (class.flags.is_abstract() || class.flags.is_interface()) && !class.is_array() {
+            return Some(false);
+        }
         if !exact && class.superclass.is_none() && !class.flags.is_interface() && !class.is_array() {
             return Some(true);
         }

@@ -32,10 +32,10 @@ pub struct Analysis {
 
 impl Analysis {
     /// The kinds of the arguments are needed only if the method keeps its dead locals.
-    pub fn new(bytecode: &Bytecode, entry_bci: u32, arguments: Option<&[Kind]>) -> Result<Self, Refusal> {
+    pub fn new(bytecode: &Bytecode, osr_bci: Option<u32>, arguments: Option<&[Kind]>) -> Result<Self, Refusal> {
         let mut instructions = decode(&bytecode.code)?;
         let mut blocks = BlockMap::new(&instructions, &bytecode.handlers)?;
-        let entry = blocks.starting_at(entry_bci)?;
+        let entry = blocks.starting_at(osr_bci.unwrap_or(0))?;
         if instructions.iter().any(|located| located.instruction.is_jsr_or_ret())
             && !blocks.expand_subroutines(&mut instructions)?[entry]
         {
@@ -43,8 +43,8 @@ impl Analysis {
         }
         let liveness = Liveness::new(&instructions, &blocks, bytecode)?;
         let entry_locks = monitors::depths(&instructions, &blocks)?[entry];
-        if entry_bci != 0 {
-            monitors::check_entry(&instructions, &blocks, entry, entry_locks)?;
+        if osr_bci.is_some() {
+            monitors::check_entry(&instructions, &blocks, entry)?;
         }
         let local_types = arguments.map(|kinds| LocalTypes::new(&instructions, &blocks, bytecode, kinds));
         blocks.order_from(entry)?;

@@ -40,36 +40,37 @@ pub(super) fn depths(instructions: &[Located], map: &BlockMap) -> Result<Vec<usi
     Ok(depths.into_iter().map(Option::unwrap_or_default).collect())
 }
 
-/// The interpreter also goes on after a `monitorexit` of the wrong object. It might then get to an OSR entry with
-/// other monitors than the code takes over.
-pub(super) fn check_entry(instructions: &[Located], map: &BlockMap, entry: usize, depth: usize) -> Result<(), Refusal> {
-    // For each monitor, the local that is known to hold its object.
-    let mut work: Vec<(usize, Vec<Option<u16>>)> = vec![(0, Vec::new())];
+/// The interpreter also goes on after a `monitorexit` of another object than the innermost, whether that fails or not.
+/// It might then get to an OSR entry with other monitors than the code takes over.
+pub(super) fn check_entry(instructions: &[Located], map: &BlockMap, entry: usize) -> Result<(), Refusal> {
+    // For each monitor, the local that is known to hold its object. `None` once an exit was in doubt.
+    let mut work: Vec<(usize, Option<Vec<Option<u16>>>)> = vec![(0, Some(Vec::new()))];
     let mut seen = FxHashSet::default();
-    while let Some((index, mut homes)) = work.pop() {
-        if index == entry && homes.len() != depth || seen.len() > MAX_PATHS + map.blocks.len() {
-            return Err(Refusal::new("unbalanced_monitors", "a monitorexit that fails may lead to the loop"));
+    while let Some((index, mut held)) = work.pop() {
+        if index == entry && held.is_none() || seen.len() > MAX_PATHS + map.blocks.len() {
+            return Err(Refusal::new("unbalanced_monitors", "a monitorexit before the loop may be of any object"));
         }
-        if !seen.insert((index, homes.clone())) {
+        if !seen.insert((index, held.clone())) {
             continue;
         }
         let block = &map.blocks[index];
         let body = &instructions[block.instructions.clone()];
         for (position, Located { instruction, .. }) in body.iter().enumerate() {
-            let home = home_of_top(&body[..position]);
-            let may_fail =
-                matches!(instruction, Instruction::MonitorExit) && (home.is_none() || homes.last() != Some(&home));
-            if may_fail || instruction.can_throw() {
-                work.extend(block.handlers.iter().map(|&handler| (handler, homes.clone())));
+            let (home, is_exit) = (home_of_top(&body[..position]), matches!(instruction, Instruction::MonitorExit));
+            held.take_if(|homes| is_exit && (home.is_none() || homes.last() != Some(&home)));
+            if instruction.can_throw() || held.is_none() {
+                work.extend(block.handlers.iter().map(|&handler| (handler, held.clone())));
             }
-            match *instruction {
-                Instruction::MonitorEnter => homes.push(home),
-                Instruction::MonitorExit => _ = homes.pop(),
-                Instruction::Store(_, local) => homes.iter_mut().for_each(|home| _ = home.take_if(|it| *it == local)),
+            match (instruction, &mut held) {
+                (Instruction::MonitorEnter, Some(homes)) => homes.push(home),
+                (Instruction::MonitorExit, Some(homes)) => _ = homes.pop(),
+                (Instruction::Store(_, local), Some(homes)) => {
+                    homes.iter_mut().for_each(|home| _ = home.take_if(|it| it == local));
+                }
                 _ => {}
             }
         }
-        work.extend(ways_on(instructions, map, index).map(|next| (next, homes.clone())));
+        work.extend(ways_on(instructions, map, index).map(|next| (next, held.clone())));
     }
     Ok(())
 }

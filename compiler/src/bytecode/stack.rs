@@ -29,7 +29,9 @@ impl Analysis {
                     i64::from(located.instruction.stack_effect().unwrap_or_else(|| member_effect(located.bci)))
                 });
                 let end = depth + effects.sum::<i64>();
-                let depth_at = |next| if block.handlers.contains(next) { 1 } else { end };
+                // A successor may be a copy of the handler.
+                let is_handler = |next: usize| block.handlers.iter().any(|&it| blocks[it].bci == blocks[next].bci);
+                let depth_at = |next: &usize| if is_handler(*next) { 1 } else { end };
                 work.extend(block.successors.iter().map(|next| (*next, depth_at(next))));
             }
         }

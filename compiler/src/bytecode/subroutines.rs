@@ -31,13 +31,11 @@ fn home_of_address(start: &[Located]) -> Option<u16> {
 
 /// The place in the chain of the subroutine that a `ret` of this local leaves.
 fn depth_left(homes: &[Option<u16>], local: u16) -> Result<usize, Refusal> {
-    let may_be_there = |depth: &usize| homes[*depth].is_none_or(|home| home == local);
-    let mut candidates = (0..homes.len()).rev().filter(may_be_there);
-    let innermost = candidates.next().ok_or_else(|| malformed("ret outside a subroutine"))?;
-    if homes[innermost].is_none() && candidates.next().is_some() {
-        return Err(Refusal::new("tangled_subroutines", "a ret may leave one of several subroutines"));
+    match homes {
+        [_] => Ok(0),
+        _ if homes.contains(&None) => Err(Refusal::new("tangled_subroutines", "a ret may leave one of several")),
+        _ => homes.iter().rposition(|&home| home == Some(local)).ok_or_else(|| malformed("ret outside a subroutine")),
     }
-    Ok(innermost)
 }
 
 impl BlockMap {

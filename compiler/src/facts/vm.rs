@@ -221,6 +221,7 @@ pub struct Conventions {
     pub max_oop_map_offset: u32,
     pub safepoints_in_counted_loops: bool,
     pub trusts_reflection: bool,
+    pub relocks_in_order: bool,
 }
 
 /// The VM's numbers for the reasons and actions of traps.

@@ -232,13 +232,22 @@ impl Rebuilder<'_> {
         match (node.op, state) {
             (Op::Guard(predicate, trap), Some(state)) => self.build.guard(predicate.on(args), trap, state),
             (Op::Store(access, _), _) => self.build.store(access, &args[..access.operands()], args[access.operands()]),
-            (Op::Poll, _)
-                if self.build.flow.polled || self.turn.as_ref().is_some_and(|turn| turn.manner.drops_poll) => {}
+            (Op::Poll, _) if self.build.flow.polled || self.drops_poll_in(node.block) => {}
             (Op::Load(access), _) => return Some(self.build.load(access, args, node.stamp)),
             (op, _) if op.is_pure() => return Some(self.build.copy_pure(node, args, node.stamp)),
             (op, _) => return Some(self.build.append_with(op, node.ty, args, state, node.stamp)),
         }
         None
+    }
+
+    /// Only the poll that closes the loop. A way out may follow any other, and an outer loop count on that.
+    fn drops_poll_in(&self, block: Block) -> bool {
+        let Some(turn) = self.turn.as_ref().filter(|turn| turn.manner.drops_poll) else { return false };
+        let only_successor = |&from: &Block| match self.old[from].successors[..] {
+            [(next, _)] => Some(next),
+            _ => None,
+        };
+        std::iter::successors(only_successor(&block), only_successor).any(|next| next == turn.header)
     }
 
     fn copy_terminator(&mut self, block: Block, node: &Node, args: &[Value]) {

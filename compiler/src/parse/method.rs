@@ -25,7 +25,7 @@ impl Method {
         if info.code_size == 0 {
             return Err(Refusal::new("no_bytecode", "the method is native or abstract"));
         }
-        let method = Self::read(oracle, request, info, request.osr_bci.unwrap_or(0), Urgency::Required)?;
+        let method = Self::read(oracle, request, info, request.osr_bci, Urgency::Required)?;
         let Some(method) = method else { return Ok(None) };
         // The interpreter hands over its locals and monitors, and drops its stack.
         if request.osr_bci.is_some() && method.analysis.entry_stack_depth(&request.member_stack_effects)? != 0 {
@@ -36,7 +36,7 @@ impl Method {
     }
 
     pub fn callee(oracle: &Oracle, request: &Request, info: Arc<MethodInfo>) -> Option<Self> {
-        let method = Self::read(oracle, request, info, 0, Urgency::Wanted).ok()??;
+        let method = Self::read(oracle, request, info, None, Urgency::Wanted).ok()??;
         method.has_links(oracle, Urgency::Wanted).then_some(method)
     }
 
@@ -44,7 +44,7 @@ impl Method {
         oracle: &Oracle,
         request: &Request,
         info: Arc<MethodInfo>,
-        entry_bci: u32,
+        osr_bci: Option<u32>,
         urgency: Urgency,
     ) -> Result<Option<Self>, Refusal> {
         let facts =
@@ -53,7 +53,7 @@ impl Method {
         // As that constructor returns, the interpreter reads the receiver, to see whether it has a finaliser.
         let keeps_dead_locals = request.keep_locals || holder.is("java/lang/Object") && *info.name == *"<init>";
         let arguments = keeps_dead_locals.then(|| info.argument_kinds());
-        let analysis = Analysis::new(&body.bytecode, entry_bci, arguments.as_deref())?;
+        let analysis = Analysis::new(&body.bytecode, osr_bci, arguments.as_deref())?;
         let site = Site::of_method(&holder.name, &info.name, &info.descriptor);
         Ok(Some(Self { info, holder, body, profile, analysis, site, keeps_dead_locals }))
     }

@@ -164,7 +164,8 @@ impl ClassTable {
             is_leaf: !flags.is_interface() && it.subtypes.count == 0,
             concrete_subtype: it.concrete.only().filter(|_| flags.is_abstract() && !flags.is_interface()),
             implementer: it.roots.only().filter(|_| flags.is_interface()),
-            has_finalizable_subclass: has_finalizer || it.finalizable.count > 0,
+            // The VM can check that only for subclasses.
+            has_finalizable_subclass: flags.is_interface() || has_finalizer || it.finalizable.count > 0,
             most_secondary_supers: it.secondary_super_counts.keys().next_back().copied().unwrap_or(0),
         })
     }

@@ -186,7 +186,8 @@ impl Model {
             is_leaf: !it.is_interface() && self.below(class).next().is_none(),
             concrete_subtype: only(concrete().filter(|_| it.listing.access_flags == ABSTRACT).map(|it| it.listing.id)),
             implementer: only(roots.filter(|_| it.is_interface()).map(|it| it.listing.id)),
-            has_finalizable_subclass: self.below(class).chain([it]).any(|it| it.listing.has_finalizer),
+            has_finalizable_subclass: it.is_interface()
+                || self.below(class).chain([it]).any(|it| it.listing.has_finalizer),
             most_secondary_supers: concrete().map(|it| it.listing.secondary_super_count).max().unwrap_or(0),
         }
     }

@@ -59,7 +59,7 @@ pub fn description(vm: pb::VmDescription) -> Result<VmDescription> {
         conventions: copy!(Conventions from conventions with locking {
             stack_shadow_bytes preserve_frame_pointer post_call_nops continuations return_poll_by_watermark
             inline_cache_sentinel inline_cache_class max_oop_map_offset
-            safepoints_in_counted_loops trusts_reflection
+            safepoints_in_counted_loops trusts_reflection relocks_in_order
         }),
         deopt: copy!(DeoptCodes from deopt {
             reason_null_check reason_range_check reason_class_check reason_array_check reason_div0_check

@@ -74,7 +74,10 @@ impl Shape {
 
 /// Returns whether any object went. `identities` counts the virtual objects of the compilation.
 pub fn run(graph: &mut Graph, oracle: &Oracle, options: &Options, identities: &mut u32) -> bool {
-    let real: FxHashSet<Value> = graph.placed().flat_map(|value| graph.needed_by_handlers(&graph[value])).collect();
+    let mut real: FxHashSet<Value> = graph.placed().flat_map(|value| graph.needed_by_handlers(&graph[value])).collect();
+    if !oracle.vm.conventions.relocks_in_order {
+        real.extend(graph.placed().filter_map(|value| graph[value].state).flat_map(|state| locked_twice(graph, state)));
+    }
     let candidates = graph.placed().filter(|value| !real.contains(value));
     let shapes = candidates.filter_map(|value| Some((value, Shape::of(graph, oracle, value)?)));
     let mut shapes: Shapes = shapes.take(MAX_OBJECTS).collect();
@@ -110,6 +113,17 @@ pub fn run(graph: &mut Graph, oracle: &Oracle, options: &Options, identities: &m
         replace::replace_objects(graph, &cfg, &objects, identities);
     }
     !objects.is_empty()
+}
+
+/// The objects that more than one frame has locked. If the VM locked one for the callee first, its return would free it.
+fn locked_twice(graph: &Graph, state: StateId) -> Vec<Value> {
+    let (mut by_callees, mut twice) = (Vec::new(), Vec::new());
+    for frame in graph.frames(state) {
+        let owners = frame.slots.iter().rev().take(frame.locks.into()).flatten().copied();
+        twice.extend(owners.clone().filter(|owner| by_callees.contains(owner)));
+        by_callees.extend(owners);
+    }
+    twice
 }
 
 /// Makes a node of a block's body an allocation with these stores, which has no state since it is about to be replaced.

@@ -54,7 +54,9 @@ impl Parser<'_> {
         let expansion = match &*holder.name {
             class if !list::has(class, &method.name) => None,
             "java/lang/Object" | "java/lang/System" | "java/lang/Thread" => self.object_intrinsic(site, method, args),
-            "java/lang/ref/Reference" | "java/lang/ref/PhantomReference" => self.reference_intrinsic(method, args),
+            "java/lang/ref/Reference" | "java/lang/ref/PhantomReference" => {
+                self.reference_intrinsic(site, method, args)
+            }
             "java/lang/Class" => self.class_intrinsic(site, method, args),
             "jdk/internal/reflect/Reflection" if *method.name == *"getCallerClass" => self.caller_class(),
             "java/util/Arrays" if *method.name == *"equals" => self.string_intrinsic(site, &holder, method, args),

@@ -38,13 +38,17 @@ impl Parser<'_> {
         })
     }
 
+    /// An agent may have put something before the `return`, or may do so later.
+    fn is_still_empty(&mut self, method: &MethodInfo) -> bool {
+        if !self.contents.methods.contains(&method.id) {
+            self.contents.methods.push(method.id);
+        }
+        method.code_size == 1
+    }
+
     /// Only an object with a finaliser needs the real constructor, which registers it.
     fn construct_object(&mut self, site: &mut CallSite, constructor: &MethodInfo, object: Value) -> Expansion {
-        if !self.contents.methods.contains(&constructor.id) {
-            self.contents.methods.push(constructor.id);
-        }
-        // An agent has put something before its `return`.
-        if constructor.code_size != 1 {
+        if !self.is_still_empty(constructor) {
             self.call(site);
             return Expansion::Finished;
         }
@@ -106,7 +110,12 @@ impl Parser<'_> {
         Expansion::Value(self.build.load(Access::at(Kind::Object, Alias::Runtime, 0), &[handle], stamp))
     }
 
-    pub(super) fn reference_intrinsic(&mut self, method: &MethodInfo, args: &[Value]) -> Option<Expansion> {
+    pub(super) fn reference_intrinsic(
+        &mut self,
+        site: &mut CallSite,
+        method: &MethodInfo,
+        args: &[Value],
+    ) -> Option<Expansion> {
         match (&*method.name, args) {
             ("get0", [_]) => {
                 let referent = Access::at(Kind::Object, Alias::Referent, self.oracle.vm.objects.referent);
@@ -117,6 +126,11 @@ impl Parser<'_> {
                 Some(Expansion::Value(self.build.append_with(Op::RefersTo, Ty::Int, args, None, truth)))
             }
             ("reachabilityFence", &[object]) => {
+                if !self.is_still_empty(method) {
+                    // A call keeps its arguments alive until it is made.
+                    self.call(site);
+                    return Some(Expansion::Finished);
+                }
                 if !self.build.graph.is_constant(object) {
                     self.build.append(Op::KeepAlive, Ty::Void, args, None);
                 }
