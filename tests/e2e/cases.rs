@@ -1,7 +1,7 @@
 //! Runs each program of `tests/java/cases`: a whole application that once went wrong, and that prints `ok`.
 //!
 //! Its first line has the JDKs and the options, as in `// jdk 21 -Xbatch` or `// jdk 17-17`. Its second names the methods
-//! that must get the server's code, after `// compiles`, or that the shim must put off, after `// postpones`. Or it is
+//! that must get the server's code, after `// compiles`, or that must be asked for but get none, after `// postpones` or `// refuses`. Or it is
 //! `// no server`. A line that starts with `// setting` has one for the server.
 
 use std::fs;
@@ -16,7 +16,7 @@ fn run_case(name: &str, more_options: &[&str]) {
     let mut header = source.lines().map(|line| line.split_whitespace().skip(1).collect::<Vec<_>>());
     let (first, second) = (header.next().unwrap().split_off(1), header.next().unwrap());
     let (verb, methods) = second.split_first().unwrap();
-    let logged = if *verb == "postpones" { "no code for" } else { "installed" };
+    let logged = if *verb == "compiles" { "installed" } else { "no code for" };
     let settings = Vec::from_iter(source.lines().filter_map(|line| line.strip_prefix("// setting ")));
     let (oldest, newest) = first[0].split_once('-').unwrap_or((first[0], "99"));
     let versions = oldest.parse().unwrap()..=newest.parse().unwrap();
@@ -66,8 +66,10 @@ cases! {
     arena_closed_in_copy "ArenaClosedInCopy",
     arena_closed_in_sunk "ArenaClosedInSunk",
     arena_closed_in_throw "ArenaClosedInThrow",
+    array_initializes "ArrayInitializes",
     arrivals_leak "ArrivalsLeak",
     blackhole_kept "BlackholeKept",
+    boot_nest_host "BootNestHost",
     borrowed_poll "BorrowedPoll",
     box_cache_broken "BoxCacheBroken",
     box_cache_hook "BoxCacheHook",
@@ -75,12 +77,14 @@ cases! {
     clone_finalizer "CloneFinalizer",
     clone_tiny "CloneTiny",
     commit_overload "CommitOverload",
+    compress_rereads "CompressRereads",
     critical_no_poll "CriticalNoPoll",
     dead_class "DeadClass",
     debugger_write_lost "DebuggerWriteLost",
     deep_array_class "DeepArrayClass",
     deep_hierarchy "DeepHierarchy",
     disabled_intrinsic "DisabledIntrinsic",
+    equals_itself "EqualsItself",
     evicted_values "EvictedValues",
     fake_clock "FakeClock",
     far_element "FarElement",
@@ -88,6 +92,7 @@ cases! {
     fence_lost "FenceLost",
     fence_on_holder "FenceOnHolder",
     field_poisons "FieldPoisons",
+    filler_class "FillerClass",
     finalized_twice "FinalizedTwice",
     folded_offset "FoldedOffset",
     half_float_nan "HalfFloatNaN",
@@ -118,8 +123,10 @@ cases! {
     oom_multi_array "OomMultiArray",
     oom_unreported "OomUnreported",
     oom_virtual "OomVirtual",
+    osr_catch_fails "OsrCatchFails",
     osr_drops_locals "OsrDropsLocals",
     osr_locks_at_zero "OsrLocksAtZero",
+    osr_locks_in_copy "OsrLocksInCopy",
     osr_other_locks "OsrOtherLocks",
     osr_stack_copy "OsrStackCopy",
     osr_swapped_exit "OsrSwappedExit",
@@ -135,6 +142,7 @@ cases! {
     shadowed_abstract "ShadowedAbstract",
     sink_narrow_store "SinkNarrowStore",
     skipped_intrinsic "SkippedIntrinsic",
+    stable_alias "StableAlias",
     stale_element "StaleElement",
     stale_final "StaleFinal",
     stale_method "StaleMethod",

@@ -56,8 +56,8 @@ LABELS = Feature(
     Kl: for (int K = 0; K lt 5; K++) { synchronized (<@Node>) { if (<boolean>) <break|continue> Kl; BODY } h++; }
     Kl: for (int K = 0; K lt 6; K++) switch (<int> & 3) { case 0: continue Kl; case 1: break Kl; default: BODY }
     { int K = <int> & 7; while (K lt 14) { if (<boolean>) { K += <1|2>; continue; } BURNING K += <1|2>; } }
-    { int Ks = input lt 9 ? input * 2 : 0x7ffffff4, Ke = Ks + 11, K = Ks; int[] Ka = ia0; while (K lt Ke) { \
-        h += Ka[K - Ks]; if (K lt 16) { h++; K += 4; continue; } K += 4; } }""",
+    { int K = input lt 9 ? 9 : 0x7ffffff0, Kd = -K, Ke = K + 15; int[] Ka = new int[input lt 12 ? 16 : 1]; \
+        while (K lt Ke) { h += Ka[K + Kd]; if (K lt 16) { h++; K += 4; continue; } K += 4; } }""",
 )
 CONSTANTS = Feature(
     expressions={

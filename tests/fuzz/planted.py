@@ -105,9 +105,11 @@ REVERTS = {
         "parse/intrinsics/mod.rs", "let is_essential =", 'if ON && method.name.contains("loat16") { return false; } OLD'
     ),
     "string-never-changes": Bug(
-        "parse/fields.rs",
-        'if holder.is("java/lang/ref/Reference") &&',
-        'if ON && holder.is("java/lang/String") && field.flags.is_final() { access.alias = Alias::Metadata; } OLD',
+        "build/objects.rs",
+        "Alias::ArrayLength => return",
+        "Alias::Field { holder, is_static: false, .. } if ON && access.kind == Kind::Object"
+        ' && &*self.oracle.known_class(holder).name == "java/lang/String"'
+        " => return self.pure(Op::Load(access), ty, &address, stamp), OLD",
     ),
     "unconfirmed-constant": Bug(
         "parse/fields.rs", "self.oracle.assume(Assumption::Value { key, value });", "if !ON { OLD }"

@@ -22,10 +22,9 @@ impl Scope {
         if ARE_INITIALIZED.load(Relaxed) {
             return Ok(true);
         }
-        let find = |descriptor| self.object_class().find_loaded(descriptor);
         let (mut must_load, mut must_initialize) = (false, false);
         for descriptor in CACHES {
-            match find(descriptor)? {
+            match self.object_class().find_loaded(descriptor)? {
                 Some(cache) if cache.is_initialized() => continue,
                 Some(cache) if cache.has_begun_initializing() => return Ok(false),
                 Some(_) => {}
@@ -37,8 +36,8 @@ impl Scope {
             ARE_INITIALIZED.store(true, Relaxed);
             return Ok(true);
         }
-        // Loading would run an agent's transformers. An initialiser that ran out of memory would have failed for good.
-        let runs_agent = must_load && find(b"Lsun/instrument/InstrumentationImpl;")?.is_some();
+        // An initialiser that ran out of memory would have failed for good.
+        let runs_agent = must_load && self.has_java_agent()?;
         Ok(!runs_agent && !self.is_heap_nearly_full())
     }
 

@@ -179,9 +179,12 @@ impl<'s> Klass<'s> {
         self.layout_helper() < 0
     }
 
-    /// `Void` unless it is an array.
+    /// `Void` unless it is an array. The name would mislead for the collector's filler, an array of ints.
     pub fn element_kind(self) -> Kind {
-        if self.is_array() { crate::descriptor::kind(&self.name().bytes()[1..]) } else { Kind::Void }
+        /// By HotSpot's `BasicType`.
+        const LETTERS: &[u8] = b"VVVVZCFDBSIJL";
+        let basic_type = if self.is_array() { self.layout_helper() >> 8 & 0xff } else { 0 };
+        crate::descriptor::kind(&LETTERS[basic_type as usize..])
     }
 
     pub fn element_class(self) -> Option<Self> {

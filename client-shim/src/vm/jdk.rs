@@ -403,7 +403,8 @@ pub(super) fn add_capabilities(config: &Config, vm: &mut VmDescription) -> Found
         conventions.post_call_nops = conventions.continuations;
         conventions.return_poll_by_watermark = true;
         conventions.trusts_reflection = true;
-        conventions.relocks_in_order = true;
+        // The first updates of 21 do not.
+        conventions.relocks_in_order = config.version >= 25;
         let poll_handler = config.data("SharedRuntime_polling_page_return_handler")?;
         vm.routines.insert("polling_page_return_handler".into(), poll_handler as u64);
         let barrier = config.data("nmethod_entry_barrier")?;

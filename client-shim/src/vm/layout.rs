@@ -133,8 +133,9 @@ pub(super) struct Layout {
     pub is_record: usize,
     /// The functions behind `Runtime`'s `maxMemory`, `totalMemory` and `freeMemory`.
     pub heap_sizes: [usize; 3],
-    /// `JVM_NewArray`, `JVM_SetArrayElement` and `JVM_GetArrayElement`, if `-Xcheck:jni` is on.
-    pub unchecked_jni: Option<[usize; 3]>,
+    pub new_array: usize,
+    /// `JVM_SetArrayElement` and `JVM_GetArrayElement`, if `-Xcheck:jni` is on.
+    pub unchecked_jni: Option<[usize; 2]>,
 }
 
 impl Layout {
@@ -158,10 +159,9 @@ impl Layout {
             intern_string: symbol(c"JVM_InternString")?,
             is_record: symbol(c"JVM_IsRecord")?,
             heap_sizes: [symbol(c"JVM_MaxMemory")?, symbol(c"JVM_TotalMemory")?, symbol(c"JVM_FreeMemory")?],
+            new_array: symbol(c"JVM_NewArray")?,
             unchecked_jni: match config.is_on("CheckJNICalls") {
-                true => {
-                    Some([symbol(c"JVM_NewArray")?, symbol(c"JVM_SetArrayElement")?, symbol(c"JVM_GetArrayElement")?])
-                }
+                true => Some([symbol(c"JVM_SetArrayElement")?, symbol(c"JVM_GetArrayElement")?]),
                 false => None,
             },
         })

@@ -7,7 +7,7 @@ use super::memory::Ptr;
 use super::natives::Argument;
 use super::peer::{Class, Ref};
 use super::scope::{Jni, take_exception};
-use super::{Klass, Member, Method, Pool, Symbol, Thrown, Value};
+use super::{Klass, Member, Method, Pool, Scope, Symbol, Thrown, Value};
 use crate::access::Access;
 use crate::opcode::*;
 
@@ -93,9 +93,10 @@ impl<'s> Pool<'s> {
 
     /// For another class's private member, the VM loads the hosts of both nests, and never forgets a failure.
     fn may_check_access(self, holders: impl IntoIterator<Item = Klass<'s>>) -> Result<bool, Thrown> {
-        for class in holders.into_iter().chain([self.holder()]).filter(|class| !class.is_array() && !class.is_boot()) {
+        for class in holders.into_iter().chain([self.holder()]).filter(|class| !class.is_array()) {
             let host: u16 = class.ptr.read(self.scope.vm.layout.nest_host_index);
-            if host != 0 && !class.kept_pool().resolves_without_loader(host.into())? {
+            let must_load = host != 0 && !class.kept_pool().resolves_without_loader(host.into())?;
+            if must_load && (!class.is_boot() || self.scope.has_java_agent()?) {
                 return Ok(false);
             }
         }
@@ -109,13 +110,20 @@ impl<'s> Pool<'s> {
     }
 }
 
+impl Scope {
+    /// Its transformers would run on our thread, even for a class of the boot loader.
+    pub(super) fn has_java_agent(&self) -> Result<bool, Thrown> {
+        Ok(self.object_class().find_loaded(b"Lsun/instrument/InstrumentationImpl;")?.is_some())
+    }
+}
+
 impl Klass<'_> {
-    /// Makes it if need be, through JNI for the same reason as `intern`.
+    /// Makes it if need be, as reflection does: see `intern`. JNI's way would initialise the element's class.
     pub fn array_class(self) -> Result<Option<Self>, Thrown> {
         let offsets = &self.scope.vm.layout.class;
         let link = if self.is_array() { offsets.higher_dimension } else { offsets.array_class };
         if self.ptr.try_follow(link).is_none() {
-            self.scope.jni(Jni::NewObjectArray, 0, self.mirror().local);
+            self.scope.call(self.scope.vm.layout.new_array, [self.mirror().local, 0, 0]);
             take_exception().map_or(Ok(()), Err)?;
         }
         Ok(self.ptr.try_follow(link).map(|ptr| self.scope.class(ptr)))
@@ -127,7 +135,7 @@ impl Klass<'_> {
             return Ok(None);
         }
         // The classes of plain arrays of primitives always exist.
-        let brackets = descriptor.iter().take_while(|&&byte| byte == b'[').count();
+        let brackets = crate::descriptor::dimensions(descriptor);
         let dimensions = brackets - usize::from(descriptor[brackets] != b'L');
         let name = Argument::Object(Ref::string(&descriptor[dimensions..]));
         let mut class =

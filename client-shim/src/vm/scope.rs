@@ -24,7 +24,6 @@ pub(super) enum Jni {
     IsSameObject = 24,
     NewLocalRef = 25,
     NewStringUtf = 167,
-    NewObjectArray = 172,
     GetObjectArrayElement = 173,
     GetJavaVm = 219,
     NewWeakGlobalRef = 226,
@@ -90,8 +89,8 @@ impl Scope {
     }
 
     fn prepare_to_adopt(&self) -> Result<(), Thrown> {
-        if let Some([new_array, ..]) = self.vm.layout.unchecked_jni.filter(|_| SCRATCH_ARRAY.get() == 0) {
-            let array = self.call(new_array, [self.object_class().mirror_handle().0, 1, 0]);
+        if self.vm.layout.unchecked_jni.is_some() && SCRATCH_ARRAY.get() == 0 {
+            let array = self.call(self.vm.layout.new_array, [self.object_class().mirror_handle().0, 1, 0]);
             take_exception().map_or(Ok(()), Err)?;
             SCRATCH_ARRAY.set(self.jni(Jni::NewGlobalRef, array, 0));
         }
@@ -157,7 +156,7 @@ impl Scope {
 
     /// A local reference to the object in one of the VM's own handles, which have the form of local references.
     pub(super) fn adopt(&self, handle: Ptr) -> usize {
-        let Some([_, set, get]) = self.vm.layout.unchecked_jni else {
+        let Some([set, get]) = self.vm.layout.unchecked_jni else {
             return self.jni(Jni::NewLocalRef, handle.0, 0);
         };
         // Checked JNI would reject the handle. These functions do not check.

@@ -44,7 +44,7 @@ impl Analysis {
         let liveness = Liveness::new(&instructions, &blocks, bytecode)?;
         let entry_locks = monitors::depths(&instructions, &blocks)?[entry];
         if osr_bci.is_some() {
-            monitors::check_entry(&instructions, &blocks, entry)?;
+            monitors::check_entry(&instructions, &blocks, &bytecode.handlers, entry, entry_locks)?;
         }
         let local_types = arguments.map(|kinds| LocalTypes::new(&instructions, &blocks, bytecode, kinds));
         blocks.order_from(entry)?;

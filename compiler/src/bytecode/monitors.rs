@@ -4,6 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::{BlockMap, Instruction, Located};
 use crate::Refusal;
+use crate::facts::Handler;
 
 const MAX_PATHS: usize = 1 << 14;
 
@@ -42,18 +43,30 @@ pub(super) fn depths(instructions: &[Located], map: &BlockMap) -> Result<Vec<usi
 
 /// The interpreter also goes on after a `monitorexit` of another object than the innermost, whether that fails or not.
 /// It might then get to an OSR entry with other monitors than the code takes over.
-pub(super) fn check_entry(instructions: &[Located], map: &BlockMap, entry: usize) -> Result<(), Refusal> {
+pub(super) fn check_entry(
+    instructions: &[Located],
+    map: &BlockMap,
+    handlers: &[Handler],
+    entry: usize,
+    depth: usize,
+) -> Result<(), Refusal> {
     // For each monitor, the local that is known to hold its object. `None` once an exit was in doubt.
     let mut work: Vec<(usize, Option<Vec<Option<u16>>>)> = vec![(0, Some(Vec::new()))];
     let mut seen = FxHashSet::default();
     while let Some((index, mut held)) = work.pop() {
-        if index == entry && held.is_none() || seen.len() > MAX_PATHS + map.blocks.len() {
-            return Err(Refusal::new("unbalanced_monitors", "a monitorexit before the loop may be of any object"));
+        // A subroutine that was left without a `ret` goes on in a copy of the loop.
+        let is_entry = map.blocks[index].bci == map.blocks[entry].bci;
+        if is_entry && held.as_ref().map(Vec::len) != Some(depth) || seen.len() > MAX_PATHS + map.blocks.len() {
+            return Err(Refusal::new("unbalanced_monitors", "the loop may be entered with other monitors"));
         }
         if !seen.insert((index, held.clone())) {
             continue;
         }
         let block = &map.blocks[index];
+        // If a handler's class cannot be linked, the VM throws that error from the handler's start.
+        if handlers.iter().any(|handler| handler.catch_type != 0 && u32::from(handler.handler) == block.bci) {
+            work.extend(block.handlers.iter().map(|&handler| (handler, held.clone())));
+        }
         let body = &instructions[block.instructions.clone()];
         for (position, Located { instruction, .. }) in body.iter().enumerate() {
             let (home, is_exit) = (home_of_top(&body[..position]), matches!(instruction, Instruction::MonitorExit));

@@ -85,7 +85,7 @@ pub enum Op {
     },
     /// A call into the VM that keeps all registers.
     Runtime(Runtime),
-    /// First in the block that an [`Op::Catch`] leads to.
+    /// Comes after an [`Op::Catch`], with no safepoint in between.
     CaughtException,
     Poll,
 

@@ -106,7 +106,7 @@ impl Parser<'_> {
     }
 
     fn stable_element(&mut self, array: Value, index: Value, kind: Kind) -> Option<Value> {
-        let dimensions = *self.stable_dimensions.get(&array).filter(|_| !self.build.is_dead())?;
+        let dimensions = *self.stable_dimensions.get(&array).filter(|&&count| count > 0 && !self.build.is_dead())?;
         let (object, index) = (self.build.graph.object(array)?, self.build.graph.bits(index)?);
         let info = self.oracle.object(object, Urgency::Wanted)?;
         let stored = self.oracle.class(info.class, Urgency::Wanted)?.element_kind;
@@ -115,7 +115,7 @@ impl Parser<'_> {
         let key = ValueKey { base: ValueBase::Object(object), offset, kind: stored };
         let value = self.fold(key, self.oracle.value(key, Urgency::Wanted)?.filter(|constant| constant.bits != 0)?);
         if dimensions > 1 {
-            self.stable_dimensions.insert(value, dimensions - 1);
+            self.stable_dimensions.entry(value).or_insert(dimensions - 1);
         }
         Some(value)
     }

@@ -160,7 +160,9 @@ impl Parser<'_> {
         }
         let value = self.fold(value_key(base, field), constant);
         if field.stable && field.dimensions > 0 {
-            self.stable_dimensions.insert(value, field.dimensions);
+            self.stable_dimensions.entry(value).or_insert(field.dimensions);
+        } else if !field.stable && field.kind == Kind::Object {
+            self.stable_dimensions.insert(value, 0);
         }
         Some(value)
     }

@@ -18,6 +18,7 @@ const EQUAL_BYTES: Vector = Vector(0x66, 1, 0x74);
 const EQUAL_WORDS: Vector = Vector(0x66, 1, 0x75);
 const BYTE_SIGNS: Vector = Vector(0x66, 1, 0xd7);
 const WIDEN_BYTES: Vector = Vector(0x66, 2, 0x30);
+const EXTRACT_HALF: Vector = Vector(0x66, 3, 0x39);
 const PACK_WORDS: Vector = Vector(0x66, 1, 0x67);
 const ADD_WORDS_SATURATING: Vector = Vector(0x66, 1, 0xdd);
 
@@ -273,8 +274,10 @@ fn compress(asm: &mut Assembler, most: i32) {
             asm.packed(BYTE_SIGNS, true, SCRATCH, None, VECTOR_SCRATCH);
             asm.test_immediate(Dword, SCRATCH, 0xaaaa_aaaa_u32 as i32);
             asm.jump_if(!EQUAL, long_too_large);
-            let upper_half = Memory { offset: 16, ..element(RDI, 1) };
-            asm.packed(PACK_WORDS, false, XMM0, Some(XMM0), upper_half);
+            // From the register, since another thread may have changed the array.
+            asm.packed(EXTRACT_HALF, true, XMM0, None, VECTOR_SCRATCH);
+            asm.put(&[1]);
+            asm.packed(PACK_WORDS, false, XMM0, Some(XMM0), VECTOR_SCRATCH);
             asm.packed(Vector::STORE_UNALIGNED, false, XMM0, None, element(RSI, 0));
         });
         asm.bind(long_too_large);

@@ -1,5 +1,5 @@
 // jdk 17 -Xbatch
-// compiles Unpaired.spin
+// refuses Unpaired.spin
 // An OSR entry at bytecode 0 is taken for a call, so its monitors are not checked. The code drops one that the interpreter hands over, and it stays locked.
 import java.lang.invoke.MethodHandles;
 import java.lang.reflect.InvocationTargetException;

@@ -1,5 +1,5 @@
 // jdk 17 -Xbatch
-// compiles Unpaired.spin
+// refuses Unpaired.spin
 // A monitorexit that fails takes the interpreter to a loop with other monitors than the analysis found. The OSR entry reads a lock that is not in its buffer.
 import java.lang.invoke.MethodHandles;
 import java.lang.reflect.InvocationTargetException;

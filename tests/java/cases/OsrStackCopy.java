@@ -1,5 +1,5 @@
 // jdk 17 -Xbatch
-// compiles OsrStackCopy.work
+// refuses OsrStackCopy.work
 // A loop keeps a value on the operand stack. The way to it leads through the copy of a handler, whose exception is not counted, so the stack passes for empty.
 public class OsrStackCopy {
     static long work(int[] cells, int rounds) {

@@ -1,5 +1,5 @@
 // jdk 17 -Xbatch
-// compiles Unpaired.spin
+// refuses Unpaired.spin
 // A monitorexit of the outer object succeeds, but the analysis drops the inner. So it takes a later one for safe, which fails, and leads to the loop with other monitors.
 import java.lang.invoke.MethodHandles;
 import java.lang.reflect.InvocationTargetException;

@@ -1,6 +1,6 @@
 // jdk 17 -Xbatch -XX:CompileCommand=quiet -XX:CompileCommand=dontinline,RelockOrder::step
 // compiles RelockOrder.outer
-// JDK 17 takes dropped locks again from the innermost frame outwards, so the callee's unlock frees an object that its caller still holds.
+// JDK 17, like 21 up to its fourth update, takes dropped locks again from the innermost frame outwards, so the callee's unlock frees an object that its caller still holds.
 public class RelockOrder {
     static int rare;
     static Object kept;

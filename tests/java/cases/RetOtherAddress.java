@@ -1,5 +1,5 @@
 // jdk 17 -Xbatch -XX:-TieredCompilation
-// compiles OldCode.leave
+// refuses OldCode.leave
 // An inner subroutine overwrites its return address with the outer one's. Its ret is taken to leave only itself, so the trap has the live locals of the wrong place.
 import java.lang.invoke.MethodHandles;
 

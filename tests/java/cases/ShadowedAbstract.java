@@ -1,5 +1,5 @@
 // jdk 17 -Xbatch
-// compiles ShadowedAbstract$Caller.call
+// compiles ShadowedAbstract$Caller.applyAsInt
 // A call is bound to the only implementation of an abstract package-private method. A class that is loaded later has none, but inherits a namesake from another package, so the code stays and runs the wrong class's method on it.
 import java.util.*;
 import java.util.function.*;

@@ -132,7 +132,6 @@ public final class IntrinsicRows {
         row(thread, "currentThread").cases(3).seenAs((result, none) -> result == Thread.currentThread());
         row(thread, "currentCarrierThread").since(21).cases(3).seenAs((result, none) -> result == Thread.currentThread());
         row("java.lang.ref.Reference", "reachabilityFence").from("fence").with(d -> of(d.object())).cases(20);
-        row("java.lang.ref.Reference", "get0").since(25).with(d -> of(referenceAndGuess(d, WeakReference::new)[0]));
         row("java.lang.ref.Reference", "refersTo0").with(d -> referenceAndGuess(d, WeakReference::new));
         row("java.lang.ref.PhantomReference", "refersTo0").with(d -> referenceAndGuess(d, it -> new PhantomReference<>(it, null)));
     }

@@ -8,7 +8,7 @@ const LIST: &[(&str, &str)] = &[
     ("java/lang/Object", "<init> getClass hashCode clone"),
     ("java/lang/System", "identityHashCode arraycopy nanoTime currentTimeMillis"),
     ("java/lang/Thread", "onSpinWait currentThread currentCarrierThread"),
-    ("java/lang/ref/Reference", "get0 refersTo0 reachabilityFence"),
+    ("java/lang/ref/Reference", "refersTo0 reachabilityFence"),
     ("java/lang/ref/PhantomReference", "refersTo0"),
     ("java/lang/Class", "is{Primitive,Array,Interface,Hidden,Instance,AssignableFrom} get{Modifiers,Superclass} cast"),
     ("jdk/internal/reflect/Reflection", "getCallerClass"),

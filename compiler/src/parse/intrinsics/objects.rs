@@ -117,10 +117,6 @@ impl Parser<'_> {
         args: &[Value],
     ) -> Option<Expansion> {
         match (&*method.name, args) {
-            ("get0", [_]) => {
-                let referent = Access::at(Kind::Object, Alias::Referent, self.oracle.vm.objects.referent);
-                Some(Expansion::Value(self.build.load(referent, args, Stamp::any(Ty::Ref))))
-            }
             ("refersTo0", [_, _]) => {
                 let truth = Stamp::of_kind(Kind::Boolean);
                 Some(Expansion::Value(self.build.append_with(Op::RefersTo, Ty::Int, args, None, truth)))

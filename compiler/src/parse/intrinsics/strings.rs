@@ -33,6 +33,11 @@ impl Parser<'_> {
         let is_utf16 = holder.is("java/lang/StringUTF16");
         let own = |array| Text { is_chars: is_utf16, ..Text::latin1(array) };
         let first = if method.descriptor.starts_with("([C") { Kind::Char } else { Kind::Byte };
+        // An array equals itself, even while another thread writes it.
+        if let (true, &[a, b]) = (holder.is("java/util/Arrays"), args) {
+            let yes = self.build.int(1);
+            self.return_if(site, Test::Equal.of(a, b), 0.05, yes);
+        }
         let result = match (&*method.name, args) {
             // The callers of these two have checked the array and the index.
             ("getChar", &[array, index]) => self.unit_at(own(array), index),
