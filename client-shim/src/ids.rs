@@ -116,7 +116,7 @@ impl Ids {
         }
         // Linking may show that a final field is not.
         let is_linked = class.is_linked();
-        let fields = Arc::new(FieldIndex::new(class.declared_fields()));
+        let fields = Arc::new(FieldIndex::of(class));
         *kept = is_linked.then(|| fields.clone());
         fields
     }

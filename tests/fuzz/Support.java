@@ -21,6 +21,8 @@ final class Support {
         Node(int seed) { i = seed; }
         Node(int seed, Node next) { this(seed); this.next = next; l = ~seed; }
         int weigh(int x) { return x + i; }
+        /** Never inlined. */
+        int apartMeet(Node other) { return i + other.i; }
         /** A null would be an address to Unsafe. */
         final Node self() { return this; }
         synchronized int locked(int x) { return i += 1000 / x; }
@@ -37,6 +39,7 @@ final class Support {
     static class Left extends Node implements Scorer {
         Left(int seed) { super(seed); }
         @Override int weigh(int x) { return i ^= x; }
+        @Override int apartMeet(Node other) { return i - other.i; }
         public int score(int x) { return x * 3 + b; }
     }
 
@@ -48,6 +51,7 @@ final class Support {
     static final class Right extends Node implements Scorer {
         Right(int seed) { super(seed); }
         @Override int weigh(int x) { return i % x; }
+        @Override int apartMeet(Node other) { return other.i++; }
         public int score(int x) { return s += x; }
     }
 

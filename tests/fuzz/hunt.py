@@ -88,7 +88,8 @@ class Setup:
             java = [str(self.jdk / "bin" / "java"), f"@{ROOT}/tests/java/harness/jvm.args", "-cp", class_path]
             java += [f"-Xbootclasspath/a:{harness}/boot", f"-XX:ErrorFile={tempfile.gettempdir()}/hs_err_pid%p.log"]
             main = ["harness.Main", "Fuzz", f"{folder}/expected"]
-            _call([*java, "-Xint", *main], {})
+            # With the same processor features, on which the bits of some NaNs depend.
+            _call([*java, *self.jvm_options, "-Xint", *main], {})
             options = [*THRIFT, *self.jvm_options]
             if "hostile" in self.stress:
                 options += [f"-javaagent:{harness}/agent.jar", "-Dharness.hostile=programs.Support"]

@@ -38,6 +38,7 @@ SIMPLE = """<@int> <=|=|+=|^=> <int>; | <@int> = <int>; | <@long> <=|+=> <long>;
     if (<boolean>) kept = <Node>; | if (<boolean> && <boolean>) throw new Thrown(<int>);
     System.arraycopy(<@int[]>, <index>, <@int[]>, <index>, <int> & 3); | java.util.Arrays.fill(<@byte[]>, (byte) <int>);
     { int K = <int>; Node Kn = <Node>; Scorer Kf = Kx -> Kx * K + Kn.i++; <@int> = Kf.<score|twice>(<int>); }
+    { Node Kr = aNode(99, input), K = new Node(<int>); h += input % <2|3> == 0 ? Kr.apartMeet(K) : K.i; }
     { Scorer K = <boolean> ? <Node>::weigh : Integer::signum; <@int> = K.score(<int>); }
     <@int[]> = java.util.Arrays.copyOf(<@int[]>, <int> & 15); | <@long[]> = <@long[]>.clone();
     <@byte[]> = java.util.Arrays.copyOfRange(<@byte[]>, <int> % 9, <int> & 31); | z0 = <String>.equals(<String>);

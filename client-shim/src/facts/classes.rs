@@ -26,14 +26,7 @@ pub(super) fn supertypes(ids: &mut Ids, class: Klass) -> Vec<u32> {
 impl<'s> Teller<'_, 's> {
     pub(super) fn class_info(&mut self, id: u32) -> Result<Answer> {
         let class = self.ids.class(self.scope, id)?;
-        // From the top, so that each finds its superclass or element told. This thread's stack may be too small for them.
-        let above = |class: &Klass<'s>| class.element_class().or(class.superclass());
-        let chain = std::iter::successors(above(&class), above).take_while(|&above| {
-            self.ids.class_at(above.address()).is_none_or(|id| self.recall(Query::Class(id)).is_none())
-        });
-        for link in Vec::from_iter(chain).into_iter().rev() {
-            self.mention_class(link)?;
-        }
+        self.mention_classes_above(class)?;
         let info = ClassInfo {
             id,
             name: class.name().text(),
@@ -53,6 +46,22 @@ impl<'s> Teller<'_, 's> {
             hash_slot: class.hash_slot(),
         };
         Ok(Answer::lasting(Fact::Class(info), Gist::Nothing))
+    }
+
+    /// From the top, so that each finds its superclass and element told. This thread's stack may be too small for them.
+    fn mention_classes_above(&mut self, class: Klass<'s>) -> Result<()> {
+        let mut pending = vec![class];
+        while let Some(&last) = pending.last() {
+            let is_new = |above: &Klass| {
+                self.ids.class_at(above.address()).is_none_or(|id| self.recall(Query::Class(id)).is_none())
+            };
+            if let Some(above) = last.superclass().into_iter().chain(last.element_class()).find(is_new) {
+                pending.push(above);
+            } else if pending.pop() != Some(class) {
+                self.mention_class(last)?;
+            }
+        }
+        Ok(())
     }
 
     pub(super) fn initialized(&mut self, id: u32) -> Result<Answer> {

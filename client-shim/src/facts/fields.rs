@@ -20,6 +20,8 @@ pub struct FieldIndex {
     by_key: FxHashMap<(usize, usize), usize>,
     /// Static fields lie in the mirror, so their offsets are apart.
     by_offset: FxHashMap<(bool, u32), usize>,
+    /// As it was before the fields were read. Linking may show that a final field is not.
+    knows_finals: bool,
 }
 
 /// A field and the class that declares it.
@@ -37,11 +39,19 @@ impl std::ops::Deref for FoundField<'_> {
     }
 }
 
+impl FoundField<'_> {
+    pub fn is_final_for_good(&self) -> bool {
+        self.access.has(Access::FINAL) && self.fields.knows_finals
+    }
+}
+
 impl FieldIndex {
-    pub fn new(fields: Vec<DeclaredField>) -> Self {
+    pub fn of(class: Klass) -> Self {
+        let knows_finals = class.knows_its_finals();
+        let fields = class.declared_fields();
         let by_key = fields.iter().map(|field| field.key).zip(0..).collect();
         let by_offset = fields.iter().map(|field| (field.access.has(Access::STATIC), field.offset)).zip(0..).collect();
-        Self { fields, by_key, by_offset }
+        Self { fields, by_key, by_offset, knows_finals }
     }
 }
 

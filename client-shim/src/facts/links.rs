@@ -28,7 +28,7 @@ impl<'s> Teller<'_, 's> {
                 None => None,
             },
             NEW | INSTANCEOF | CHECKCAST | MULTIANEWARRAY => self.class_target(pool.class(operand)?)?,
-            ANEWARRAY => self.class_target(pool.class(operand)?.map(Klass::array_class).transpose()?.flatten())?,
+            ANEWARRAY => self.class_target(pool.class(operand)?.and_then(Klass::array_class))?,
             GETSTATIC..=PUTFIELD => self.field_link(pool, member()?, opcode)?.map(Target::Field),
             _ => self.call_link(user, member()?, opcode)?.map(Target::Call),
         };
@@ -81,7 +81,7 @@ impl<'s> Teller<'_, 's> {
         let is_final = field.access.has(Access::FINAL);
         let links = field.access.has(Access::STATIC) == is_static
             && (!field.is_declared_final || field.holder == user || matches!(opcode, GETSTATIC | GETFIELD))
-            && (!is_final || field.holder.knows_its_finals())
+            && (!is_final || field.is_final_for_good())
             && (is_plainly_accessible(&field, user) || pool.may_access_field(member, field.holder, field.access)?);
         if !links {
             return Ok(None);

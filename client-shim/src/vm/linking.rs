@@ -68,8 +68,8 @@ impl<'s> Pool<'s> {
         if member.is_resolved {
             return Ok(true);
         }
-        // To hand over a refusal the VM initialises classes, which on a full heap would fail for good.
-        if self.scope.is_heap_nearly_full() {
+        // To hand over a refusal the VM loads and initialises classes, which on a full heap would fail for good.
+        if self.scope.is_heap_nearly_full() || self.scope.has_java_agent()? {
             return Ok(false);
         }
         if access.has(Access::PRIVATE) && !self.may_check_access([holder])?
@@ -118,15 +118,11 @@ impl Scope {
 }
 
 impl Klass<'_> {
-    /// Makes it if need be, as reflection does: see `intern`. JNI's way would initialise the element's class.
-    pub fn array_class(self) -> Result<Option<Self>, Thrown> {
+    /// None until the VM has made it. Every way to make it here would initialise a class, or call an agent.
+    pub fn array_class(self) -> Option<Self> {
         let offsets = &self.scope.vm.layout.class;
         let link = if self.is_array() { offsets.higher_dimension } else { offsets.array_class };
-        if self.ptr.try_follow(link).is_none() {
-            self.scope.call(self.scope.vm.layout.new_array, [self.mirror().local, 0, 0]);
-            take_exception().map_or(Ok(()), Err)?;
-        }
-        Ok(self.ptr.try_follow(link).map(|ptr| self.scope.class(ptr)))
+        self.ptr.try_follow(link).map(|ptr| self.scope.class(ptr))
     }
 
     /// The class that this one's loader has already given for a field descriptor, or an array of such.
@@ -141,7 +137,7 @@ impl Klass<'_> {
         let mut class =
             self.scope.returned_class(self.scope.vm.jdk.natives.type_by_name.object(&[name, self.argument()])?);
         for _ in 0..dimensions {
-            class = class.map(Self::array_class).transpose()?.flatten();
+            class = class.and_then(Self::array_class);
         }
         Ok(class)
     }

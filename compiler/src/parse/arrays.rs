@@ -113,11 +113,8 @@ impl Parser<'_> {
         let layout = &self.oracle.vm.objects;
         let offset = u32::try_from(i64::from(layout.elements(kind)) + (index << layout.scale(kind))).ok()?;
         let key = ValueKey { base: ValueBase::Object(object), offset, kind: stored };
-        let value = self.fold(key, self.oracle.value(key, Urgency::Wanted)?.filter(|constant| constant.bits != 0)?);
-        if dimensions > 1 {
-            self.stable_dimensions.entry(value).or_insert(dimensions - 1);
-        }
-        Some(value)
+        let element = self.oracle.value(key, Urgency::Wanted)?.filter(|constant| constant.bits != 0)?;
+        Some(self.fold(key, element, dimensions - 1))
     }
 
     pub fn store_element(&mut self, kind: Kind) {

@@ -130,7 +130,9 @@ impl Parser<'_> {
         };
         let method = site.bound.unwrap_or(site.link.method);
         let target = self.oracle.method(method, Urgency::Incidental);
-        let polls = target.is_some_and(|target| !target.flags.is_native() && !target.intrinsic_candidate);
+        // An interface's method may turn out to be `Reference.get`.
+        let is_known = site.bound.is_some() || site.opcode != opcode::INVOKEINTERFACE;
+        let polls = is_known && target.is_some_and(|target| !target.flags.is_native() && !target.intrinsic_candidate);
         let call = Call { method, dispatch, on_exception, polls };
         let kind = site.method.return_kind();
         let (state, stamp) = (self.state_in_call(), self.build.declared(kind, site.link.return_class));

@@ -158,19 +158,21 @@ impl Parser<'_> {
         if constant.bits == 0 && !(is_complete && field.flags.is_final()) {
             return None;
         }
-        let value = self.fold(value_key(base, field), constant);
-        if field.stable && field.dimensions > 0 {
-            self.stable_dimensions.entry(value).or_insert(field.dimensions);
-        } else if !field.stable && field.kind == Kind::Object {
-            self.stable_dimensions.insert(value, 0);
-        }
-        Some(value)
+        Some(self.fold(value_key(base, field), constant, if field.stable { field.dimensions } else { 0 }))
     }
 
     /// The fact may be from before reflection or `Unsafe` wrote the place, so the shim has to confirm it.
-    pub fn fold(&mut self, key: ValueKey, value: Constant) -> Value {
+    pub fn fold(&mut self, key: ValueKey, value: Constant, stable_dimensions: u8) -> Value {
         self.oracle.assume(Assumption::Value { key, value });
-        self.build.constant(value)
+        self.constant(value, stable_dimensions)
+    }
+
+    /// An array is only as stable as the least stable way to it, by which the program may write.
+    pub fn constant(&mut self, constant: Constant, stable_dimensions: u8) -> Value {
+        let value = self.build.constant(constant);
+        let known = self.stable_dimensions.entry(value).or_insert(stable_dimensions);
+        *known = stable_dimensions.min(*known);
+        value
     }
 
     fn call_site_target(&mut self, call_site: ObjectId, field: &Field) -> Option<Value> {

@@ -116,7 +116,7 @@ impl Parser<'_> {
 
     fn load_constant(&mut self, symbol: Symbol) -> Option<Value> {
         let Link::Constant(constant) = self.link(symbol)? else { panic!("ldc linked to something else") };
-        Some(self.build.constant(constant))
+        Some(self.constant(constant, 0))
     }
 
     /// Ends the path unless the operand is linked.

@@ -92,8 +92,7 @@ struct Parser<'a> {
     inlined_bytes: u32,
     /// Declared array types that a stamp may not hold. They are good for a bet.
     declared_arrays: FxHashMap<Value, ClassId>,
-    /// Constant arrays from `@Stable` fields, with the dimensions whose elements are stable too. It is zero for
-    /// one that has also come from another field, by way of which the program may write to it.
+    /// For each constant, the dimensions whose elements are `@Stable`.
     stable_dimensions: FxHashMap<Value, u8>,
     handlers: FxHashMap<(MethodId, Handler), Handlers>,
     refusal: Option<Refusal>,

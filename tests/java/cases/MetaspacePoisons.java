@@ -1,5 +1,5 @@
 // jdk 17-17 -Xbatch -Xshare:off -XX:CompressedClassSpaceSize=4m -XX:+UseSerialGC
-// postpones MetaspacePoisons.sum
+// compiles MetaspacePoisons.sum
 // The class space is full for a while, and the shim has a parameter's array class made. To hand over the error, JVMCI initialises Pattern, which then fails for ever.
 import java.util.*;
 

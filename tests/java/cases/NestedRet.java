@@ -1,4 +1,4 @@
-// jdk 17 -Xbatch -XX:-TieredCompilation
+// jdk 17 -Xbatch -XX:-TieredCompilation -XX:CompileCommand=quiet -XX:CompileCommand=dontinline,OldCode::leave
 // compiles OldCode.leave
 // A ret leaves two subroutines, and the outer does not start with its astore. The trap has the live locals of the wrong place.
 import java.lang.invoke.MethodHandles;

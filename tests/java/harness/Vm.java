@@ -6,6 +6,7 @@ import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.locks.LockSupport;
 import jdk.test.whitebox.WhiteBox;
 
 /** Steers HotSpot's compilers. In the interpreter's reference run it does nothing. */
@@ -230,6 +231,8 @@ public final class Vm {
         }
         // A result may be stale, or come before the session is open. Each redefinition meanwhile would make it stale.
         for (int i = 0; i < 10 && serverCode(method, false) == 0; i++) {
+            // The shim parks a method for a second or so after the heap has been full.
+            LockSupport.parkNanos(Hostility.IS_ON ? i * 100_000_000L : 0);
             synchronized (Hostility.class) {
                 BOX.enqueueMethodForCompilation0(method, SERVER_TIER, -1);
             }
