@@ -61,6 +61,7 @@ macro_rules! cases {
 cases! {
     abandoned_executors "AbandonedExecutors",
     abandoned_threads "AbandonedThreads",
+    agent_init_link "AgentInitLink",
     alloc_event_lost "AllocEventLost",
     alloc_event_on_compiler "AllocEventOnCompiler",
     arena_closed_in_allocation "ArenaClosedInAllocation",

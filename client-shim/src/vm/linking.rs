@@ -68,8 +68,10 @@ impl<'s> Pool<'s> {
         if member.is_resolved {
             return Ok(true);
         }
-        // To hand over a refusal the VM loads and initialises classes, which on a full heap would fail for good.
-        if self.scope.is_heap_nearly_full() || self.scope.has_java_agent()? {
+        // To hand over a refusal the VM loads and initialises classes, which on a full heap would fail for good. But it
+        // marks no static as resolved while the holder's initialiser runs, so that one cannot wait.
+        let can_wait = !access.has(Access::STATIC) || !holder.has_begun_initializing() || holder.is_initialized();
+        if can_wait && (self.scope.is_heap_nearly_full() || self.scope.has_java_agent()?) {
             return Ok(false);
         }
         if access.has(Access::PRIVATE) && !self.may_check_access([holder])?

@@ -68,7 +68,7 @@ public final class Hostility {
         for (int turn = 0; ; turn++) {
             // Unlike Thread.sleep, this allocates nothing.
             LockSupport.parkNanos(40_000_000);
-            // Whoever fills the heap, or has to get code, holds this lock.
+            // Whoever fills the heap, or asks for code, holds this lock.
             synchronized (Hostility.class) {
                 mortalType = MethodHandles.lookup().defineHiddenClass(mortalFile, true).lookupClass();
                 mortal = (IntUnaryOperator) mortalType.getConstructor().newInstance();

@@ -249,8 +249,11 @@ public final class Vm {
         if (BOX.getMethodCompilationLevel0(method, osr) != SERVER_TIER) {
             return 0;
         }
-        Object[] code = BOX.getNMethod0(method, osr);
-        return code == null ? 0 : (Integer) code[3];
+        // WhiteBox goes on reading the code while it allocates, so no redefinition may free that meanwhile.
+        synchronized (Hostility.class) {
+            Object[] code = BOX.getNMethod0(method, osr);
+            return code == null ? 0 : (Integer) code[3];
+        }
     }
 
     private static Method find(Class<?> holder, String name) {
