@@ -72,8 +72,12 @@ impl Analysis {
             if std::mem::replace(&mut seen[index], true) || !self.liveness.is_live(block.instructions.start, local) {
                 continue;
             }
-            work.extend(&block.handlers);
             for located in &self.instructions[block.instructions.clone()] {
+                // With subroutines a local's type depends on the path. The collector has then kept up only those that
+                // may be read without an asynchronous exception.
+                if !self.has_subroutines || located.instruction.can_throw() {
+                    work.extend(&block.handlers);
+                }
                 match located.instruction {
                     Instruction::Load(ty, read) if usize::from(read) == local => return Some(ty),
                     Instruction::Increment(read, _) if usize::from(read) == local => return Some(Ty::Int),

@@ -28,6 +28,7 @@ pub struct Analysis {
     pub local_types: LocalTypes,
     /// The monitors that bytecodes hold at the entry, which for an OSR entry may be some.
     pub entry_locks: usize,
+    has_subroutines: bool,
 }
 
 impl Analysis {
@@ -36,9 +37,8 @@ impl Analysis {
         let mut instructions = decode(&bytecode.code)?;
         let mut blocks = BlockMap::new(&instructions, &bytecode.handlers)?;
         let entry = blocks.starting_at(osr_bci.unwrap_or(0))?;
-        if instructions.iter().any(|located| located.instruction.is_jsr_or_ret())
-            && !blocks.expand_subroutines(&mut instructions)?[entry]
-        {
+        let has_subroutines = instructions.iter().any(|located| located.instruction.is_jsr_or_ret());
+        if has_subroutines && !blocks.expand_subroutines(&mut instructions)?[entry] {
             return Err(Refusal::new("osr_entry", "the loop is in a subroutine"));
         }
         let liveness = Liveness::new(&instructions, &blocks, bytecode)?;
@@ -48,7 +48,14 @@ impl Analysis {
         }
         let local_types = arguments.map(|kinds| LocalTypes::new(&instructions, &blocks, bytecode, kinds));
         blocks.order_from(entry)?;
-        Ok(Self { instructions, blocks, liveness, local_types: local_types.unwrap_or_default(), entry_locks })
+        Ok(Self {
+            instructions,
+            blocks,
+            liveness,
+            local_types: local_types.unwrap_or_default(),
+            entry_locks,
+            has_subroutines,
+        })
     }
 }
 

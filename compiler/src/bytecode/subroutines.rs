@@ -19,6 +19,7 @@ fn home_of_address(start: &[Located]) -> Option<u16> {
         match *instruction {
             Instruction::Store(_, local) if slots_above == 0 => return Some(local),
             Instruction::Swap | Instruction::Duplicate { .. } => return None,
+            _ if instruction.can_throw() => return None,
             _ if !instruction.falls_through() || instruction.targets().next().is_some() => return None,
             _ => slots_above += instruction.stack_effect()?,
         }
