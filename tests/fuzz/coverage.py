@@ -16,9 +16,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from faulty import ROOT, SOURCES, TARGET
+from faulty import FOLDERS, ROOT, SOURCES, TARGET
 
-FOLDERS = ["opt", "build", "parse/intrinsics"]
 LEAST_PERCENT = 95
 # The binary's own crate brings the code that writes the counts.
 INSTRUMENT_THE_COMPILER = """#!/bin/sh

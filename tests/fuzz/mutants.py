@@ -20,9 +20,8 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from faulty import ROOT, SOURCES, Outcome, Test, build, fuzzer_tests, program_test, switch, write_copy
+from faulty import FOLDERS, ROOT, SOURCES, Outcome, Test, build, fuzzer_tests, program_test, switch, write_copy
 
-FOLDERS = ["opt", "build", "parse/intrinsics"]
 # Only a stress mode runs this.
 LEFT_OUT = "build/audit.rs"
 # rustfmt puts spaces around operators, and none around the brackets of generics.
