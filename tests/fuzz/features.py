@@ -229,12 +229,14 @@ NUMBERS = Feature(
         "boolean": "System.nanoTime() != 0; System.currentTimeMillis() gt 0; Library.hashesAgree(<Object>)",
     },
 )
+# What is slow, or doubles a string, burns fuel.
 LIBRARIES = Feature(
     simple="""if (--fuel gt 55) h += Library.<checksum|digest|crypt|base64|multiply>(<@byte[]>, <int>);
     Thread.onSpinWait(); | if (--fuel gt 55) h += Library.<checksum|digest|crypt|base64|multiply>(<@byte[]>, input);
-    <@byte[]> = <String>.getBytes(java.nio.charset.StandardCharsets.<ISO_8859_1|US_ASCII|UTF_16LE>);
+    if (--fuel gt 52) <@byte[]> = <String>.getBytes(java.nio.charset.StandardCharsets.<ISO_8859_1|US_ASCII|UTF_16LE>);
     <@String> = new String(<@byte[]>, java.nio.charset.StandardCharsets.<ISO_8859_1|US_ASCII|UTF_8>);
-    <@String> = new StringBuilder(<String>).append(<@char[]>, 0, <int> & 7).append(<String>).substring(<int> & 3);
+    if (--fuel gt 52) <@String> = new StringBuilder(<String>).append(<@char[]>, 0, <int> & 7).append(<String>) \
+        .substring(<int> & 3);
     h += Library.encode(<@char[]>, <int>); | h += Library.caller();""",
 )
 FEATURES = [
