@@ -207,7 +207,7 @@ impl Exchange<'_, '_> {
             member_stack_effects,
             failed_speculations,
             forces_inlining: self.passing.directive.is_some_and(|directive| directive.forces_inlining()),
-            keep_boxes: !task.scope.may_replace_boxes()?,
+            keep_boxes: !task.scope.are_box_caches_ready()?,
             keep_locals: task.keeps_locals(),
             exceptions_watched: task.exceptions_watched(),
             facts,

@@ -86,7 +86,6 @@ impl Compiler {
             verify(ir::verify, pass, graph);
         };
         inspect("parse", &graph);
-        verify(ir::verify_polls, "parse", &graph);
         let graph = opt::Optimizer { oracle: &oracle, request, options, bets: &bets, inspect: &mut inspect }.run(graph);
         verify(ir::verify_anchors, "anchors", &graph);
         may_go_on()?;

@@ -24,6 +24,7 @@ fn run_case(name: &str, more_options: &[&str]) {
         let (classes, server) = (TempDir::new().unwrap(), Server::start(&settings));
         let class_path = format!("{}:{}", classes.path().display(), jdk.built("classes"));
         let mut javac = command(jdk.home.join("bin/javac"));
+        javac.arg("-sourcepath").arg(root().join("tests/java/helpers"));
         javac.args(["-J-Xmx256m", "-J-XX:TieredStopAtLevel=1", "-cp", &class_path, "-d"]).args([classes.path(), &file]);
         run(&mut javac).succeeded();
 
@@ -75,6 +76,7 @@ cases! {
     borrowed_poll "BorrowedPoll",
     box_cache_broken "BoxCacheBroken",
     box_cache_hook "BoxCacheHook",
+    box_cache_loads "BoxCacheLoads",
     box_cache_oom "BoxCacheOom",
     clone_finalizer "CloneFinalizer",
     clone_tiny "CloneTiny",

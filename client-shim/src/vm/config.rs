@@ -65,8 +65,14 @@ fn entries(table: &CStr, stride: &CStr, name: usize) -> Found<impl Iterator<Item
 }
 
 impl Config {
-    /// The version comes first, since the natives of a JDK that we do not know may not be called.
     pub fn read(check_version: impl FnOnce(u32) -> Found<()>) -> Found<Self> {
+        let mut config = Self::read_agent_part(check_version)?;
+        config.read_jvmci_tables()?;
+        Ok(config)
+    }
+
+    /// It has the version, which comes first since the natives of a JDK that we do not know may not be called.
+    pub fn read_agent_part(check_version: impl FnOnce(u32) -> Found<()>) -> Found<Self> {
         let mut config = Self {
             version: 0,
             offsets: FxHashMap::default(),
@@ -79,7 +85,6 @@ impl Config {
         config.read_agent_tables()?;
         config.version = config.address("Abstract_VM_Version::_vm_major_version")?.read(0);
         check_version(config.version)?;
-        config.read_jvmci_tables()?;
         Ok(config)
     }
 

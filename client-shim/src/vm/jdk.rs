@@ -186,9 +186,14 @@ impl Jdk {
     }
 }
 
+/// Whether natives take the address of metadata beside its wrapper.
+pub(super) fn passes_pointers(config: &Config) -> bool {
+    config.version != 17
+}
+
 fn natives(config: &Config) -> Found<Natives> {
     let is_17 = config.version == 17;
-    let find = |name, shape| Native::find_with(name, shape, !is_17);
+    let find = |name, shape| Native::find_with(name, shape, passes_pointers(config));
     Ok(Natives {
         bytecode: find("getBytecode", "M")?,
         exception_table_start: find("getExceptionTableStart", "M")?,

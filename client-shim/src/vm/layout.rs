@@ -138,10 +138,13 @@ pub(super) struct Layout {
     pub unchecked_jni: Option<[usize; 2]>,
 }
 
+pub(super) fn object_class(config: &Config) -> Found<Ptr> {
+    Ok(config.address("vmClasses::_klasses[static_cast<int>(vmClassID::Object_klass_knum)]")?.follow(0))
+}
+
 impl Layout {
     pub fn read(config: &Config) -> Found<Self> {
         let heap = Ptr(config.data("Universe_collectedHeap")? as usize);
-        let object_class = config.address("vmClasses::_klasses[static_cast<int>(vmClassID::Object_klass_knum)]")?;
         Ok(Self {
             class: ClassOffsets::read(config)?,
             method: MethodOffsets::read(config)?,
@@ -153,7 +156,7 @@ impl Layout {
             // It is not published, but comes next.
             nest_host_index: config.offset("InstanceKlass::_itable_len")? + 4,
             receiver_rows: config.flag("TypeProfileWidth")? as usize,
-            object_class: object_class.follow(0),
+            object_class: object_class(config)?,
             vm_symbols: config.address("Symbol::_vm_symbols[0]")?,
             collections: heap.at(config.offset("CollectedHeap::_total_collections")?),
             intern_string: symbol(c"JVM_InternString")?,

@@ -113,8 +113,15 @@ impl<'s> Pool<'s> {
 }
 
 impl Scope {
+    /// Garbage counts, and some of the free part may be out of reach. To try an allocation could end the JVM, by
+    /// `-XX:+ExitOnOutOfMemoryError`.
+    fn is_heap_nearly_full(&self) -> bool {
+        let [most, committed, free] = self.vm.layout.heap_sizes.map(|function| self.call(function, [0; 3]));
+        committed.saturating_sub(free) > most / 8 * 7
+    }
+
     /// Its transformers would run on our thread, even for a class of the boot loader.
-    pub(super) fn has_java_agent(&self) -> Result<bool, Thrown> {
+    fn has_java_agent(&self) -> Result<bool, Thrown> {
         Ok(self.object_class().find_loaded(b"Lsun/instrument/InstrumentationImpl;")?.is_some())
     }
 }

@@ -1,6 +1,5 @@
 //! The layer that touches the JVM. All `unsafe` code is here, behind handles that borrow a [`Scope`].
 
-mod boxes;
 mod class;
 mod config;
 mod describe;
@@ -17,6 +16,7 @@ mod natives;
 mod object;
 mod peer;
 mod pool;
+mod preload;
 mod profile;
 mod rearm;
 mod scope;

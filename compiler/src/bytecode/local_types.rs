@@ -15,13 +15,11 @@ type Types = Vec<Option<Ty>>;
 pub struct LocalTypes(FxHashMap<usize, Types>);
 
 impl LocalTypes {
-    /// Knows nothing of a huge method, or of one with subroutines, whose return addresses would pass for references.
+    /// Knows nothing of a huge method.
     pub(super) fn new(instructions: &[Located], map: &BlockMap, bytecode: &Bytecode, arguments: &[Kind]) -> Self {
         let mut known = Self::default();
         let mut at_entry: Types = vec![None; bytecode.max_locals.into()];
-        if at_entry.len() * instructions.len() > MAX_CELLS
-            || instructions.iter().any(|it| it.instruction.is_jsr_or_ret())
-        {
+        if at_entry.len() * instructions.len() > MAX_CELLS {
             return known;
         }
         let mut next = 0;

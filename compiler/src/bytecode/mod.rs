@@ -46,6 +46,8 @@ impl Analysis {
         if osr_bci.is_some() {
             monitors::check_entry(&instructions, &blocks, &bytecode.handlers, entry, entry_locks)?;
         }
+        // A return address would pass for a reference.
+        let arguments = arguments.filter(|_| !has_subroutines);
         let local_types = arguments.map(|kinds| LocalTypes::new(&instructions, &blocks, bytecode, kinds));
         blocks.order_from(entry)?;
         Ok(Self {

@@ -29,7 +29,7 @@ pub use stamp::Stamp;
 pub use state::*;
 pub use trap::*;
 pub use vector::*;
-pub use verify::{verify, verify_anchors, verify_polls};
+pub use verify::{verify, verify_anchors};
 
 use crate::facts::{Kind, ObjectId};
 
@@ -149,6 +149,8 @@ pub struct BlockData {
     pub predecessors: SmallVec<[Block; 2]>,
     /// Each with the probability of going there.
     pub successors: SmallVec<[(Block, f32); 2]>,
+    /// It is the header of a loop that needs no poll.
+    pub heads_short_loop: bool,
 }
 
 #[derive(Default)]

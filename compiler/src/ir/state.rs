@@ -30,6 +30,15 @@ impl Graph {
 
     /// The values that must exist at run time for this state: no constants, and the fields of virtual objects.
     pub fn state_values(&self, state: StateId) -> Vec<Value> {
+        let mut values = self.mentioned_in(state);
+        values.retain(|&value| !self[value].op.is_floating());
+        values.sort_unstable();
+        values.dedup();
+        values
+    }
+
+    /// What is in the slots of a state and its callers, and in the fields of their virtual objects. Some may repeat.
+    pub fn mentioned_in(&self, state: StateId) -> Vec<Value> {
         let mut values: Vec<Value> =
             self.frames(state).flat_map(|frame| frame.slots.iter().flatten()).copied().collect();
         let mut expanded = Vec::new();
@@ -41,9 +50,6 @@ impl Graph {
             }
             next += 1;
         }
-        values.retain(|&value| !self[value].op.is_floating());
-        values.sort_unstable();
-        values.dedup();
         values
     }
 }

@@ -1,6 +1,7 @@
 //! Checks a graph:
 //! - each block ends in its only terminator, with the successors that this needs, and no edge is critical;
 //! - each loop is entered at its header, through the first predecessor alone;
+//! - each way round a loop looks for a safepoint, unless the loop is marked as short;
 //! - each definition dominates its uses, in frame states too;
 //! - operands have the types that their operation takes;
 //! - exactly the nodes that need a state have one, and callers in it are in a call;
@@ -37,14 +38,15 @@ pub fn verify(graph: &Graph) -> Result<(), String> {
             verifier.check_node(value).map_err(|fault| format!("{value:?} ({:?}): {fault}", graph[value].op))?;
         }
     }
-    Ok(())
+    check_polls(graph, &cfg)
 }
 
-/// For the parser's graph, in which no loop is known to be short: each way round a loop looks for a safepoint.
-pub fn verify_polls(graph: &Graph) -> Result<(), String> {
-    let cfg = Cfg::new(graph);
+fn check_polls(graph: &Graph, cfg: &Cfg) -> Result<(), String> {
     let polls = |value: &Value| matches!(graph[*value].op, Op::Poll | Op::Call(Call { polls: true, .. }));
     for (index, found) in cfg.loops.iter().enumerate() {
+        if graph[found.header].heads_short_loop {
+            continue;
+        }
         let (mut work, mut seen) = (vec![found.header], FxHashSet::default());
         while let Some(block) = work.pop() {
             let body = &graph[block].body;
@@ -156,9 +158,11 @@ impl Verifier<'_> {
         }
         ensure!(node.state.is_some() == node.op.needs_state(), "its state is missing or needless");
         if let Some(state) = node.state {
-            for used in graph.state_values(state) {
+            for used in graph.mentioned_in(state) {
                 ensure!(!graph[used].ty.is_address(), "the address {used:?} is in its state");
-                self.check_use(used, node.block, position)?;
+                if !graph[used].op.is_floating() {
+                    self.check_use(used, node.block, position)?;
+                }
             }
             ensure!(graph.frames(state).skip(1).all(|frame| frame.resume == Resume::InCall), "a caller is in no call");
             let traps = matches!(node.op, Op::Guard(..) | Op::Trap(_));
@@ -219,10 +223,10 @@ fn is_misread(access: Access, base: Ty) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::facts::{Kind, MethodId};
+    use crate::facts::{ClassId, Kind, MethodId};
 
     /// One block of these nodes, each of which takes the first as its argument if it takes any.
-    fn fault_of(nodes: &[(Op, Ty, usize)], repeats_throw: bool) -> Option<String> {
+    fn graph_of(nodes: &[(Op, Ty, usize)], repeats_throw: bool) -> Graph {
         let mut graph = Graph::default();
         let block = graph.add_block();
         let state = graph.add_state(FrameState {
@@ -242,7 +246,11 @@ mod tests {
             graph[value].state = op.needs_state().then_some(state);
             graph[block].body.push(value);
         }
-        verify(&graph).err()
+        graph
+    }
+
+    fn fault_of(nodes: &[(Op, Ty, usize)], repeats_throw: bool) -> Option<String> {
+        verify(&graph_of(nodes, repeats_throw)).err()
     }
 
     const THREAD: (Op, Ty, usize) = (Op::Thread, Ty::Raw, 0);
@@ -258,6 +266,27 @@ mod tests {
         );
         let class = Access { ty: Ty::Class, ..Access::at(Kind::Long, Alias::Runtime, 0) };
         assert!(fault_of(&[THREAD, (Op::Load(class), Ty::Class, 1)], false).unwrap().contains("wrong types"));
+    }
+
+    #[test]
+    fn a_state_holds_no_address_not_even_a_constant_one() {
+        let mut graph = graph_of(&[POLL], false);
+        let class = graph.intern(Op::Class(ClassId::new(1).unwrap()), Ty::Class);
+        graph.states[0].slots.push(Some(class));
+        assert!(verify(&graph).unwrap_err().contains("is in its state"));
+    }
+
+    #[test]
+    fn only_a_short_loop_may_lack_a_poll() {
+        let mut graph = Graph::default();
+        let [entry, header] = [graph.add_block(), graph.add_block()];
+        for block in [entry, header] {
+            graph.add_edge(block, header, 1.0);
+            graph[block].body = vec![graph.add_node(block, Op::Goto, Ty::Void, &[])];
+        }
+        assert!(verify(&graph).unwrap_err().contains("has no poll"));
+        graph[header].heads_short_loop = true;
+        assert_eq!(verify(&graph), Ok(()));
     }
 
     #[test]

@@ -30,7 +30,7 @@ impl ClassInfo {
     }
 }
 
-fn value_key(base: ValueBase, field: &Field) -> ValueKey {
+pub(super) fn value_key(base: ValueBase, field: &Field) -> ValueKey {
     ValueKey { base, offset: field.offset, kind: field.kind }
 }
 

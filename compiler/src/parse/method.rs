@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::fields::value_key;
 use crate::bytecode::{Analysis, Instruction, Symbol};
 use crate::facts::*;
 use crate::ir::Site;
@@ -121,7 +122,7 @@ fn ask_for_field(oracle: &Oracle, field: &Field) {
         let is_initialized = oracle.initialized(field.holder, Urgency::Required) == Some(true);
         if is_initialized && (field.stable || field.flags.is_final()) {
             let base = ValueBase::Static(field.holder);
-            oracle.value(ValueKey { base, offset: field.offset, kind: field.kind }, Urgency::Required);
+            oracle.value(value_key(base, field), Urgency::Required);
         }
     }
 }

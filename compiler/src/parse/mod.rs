@@ -44,6 +44,15 @@ pub struct Contents {
     pub has_reserved_stack_access: bool,
 }
 
+impl Contents {
+    /// The code is thrown away if one of these is redefined.
+    fn add_method(&mut self, method: MethodId) {
+        if !self.methods.contains(&method) {
+            self.methods.push(method);
+        }
+    }
+}
+
 /// `None` means that a fact about the method itself is missing.
 pub fn parse<'a>(
     oracle: &'a Oracle<'a>,

@@ -53,9 +53,7 @@ impl Parser<'_> {
 
     pub fn walk_and_unlock(&mut self) {
         let info = self.scope.method.info.clone();
-        if !self.contents.methods.contains(&info.id) {
-            self.contents.methods.push(info.id);
-        }
+        self.contents.add_method(info.id);
         self.contents.has_scoped_access |= info.scoped;
         self.contents.has_reserved_stack_access |= info.reserved_stack_access;
         let owner = self.scope.frame.locks.first().copied().filter(|_| info.flags.is_synchronized());

@@ -85,7 +85,7 @@ impl Jdk {
             "JVMCIEventLogLevel=0".into(),
         ];
         if self != Self::V25 {
-            // Eager, as 25 is by itself, so that the session is open before the first method is hot.
+            // Eager, as 25 is by itself, so that the shim starts on the main thread, before the application.
             options.extend(["+EnableJVMCI".into(), "+EagerJVMCI".into()]);
         }
         if self != Self::V17 {

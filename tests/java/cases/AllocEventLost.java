@@ -1,13 +1,10 @@
 // jdk 25 -Xbatch --enable-native-access=ALL-UNNAMED
 // compiles AllocEventLost.make
 // A JVMTI agent gets no VMObjectAlloc event for Unsafe.allocateInstance, and so none for a constructor's method handle.
-import static java.lang.foreign.ValueLayout.*;
-
-import java.lang.foreign.*;
 import java.lang.invoke.*;
 
 public class AllocEventLost {
-    static final int VM_OBJECT_ALLOC = 84, FIRST_EVENT = 50, SIZE = 96;
+    static final int SIZE = 96;
     static final MethodHandle NEW;
     static int events;
     static Object kept;
@@ -28,37 +25,8 @@ public class AllocEventLost {
         if (size == SIZE) events++;
     }
 
-    static long word(long address) { return MemorySegment.ofAddress(address).reinterpret(8).get(JAVA_LONG, 0); }
-
-    static void call(long function, long a, long b, long c, long d) throws Throwable {
-        var type = FunctionDescriptor.of(JAVA_INT, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG);
-        int error = (int) Linker.nativeLinker().downcallHandle(MemorySegment.ofAddress(function), type).invokeExact(a, b, c, d);
-        if (error != 0) throw new AssertionError("error " + error);
-    }
-
-    /** The functions of JVMTI are numbered from 1. */
-    static long function(long env, int number) { return word(word(env) + 8L * (number - 1)); }
-
     public static void main(String[] args) throws Throwable {
-        Arena arena = Arena.global();
-        var jvm = SymbolLookup.libraryLookup(java.nio.file.Path.of(System.getProperty("java.home"), "lib/server/libjvm.so"), arena);
-        long out = arena.allocate(16, 8).address();
-        call(jvm.find("JNI_GetCreatedJavaVMs").get().address(), out, 1, out + 8, 0);
-        long vm = word(out);
-        call(function(vm, 7), vm, out, 0x30010000, 0); // GetEnv
-        long env = word(out);
-        MemorySegment capabilities = arena.allocate(16, 8), callbacks = arena.allocate(8 * 35, 8);
-        capabilities.set(JAVA_LONG, 0, 1L << 29); // can_generate_vm_object_alloc_events
-        call(function(env, 142), env, capabilities.address(), 0, 0); // AddCapabilities
-        var type = FunctionDescriptor.ofVoid(JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG);
-        var handler = MethodHandles.lookup().findStatic(AllocEventLost.class, "allocated", type.toMethodType());
-        var stub = Linker.nativeLinker().upcallStub(handler, type, arena);
-        // Links what the upcall needs, before an event can come.
-        var warm = Linker.nativeLinker().downcallHandle(stub, type);
-        for (int i = 0; i < 300; i++) warm.invokeExact(0L, 0L, 0L, 0L, 0L, 0L);
-        callbacks.setAtIndex(ADDRESS, VM_OBJECT_ALLOC - FIRST_EVENT, stub);
-        call(function(env, 122), env, callbacks.address(), callbacks.byteSize(), 0); // SetEventCallbacks
-        call(function(env, 2), env, 1, VM_OBJECT_ALLOC, 0); // SetEventNotificationMode
+        Jvmti.watchAllocations(AllocEventLost.class, "allocated");
         for (int round = 0; round < 40; round++) {
             events = 0;
             for (int i = 0; i < 1000; i++) make();

@@ -1,4 +1,4 @@
-// jdk 17 -Xbatch -Xss256k -XX:CompileCommand=quiet -XX:CompileCommand=exclude,BoxCacheBroken::overflow
+// jdk 17 -XX:-EagerJVMCI -Xss256k -XX:CompileCommand=quiet -XX:CompileCommand=exclude,BoxCacheBroken::overflow
 // compiles BoxCacheBroken.sum
 // A stack overflow has once struck the initialiser of Short's cache. Large values still box, but rebuilding a replaced one aborts 17, and throws OutOfMemoryError on 21 and 25.
 public class BoxCacheBroken {
@@ -23,9 +23,12 @@ public class BoxCacheBroken {
         Class.forName("java.lang.Short$ShortCache", false, null);
         try {
             overflow();
-            System.out.println("the cache was not broken");
+            throw new AssertionError("the cache was not broken");
         } catch (NoClassDefFoundError expected) { }
-        for (int i = 0; i < 30_000; i++) sum((short) 1000, false);
+        for (int round = 0; round < 200; round++) {
+            for (int i = 0; i < 1000; i++) sum((short) 1000, false);
+            Thread.sleep(10);
+        }
         sum((short) 1000, true);
         System.out.println("ok");
     }

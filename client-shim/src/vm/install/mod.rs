@@ -192,7 +192,7 @@ impl<'s> Task<'s> {
         self.patch_permanent_classes(code, referents);
         let mut infos = code.sites.iter().filter_map(|site| debug_info(site.site.as_ref()?));
         let has_box = infos.any(|info| info.virtual_objects.iter().any(|object| object.is_box));
-        if has_box && !self.scope.may_replace_boxes()? {
+        if has_box && !self.scope.are_box_caches_ready()? {
             return Ok(Installation::Stale("the caches of boxes are not ready".into()));
         }
         Ok(Blob { vm: self.scope.vm, code, referents, role: Role::Method(self) }.install()?.0)

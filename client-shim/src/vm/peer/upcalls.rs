@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use super::table::throw;
 use super::{Class, Field, Ref, Static};
 use crate::descriptor;
-use crate::vm::{Task, Thrown, Verdict, natives, scope};
+use crate::vm::{Task, Thrown, Verdict, natives, preload, scope};
 
 /// No method that HotSpot calls has more parameters.
 type Arguments = [u64; 8];
@@ -19,6 +19,7 @@ pub(super) struct JavaMethod {
 enum Meaning {
     GetRuntime,
     Runtime,
+    GetCompiler,
     CompileMethod,
     Shutdown,
     WrapType,
@@ -63,6 +64,7 @@ impl JavaMethod {
         let meaning = match (class, name) {
             (Class::Jvmci, b"getRuntime") => Meaning::GetRuntime,
             (Class::Runtime, b"runtime") => Meaning::Runtime,
+            (Class::Runtime, b"getCompiler") => Meaning::GetCompiler,
             (Class::Runtime, b"compileMethod") => Meaning::CompileMethod,
             (Class::Runtime, b"shutdown") => Meaning::Shutdown,
             (Class::Runtime, b"isGCSupported") => Meaning::True,
@@ -120,6 +122,12 @@ impl JavaMethod {
                 natives::initialize_runtime()
             }
             Meaning::Runtime => Static::Runtime.into(),
+            // Only an eager start asks for it, on the main thread.
+            Meaning::GetCompiler => {
+                // The first request says why a JVM cannot be served.
+                let _ = preload::initialize_classes();
+                Ref::NULL
+            }
             Meaning::CompileMethod => {
                 let [method, entry_bci, state, id, ..] = *arguments;
                 result(Task::run(Ref::from_word(method), entry_bci as i32, state as usize, id as i32))

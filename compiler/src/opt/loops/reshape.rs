@@ -77,6 +77,7 @@ impl Rebuilder<'_> {
             return;
         }
         let (header, phis) = self.open_copy(index, start);
+        self.build.graph[header].heads_short_loop = manner.drops_poll;
         if let Some(next) = self.copy_turn(index, &phis, manner) {
             self.build.close_loop(header, &next);
         }

@@ -40,9 +40,7 @@ impl Parser<'_> {
 
     /// An agent may have put something before the `return`, or may do so later.
     fn is_still_empty(&mut self, method: &MethodInfo) -> bool {
-        if !self.contents.methods.contains(&method.id) {
-            self.contents.methods.push(method.id);
-        }
+        self.contents.add_method(method.id);
         method.code_size == 1
     }
 

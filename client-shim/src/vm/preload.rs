@@ -1,0 +1,67 @@
+//! The classes that the VM would otherwise load on a compiler thread, for our sake.
+//!
+//! There an agent's hook could wait for a lock whose owner needs the same class, and an initialiser could meet a full
+//! heap and fail for good. So the main thread loads them before the application starts.
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use super::config::{Config, Found};
+use super::memory::Ptr;
+use super::natives::{Argument, Native};
+use super::peer::{Class, Field, Ref};
+use super::{Scope, Thrown, Unsupported, jdk, layout};
+
+/// The VM initialises all of them as it installs the first code with a virtual box.
+const BOX_CACHES: [&[u8]; 6] = [
+    b"Ljava/lang/Boolean;",
+    b"Ljava/lang/Byte$ByteCache;",
+    b"Ljava/lang/Short$ShortCache;",
+    b"Ljava/lang/Character$CharacterCache;",
+    b"Ljava/lang/Integer$IntegerCache;",
+    b"Ljava/lang/Long$LongCache;",
+];
+
+/// The VM constructs one of these, and drops it, if we ask for a link that fails.
+const LINKAGE_ERRORS: [&[u8]; 5] = [
+    b"Ljava/lang/AbstractMethodError;",
+    b"Ljava/lang/IllegalAccessError;",
+    b"Ljava/lang/NoClassDefFoundError;",
+    b"Ljava/lang/NoSuchFieldError;",
+    b"Ljava/lang/NoSuchMethodError;",
+];
+
+/// For the main thread, while the JVM starts. It is too early for a `Scope`, whose `Vm` is not complete yet.
+pub(super) fn initialize_classes() -> Found<()> {
+    let config = Config::read_agent_part(jdk::check_version)?;
+    let object_class = Argument::Metadata(Class::Type, layout::object_class(&config)?);
+    let by_pointer = jdk::passes_pointers(&config);
+    let look_up = Native::find_with("lookupType", "LM", by_pointer)?;
+    let initialize = Native::find_with("ensureInitialized", "M", by_pointer)?;
+    let unsupported = |thrown: Thrown| Unsupported(thrown.to_string());
+    for descriptor in BOX_CACHES.into_iter().chain(LINKAGE_ERRORS) {
+        // The last parameter says to load. After 17 a loader's number comes before it, which an accessing class overrules.
+        let name = Argument::Object(Ref::string(descriptor));
+        let arguments = [name, object_class, Argument::Number(1), Argument::Number(1)];
+        let found = look_up.object(&arguments).map_err(unsupported)?;
+        let class = Ptr(found.get(Field::MetadataPointer) as usize);
+        initialize.call(&[Argument::Metadata(Class::Type, class)]).map_err(unsupported)?;
+    }
+    Ok(())
+}
+
+impl Scope {
+    /// Whether code may have virtual boxes. Without `-XX:+EagerJVMCI`, that waits until the program has used each cache.
+    pub fn are_box_caches_ready(&self) -> Result<bool, Thrown> {
+        static ARE_READY: AtomicBool = AtomicBool::new(false);
+        if ARE_READY.load(Relaxed) {
+            return Ok(true);
+        }
+        for descriptor in BOX_CACHES {
+            if !self.object_class().find_loaded(descriptor)?.is_some_and(|cache| cache.is_initialized()) {
+                return Ok(false);
+            }
+        }
+        ARE_READY.store(true, Relaxed);
+        Ok(true)
+    }
+}
