@@ -95,8 +95,17 @@ class Server:
     admin: str
 
     def cpu_seconds(self) -> float:
-        tasks = Path(f"/proc/{self.process.pid}/task").iterdir()
-        return sum(int((task / "schedstat").read_text().split()[0]) for task in tasks) / 1e9
+        return thread_cpu_seconds(self.process.pid)
+
+
+def thread_cpu_seconds(process: int, prefixes: tuple[str, ...] = ("",)) -> float:
+    """Of the live threads whose names start with one of the prefixes."""
+    nanos = 0
+    for task in Path(f"/proc/{process}/task").iterdir():
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):  # It has just ended.
+            if (task / "comm").read_text().startswith(prefixes):
+                nanos += int((task / "schedstat").read_text().split()[0])
+    return nanos / 1e9
 
 
 def mib(process: int, field: str) -> float:

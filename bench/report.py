@@ -52,7 +52,7 @@ class Report:
                 warm = [run.figures["warm_ms"] for run in runs]
                 cells[0] += f" ({min(warm):.0f}-{max(warm):.0f})"
             rows.append([program, configuration, *cells])
-        return _table(["program", "configuration", *(title for title, _ in COLUMNS.values())], rows)
+        return table(["program", "configuration", *(title for title, _ in COLUMNS.values())], rows)
 
     def ratios(self) -> str:
         programs = dict.fromkeys(program for program, _ in self.runs)
@@ -64,7 +64,7 @@ class Report:
                 ratios = [value / divisor for value, divisor in pairs if value and divisor]
                 cells.append(_cell(statistics.geometric_mean(ratios) if len(ratios) == len(pairs) else None, ".3f"))
             rows.append([configuration, *cells])
-        return _table(["geometric mean", *RATIOS], rows)
+        return table(["geometric mean", *RATIOS], rows)
 
     def refusals(self) -> str:
         reasons: Counter[str] = Counter()
@@ -84,14 +84,14 @@ class Report:
                     rows.append(
                         [program, configuration, kind, *(str(counts[n]) for n in ("hits", "misses", "queries"))]
                     )
-        return _table(["program", "configuration", "fact", "hits", "misses", "queries"], rows)
+        return table(["program", "configuration", "fact", "hits", "misses", "queries"], rows)
 
 
 def _cell(value: float | None, form: str) -> str:
     return "" if value is None else format(value, form)
 
 
-def _table(header: list[str], rows: list[list[str]]) -> str:
+def table(header: list[str], rows: list[list[str]]) -> str:
     widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
     lines = [header, ["-" * width for width in widths], *rows]
     return "\n".join(

@@ -73,16 +73,14 @@ impl<'s> Teller<'_, 's> {
 
     fn field_link(&mut self, pool: Pool<'s>, member: Member<'s>, opcode: u8) -> Result<Option<Field>> {
         let key = (member.name.key(), member.descriptor.key());
-        let Some(field) = pool.class(member.class_index)?.and_then(|class| fields::resolve(self.ids, class, key))
-        else {
-            return Ok(None);
-        };
+        let Some(named) = pool.class(member.class_index)? else { return Ok(None) };
+        let Some(field) = fields::resolve(self.ids, named, key) else { return Ok(None) };
         let (user, is_static) = (pool.holder(), matches!(opcode, GETSTATIC | PUTSTATIC));
         let is_final = field.access.has(Access::FINAL);
         let links = field.access.has(Access::STATIC) == is_static
             && (!field.is_declared_final || field.holder == user || matches!(opcode, GETSTATIC | GETFIELD))
             && (!is_final || field.is_final_for_good())
-            && (is_plainly_accessible(&field, user) || pool.may_access_field(member, field.holder, field.access)?);
+            && (member.is_resolved || is_accessible(&field, named, user) && loaders_agree(&field, user)?);
         if !links {
             return Ok(None);
         }
@@ -134,13 +132,39 @@ pub(super) fn constant_gist(constant: &Constant) -> Gist {
     }
 }
 
-/// The cases that need neither the VM's access check nor a loader constraint. Asking the VM costs a scan.
-fn is_plainly_accessible(field: &FoundField, user: Klass) -> bool {
-    fn package<'s>(class: Klass<'s>) -> &'s [u8] {
-        let name = class.name().bytes();
-        &name[..name.iter().rposition(|&byte| byte == b'/').unwrap_or(0)]
+/// As in section 5.4.4 of the JVM specification. We do not ask the VM, which loads classes to hand over a refusal.
+fn is_accessible(field: &FoundField, named: Klass, user: Klass) -> bool {
+    if field.holder == user || field.access.has(Access::PUBLIC) {
+        return true;
     }
-    let is_neighbour = || !field.access.has(Access::PRIVATE) && package(field.holder) == package(user);
-    field.holder == user
-        || field.holder.shares_loader_with(user) && (field.access.has(Access::PUBLIC) || is_neighbour())
+    if field.access.has(Access::PRIVATE) {
+        return field.holder.is_known_nestmate_of(user);
+    }
+    if package(field.holder) == package(user) && field.holder.shares_loader_with(user) {
+        return true;
+    }
+    let extends = |class: Klass, other: Klass| class.ancestry().any(|ancestor| ancestor == other);
+    field.access.has(Access::PROTECTED)
+        && !user.is_interface()
+        && extends(user, field.holder)
+        && (field.access.has(Access::STATIC) || extends(user, named) || extends(named, user))
+}
+
+fn package<'s>(class: Klass<'s>) -> &'s [u8] {
+    let name = class.name().bytes();
+    &name[..name.iter().rposition(|&byte| byte == b'/').unwrap_or(0)]
+}
+
+/// Whether the field's type is one class to both sides for good. If not, it takes the interpreter's loader constraint.
+fn loaders_agree(field: &FoundField, user: Klass) -> Result<bool> {
+    let element = &field.descriptor[descriptor::dimensions(&field.descriptor)..];
+    // Only the JDK's own loaders may define a class in `java`.
+    if descriptor::kind(element) != Kind::Object
+        || element.starts_with(b"Ljava/")
+        || field.holder.shares_loader_with(user)
+    {
+        return Ok(true);
+    }
+    let of_holder = field.holder.find_loaded(element)?;
+    Ok(of_holder.is_some() && of_holder == user.find_loaded(element)?)
 }

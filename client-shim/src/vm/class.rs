@@ -113,7 +113,7 @@ impl<'s> Klass<'s> {
         Argument::Metadata(Class::Type, self.ptr)
     }
 
-    pub(super) fn mirror_handle(self) -> Ptr {
+    fn mirror_handle(self) -> Ptr {
         self.ptr.follow(self.offsets().mirror)
     }
 
@@ -133,26 +133,58 @@ impl<'s> Klass<'s> {
             || BUILT_IN_LOADERS.iter().any(|known| known.load(Relaxed) == data.0)
     }
 
-    fn note_if_loader_is_built_in(self) {
+    /// None for the boot loader.
+    fn loader(self) -> Option<Object<'s>> {
+        let handle = self.loader_data().try_follow(self.offsets().loader)?;
+        self.scope.object(self.scope.adopt(handle))
+    }
+
+    /// By identity, since a program can make further instances of their classes.
+    fn note_if_loader_is_built_in(self) -> Result<(), Thrown> {
+        const CLASSES_AND_FIELDS: [(&str, &str); 2] = [
+            ("jdk/internal/loader/ClassLoaders$PlatformClassLoader", "PLATFORM_LOADER"),
+            ("jdk/internal/loader/ClassLoaders$AppClassLoader", "APP_LOADER"),
+        ];
         let data = self.loader_data();
-        let handle =
-            data.try_follow(self.offsets().loader).filter(|_| data.read::<u8>(self.offsets().is_for_one_class) == 0);
-        let loader = handle.and_then(|handle| self.scope.object(self.scope.adopt(handle))?.class().ok());
-        let names =
-            ["jdk/internal/loader/ClassLoaders$PlatformClassLoader", "jdk/internal/loader/ClassLoaders$AppClassLoader"];
-        if let Some(index) = loader.and_then(|loader| names.iter().position(|name| loader.is_named(name))) {
-            BUILT_IN_LOADERS[index].store(data.0, Relaxed);
+        if data.read::<u8>(self.offsets().is_for_one_class) != 0 {
+            return Ok(());
+        }
+        let Some(loader) = self.loader() else { return Ok(()) };
+        let class = loader.class()?;
+        let Some(index) = CLASSES_AND_FIELDS.iter().position(|(name, _)| class.is_named(name)) else { return Ok(()) };
+        let Some(holder) = class.find_loaded(b"Ljdk/internal/loader/ClassLoaders;")? else { return Ok(()) };
+        for field in holder.declared_fields() {
+            if &*field.name == CLASSES_AND_FIELDS[index].1
+                && holder.mirror().read(field.offset, Kind::Object)?.object().is_some_and(|it| it.is(loader))
+            {
+                BUILT_IN_LOADERS[index].store(data.0, Relaxed);
+            }
+        }
+        Ok(())
+    }
+
+    pub fn shares_loader_with(self, other: Self) -> bool {
+        // A hidden class that can be unloaded by itself has data of its own.
+        let has_own_data = |class: Self| class.loader_data().read::<u8>(self.offsets().is_for_one_class) != 0;
+        if !has_own_data(self) && !has_own_data(other) {
+            return self.loader_data() == other.loader_data();
+        }
+        match (self.loader(), other.loader()) {
+            (Some(ours), Some(theirs)) => ours.is(theirs),
+            (ours, theirs) => ours.is_none() && theirs.is_none(),
         }
     }
 
-    /// False for a hidden class that can be unloaded by itself.
-    pub fn shares_loader_with(self, other: Self) -> bool {
-        self.loader_data() == other.loader_data()
+    /// False until the VM has had a reason to find out.
+    pub fn is_known_nestmate_of(self, other: Self) -> bool {
+        let host = |class: Self| class.ptr.try_follow(self.scope.vm.layout.nest_host);
+        host(self).is_some_and(|ours| host(other) == Some(ours))
     }
 
     pub fn downgrade(self) -> WeakClass {
         if !self.is_permanent() {
-            self.note_if_loader_is_built_in();
+            // After a failure the class counts as mortal, which is always safe.
+            let _ = self.note_if_loader_is_built_in();
         }
         let mirror = (!self.is_permanent()).then(|| self.mirror().downgrade());
         WeakClass { ptr: self.ptr, mirror, pinned_in: Cell::new(self.scope.serial) }
@@ -264,10 +296,6 @@ impl<'s> Klass<'s> {
 
     pub fn is_linked(self) -> bool {
         self.init_state() >= self.offsets().linked
-    }
-
-    pub(super) fn has_begun_initializing(self) -> bool {
-        self.init_state() > self.offsets().linked
     }
 
     pub fn is_initialized(self) -> bool {

@@ -61,11 +61,6 @@ pub(super) struct Natives {
     pub class_in_pool: Native,
     pub method_in_pool: Native,
     pub appendix_in_pool: Native,
-    pub field_in_pool: Native,
-    /// The length of the array that `field_in_pool` fills.
-    pub field_info_length: usize,
-    /// If it is there, `field_in_pool` consults the dictionary only while this is switched on.
-    pub can_call_java: Option<Native>,
     pub constant_in_pool: Native,
     pub read_field: Native,
     /// Kinds are passed as `JavaKind` objects.
@@ -212,9 +207,6 @@ fn natives(config: &Config) -> Found<Natives> {
         class_in_pool: find("lookupKlassInPool", "MI")?,
         method_in_pool: find("lookupMethodInPool", "MIB")?,
         appendix_in_pool: find("lookupAppendixInPool", "MI")?,
-        field_in_pool: find("resolveFieldInPool", "MIMBL")?,
-        field_info_length: if is_17 { 3 } else { 4 },
-        can_call_java: find("updateCompilerThreadCanCallJava", "Z").ok(),
         constant_in_pool: find("lookupConstantInPool", "MIZ")
             .or_else(|_| find("resolvePossiblyCachedConstantInPool", "MI"))?,
         read_field: find("readFieldValue", if is_17 { "LMJL" } else { "LMJC" })?,

@@ -123,6 +123,8 @@ pub(super) struct Layout {
     pub hash_slot: Option<usize>,
     /// Of a `u16` in a class: where its pool names the host of its nest, or 0.
     pub nest_host_index: usize,
+    /// Of a pointer in a class, which is null until the VM has validated the host of its nest.
+    pub nest_host: usize,
     pub receiver_rows: usize,
     pub object_class: Ptr,
     /// The names and descriptors of injected fields are indices into this array.
@@ -131,9 +133,7 @@ pub(super) struct Layout {
     pub collections: Ptr,
     pub intern_string: usize,
     pub is_record: usize,
-    /// The functions behind `Runtime`'s `maxMemory`, `totalMemory` and `freeMemory`.
-    pub heap_sizes: [usize; 3],
-    pub new_array: usize,
+    pub find_boot_class: usize,
     /// `JVM_SetArrayElement` and `JVM_GetArrayElement`, if `-Xcheck:jni` is on.
     pub unchecked_jni: Option<[usize; 2]>,
 }
@@ -155,14 +155,15 @@ impl Layout {
             hash_slot: config.offset("Klass::_hash_slot").ok(),
             // It is not published, but comes next.
             nest_host_index: config.offset("InstanceKlass::_itable_len")? + 4,
+            // Nor is this, which comes after the list of members.
+            nest_host: config.offset("InstanceKlass::_inner_classes")? + 16,
             receiver_rows: config.flag("TypeProfileWidth")? as usize,
             object_class: object_class(config)?,
             vm_symbols: config.address("Symbol::_vm_symbols[0]")?,
             collections: heap.at(config.offset("CollectedHeap::_total_collections")?),
             intern_string: symbol(c"JVM_InternString")?,
             is_record: symbol(c"JVM_IsRecord")?,
-            heap_sizes: [symbol(c"JVM_MaxMemory")?, symbol(c"JVM_TotalMemory")?, symbol(c"JVM_FreeMemory")?],
-            new_array: symbol(c"JVM_NewArray")?,
+            find_boot_class: symbol(c"JVM_FindClassFromBootLoader")?,
             unchecked_jni: match config.is_on("CheckJNICalls") {
                 true => Some([symbol(c"JVM_SetArrayElement")?, symbol(c"JVM_GetArrayElement")?]),
                 false => None,

@@ -3,12 +3,10 @@
 //! All else reads what the VM has resolved already. That is not enough, because C1's code uses classes and members
 //! without resolving their entries. What is here may allocate, so it may fail, but it never calls a class loader.
 
-use super::memory::Ptr;
 use super::natives::Argument;
-use super::peer::{Class, Ref};
+use super::peer::Ref;
 use super::scope::{Jni, take_exception};
-use super::{Klass, Member, Method, Pool, Scope, Symbol, Thrown, Value};
-use crate::access::Access;
+use super::{Klass, Member, Method, Pool, Symbol, Thrown, Value};
 use crate::opcode::*;
 
 impl<'s> Pool<'s> {
@@ -63,42 +61,11 @@ impl<'s> Pool<'s> {
         Ok(self.scope.method(self.scope.vm.jdk.natives.method_in_pool.object(&arguments)?))
     }
 
-    /// Has the VM check access and loader constraints, as for reading the field. False if it cannot say yet.
-    pub fn may_access_field(self, member: Member, holder: Klass<'s>, access: Access) -> Result<bool, Thrown> {
-        if member.is_resolved {
-            return Ok(true);
-        }
-        // To hand over a refusal the VM loads and initialises classes, which on a full heap would fail for good. But it
-        // marks no static as resolved while the holder's initialiser runs, so that one cannot wait.
-        let can_wait = !access.has(Access::STATIC) || !holder.has_begun_initializing() || holder.is_initialized();
-        if can_wait && (self.scope.is_heap_nearly_full() || self.scope.has_java_agent()?) {
-            return Ok(false);
-        }
-        if access.has(Access::PRIVATE) && !self.may_check_access([holder])?
-            || !self.resolves_without_loader(member.class_index)?
-        {
-            return Ok(false);
-        }
-        let natives = &self.scope.vm.jdk.natives;
-        // No Java code will run, but the VM does not look at an unresolved class unless it may.
-        let switch = natives.can_call_java.filter(|_| self.unresolved_class_name(member.class_index).is_some());
-        let allow_java = |allow: bool| switch.map(|switch| switch.call(&[Argument::Number(allow.into())])).transpose();
-        let opcode = Argument::Number(if access.has(Access::STATIC) { GETSTATIC } else { GETFIELD } as i64);
-        let info = Argument::Object(Ref::array(&[0u32; 4][..natives.field_info_length]));
-        let no_method = Argument::Metadata(Class::Method, Ptr(0));
-        allow_java(true)?;
-        let holder = natives.field_in_pool.object(&[self.argument(), member.arguments().0, no_method, opcode, info]);
-        allow_java(false)?;
-        // The VM refuses by throwing. Whatever it threw, the link stays open, and is asked for again.
-        Ok(holder.is_ok_and(|holder| holder != Ref::NULL))
-    }
-
     /// For another class's private member, the VM loads the hosts of both nests, and never forgets a failure.
     fn may_check_access(self, holders: impl IntoIterator<Item = Klass<'s>>) -> Result<bool, Thrown> {
         for class in holders.into_iter().chain([self.holder()]).filter(|class| !class.is_array()) {
             let host: u16 = class.ptr.read(self.scope.vm.layout.nest_host_index);
-            let must_load = host != 0 && !class.kept_pool().resolves_without_loader(host.into())?;
-            if must_load && (!class.is_boot() || self.scope.has_java_agent()?) {
+            if host != 0 && !class.kept_pool().resolves_without_loader(host.into())? {
                 return Ok(false);
             }
         }
@@ -109,20 +76,6 @@ impl<'s> Pool<'s> {
     fn resolves_without_loader(self, class_index: u32) -> Result<bool, Thrown> {
         let Some(name) = self.unresolved_class_name(class_index) else { return Ok(true) };
         Ok(self.holder().find_loaded(&[b"L", name.bytes(), b";"].concat())?.is_some())
-    }
-}
-
-impl Scope {
-    /// Garbage counts, and some of the free part may be out of reach. To try an allocation could end the JVM, by
-    /// `-XX:+ExitOnOutOfMemoryError`.
-    fn is_heap_nearly_full(&self) -> bool {
-        let [most, committed, free] = self.vm.layout.heap_sizes.map(|function| self.call(function, [0; 3]));
-        committed.saturating_sub(free) > most / 8 * 7
-    }
-
-    /// Its transformers would run on our thread, even for a class of the boot loader.
-    fn has_java_agent(&self) -> Result<bool, Thrown> {
-        Ok(self.object_class().find_loaded(b"Lsun/instrument/InstrumentationImpl;")?.is_some())
     }
 }
 

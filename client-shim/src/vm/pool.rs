@@ -44,7 +44,7 @@ pub struct Member<'s> {
     pub(super) opcode: u8,
     operand: u32,
     /// The interpreter has linked it for some bytecode, so it has passed the VM's checks.
-    pub(super) is_resolved: bool,
+    pub is_resolved: bool,
     /// Meaningless for `invokedynamic`.
     pub class_index: u32,
     pub name: Symbol<'s>,

@@ -22,11 +22,10 @@ const BOX_CACHES: [&[u8]; 6] = [
 ];
 
 /// The VM constructs one of these, and drops it, if we ask for a link that fails.
-const LINKAGE_ERRORS: [&[u8]; 5] = [
+const LINKAGE_ERRORS: [&[u8]; 4] = [
     b"Ljava/lang/AbstractMethodError;",
     b"Ljava/lang/IllegalAccessError;",
     b"Ljava/lang/NoClassDefFoundError;",
-    b"Ljava/lang/NoSuchFieldError;",
     b"Ljava/lang/NoSuchMethodError;",
 ];
 
@@ -38,7 +37,8 @@ pub(super) fn initialize_classes() -> Found<()> {
     let look_up = Native::find_with("lookupType", "LM", by_pointer)?;
     let initialize = Native::find_with("ensureInitialized", "M", by_pointer)?;
     let unsupported = |thrown: Thrown| Unsupported(thrown.to_string());
-    for descriptor in BOX_CACHES.into_iter().chain(LINKAGE_ERRORS) {
+    // The caches come last, since an agent may have broken one. The others are then of no use.
+    for descriptor in LINKAGE_ERRORS.into_iter().chain(BOX_CACHES) {
         // The last parameter says to load. After 17 a loader's number comes before it, which an accessing class overrules.
         let name = Argument::Object(Ref::string(descriptor));
         let arguments = [name, object_class, Argument::Number(1), Argument::Number(1)];

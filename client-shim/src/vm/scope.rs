@@ -24,6 +24,7 @@ pub(super) enum Jni {
     IsSameObject = 24,
     NewLocalRef = 25,
     NewStringUtf = 167,
+    NewObjectArray = 172,
     GetObjectArrayElement = 173,
     GetJavaVm = 219,
     NewWeakGlobalRef = 226,
@@ -90,7 +91,10 @@ impl Scope {
 
     fn prepare_to_adopt(&self) -> Result<(), Thrown> {
         if self.vm.layout.unchecked_jni.is_some() && SCRATCH_ARRAY.get() == 0 {
-            let array = self.call(self.vm.layout.new_array, [self.object_class().mirror_handle().0, 1, 0]);
+            // Unlike the VM's other ways to make an array, JNI's tells no agent.
+            let class = self.call(self.vm.layout.find_boot_class, [c"java/lang/Object".as_ptr() as usize, 0, 0]);
+            take_exception().map_or(Ok(()), Err)?;
+            let array = self.jni(Jni::NewObjectArray, 1, class);
             take_exception().map_or(Ok(()), Err)?;
             SCRATCH_ARRAY.set(self.jni(Jni::NewGlobalRef, array, 0));
         }
