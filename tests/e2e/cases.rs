@@ -141,6 +141,7 @@ cases! {
     outage_leak "OutageLeak",
     own_bias "OwnBias",
     pad_drops_object "PadDropsObject",
+    private_hides_default "PrivateHidesDefault",
     probe_exits "ProbeExits",
     refers_to_pins "RefersToPins",
     refused_link_loads "RefusedLinkLoads",

@@ -332,6 +332,12 @@ impl<'s> Klass<'s> {
         (!self.is_array()).then(|| self.classes_at(self.offsets().interfaces)).into_iter().flatten()
     }
 
+    /// Whether the VM has filled the class's vtable and itable with this method of an interface.
+    pub(super) fn has_default_method(self, method: Ptr) -> bool {
+        let methods = if self.is_array() { None } else { self.ptr.try_follow(self.offsets().default_methods) };
+        methods.is_some_and(|methods| methods.pointers().any(|listed| listed == method))
+    }
+
     pub fn is_subtype_of(self, other: Self) -> bool {
         self.ancestry().chain(self.secondary_supers()).any(|class| class == other)
     }

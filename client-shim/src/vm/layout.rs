@@ -40,6 +40,7 @@ offsets! {
         initialized: "InstanceKlass::fully_initialized",
         pool: "InstanceKlass::_constants",
         interfaces: "InstanceKlass::_local_interfaces",
+        default_methods: "InstanceKlass::_default_methods",
         annotations: "InstanceKlass::_annotations",
         field_annotations: "Annotations::_fields_annotations",
         osr_nmethods: "InstanceKlass::_osr_nmethods_head",

@@ -89,7 +89,9 @@ impl Klass<'_> {
 
     /// The class that this one's loader has already given for a field descriptor, or an array of such.
     pub fn find_loaded(self, descriptor: &[u8]) -> Result<Option<Self>, Thrown> {
-        if crate::descriptor::kind(descriptor) != jitserver_proto::v1::Kind::Object {
+        // The VM would warn of a longer symbol.
+        let is_too_long = descriptor.len() > u16::MAX.into();
+        if is_too_long || crate::descriptor::kind(descriptor) != jitserver_proto::v1::Kind::Object {
             return Ok(None);
         }
         // The classes of plain arrays of primitives always exist.

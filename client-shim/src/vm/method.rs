@@ -250,7 +250,10 @@ impl<'s> Method<'s> {
             return Ok(None);
         }
         let arguments = [receiver.argument(), self.argument(), holder.argument()];
-        Ok(self.scope.method(self.scope.vm.jdk.natives.resolve_method.object(&arguments)?))
+        let selected = self.scope.method(self.scope.vm.jdk.natives.resolve_method.object(&arguments)?);
+        // Where the VM's lookup finds nothing, as below a private namesake, it answers with the method that it was given.
+        let is_default = |method: &Self| method.holder().is_interface() && !method.access().has(Access::PRIVATE);
+        Ok(selected.filter(|method| !is_default(method) || receiver.has_default_method(method.ptr)))
     }
 
     /// The one implementation that the VM would accept a dependency on, for receivers below `context`.
