@@ -5,6 +5,7 @@
 //! `// no server`. A line that starts with `// setting` has one for the server.
 
 use std::fs;
+use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
@@ -34,12 +35,25 @@ fn run_case(name: &str, more_options: &[&str]) {
         if source.contains("harness.Agent") {
             jvm.command.arg(format!("-javaagent:{}", jdk.built("agent.jar")));
         }
+        if source.contains("void premain(") {
+            jvm.command.arg(format!("-javaagent:{}", agent_jar(jdk, classes.path(), name).display()));
+        }
         let ended = jvm.run(&[more_options, &[name]].concat()).succeeded();
         assert!(ended.stdout.lines().any(|line| line == "ok"), "on {}: {ended:?}", jdk.version);
         for method in methods.iter().filter(|_| has_server) {
             assert!(ended.stderr.contains(&format!("{logged} {method}(")), "no {method} on {}: {ended:?}", jdk.version);
         }
     }
+}
+
+/// For a case that is its own agent. The jar has only a manifest, since the classes are on the class path.
+fn agent_jar(jdk: &Jdk, folder: &Path, class: &str) -> PathBuf {
+    let manifest = folder.join("agent.mf");
+    fs::write(&manifest, format!("Premain-Class: {class}\n")).unwrap();
+    let jar = folder.join("agent.jar");
+    let mut tool = command(jdk.home.join("bin/jar"));
+    run(tool.args(["-J-Xmx64m", "--create", "--file"]).arg(&jar).arg("--manifest").arg(manifest)).succeeded();
+    jar
 }
 
 /// Under checked JNI the shim needs an array on the Java heap to pin anything.
@@ -141,6 +155,8 @@ cases! {
     outage_leak "OutageLeak",
     own_bias "OwnBias",
     pad_drops_object "PadDropsObject",
+    preload_circular "PreloadCircular",
+    preload_poisons_box "PreloadPoisonsBox",
     private_hides_default "PrivateHidesDefault",
     probe_exits "ProbeExits",
     refers_to_pins "RefersToPins",

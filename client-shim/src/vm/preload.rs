@@ -37,20 +37,26 @@ pub(super) fn initialize_classes() -> Found<()> {
     let look_up = Native::find_with("lookupType", "LM", by_pointer)?;
     let initialize = Native::find_with("ensureInitialized", "M", by_pointer)?;
     let unsupported = |thrown: Thrown| Unsupported(thrown.to_string());
+    let find = |descriptor: &[u8], may_load: bool| {
+        // After 17 a loader's number comes before the last parameter, but an accessing class overrules it.
+        let may_load = Argument::Number(may_load.into());
+        let found = look_up.object(&[Argument::Object(Ref::string(descriptor)), object_class, may_load, may_load]);
+        let found = found.map_err(unsupported)?;
+        Ok((found.class() == Class::Type).then(|| Ptr(found.get(Field::MetadataPointer) as usize)))
+    };
+    // On 25 Java agents have started already. A transformer that needs the very class that it is shown would break.
+    let may_load = find(b"Lsun/instrument/InstrumentationImpl;", false)?.is_none();
     // The caches come last, since an agent may have broken one. The others are then of no use.
     for descriptor in LINKAGE_ERRORS.into_iter().chain(BOX_CACHES) {
-        // The last parameter says to load. After 17 a loader's number comes before it, which an accessing class overrules.
-        let name = Argument::Object(Ref::string(descriptor));
-        let arguments = [name, object_class, Argument::Number(1), Argument::Number(1)];
-        let found = look_up.object(&arguments).map_err(unsupported)?;
-        let class = Ptr(found.get(Field::MetadataPointer) as usize);
-        initialize.call(&[Argument::Metadata(Class::Type, class)]).map_err(unsupported)?;
+        if let Some(class) = find(descriptor, may_load)? {
+            initialize.call(&[Argument::Metadata(Class::Type, class)]).map_err(unsupported)?;
+        }
     }
     Ok(())
 }
 
 impl Scope {
-    /// Whether code may have virtual boxes. Without `-XX:+EagerJVMCI`, that waits until the program has used each cache.
+    /// Whether code may have virtual boxes. A cache that was not initialised at the start waits for the program.
     pub fn are_box_caches_ready(&self) -> Result<bool, Thrown> {
         static ARE_READY: AtomicBool = AtomicBool::new(false);
         if ARE_READY.load(Relaxed) {

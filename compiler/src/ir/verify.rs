@@ -52,7 +52,7 @@ fn check_polls(graph: &Graph, cfg: &Cfg) -> Result<(), String> {
             let body = &graph[block].body;
             for next in graph.successors(block).filter(|&next| cfg.is_in_loop(next, index)) {
                 // A call that has thrown has not polled. It comes just before the terminator.
-                let has_thrown = graph[graph[next].body[0]].op == Op::CaughtException;
+                let has_thrown = graph[graph.terminator(block)].op == Op::Catch && next == graph[block].successors[1].0;
                 if !body[..body.len() - 1 - usize::from(has_thrown)].iter().any(polls) {
                     ensure!(next != found.header, "the way back from {block:?} has no poll");
                     work.extend(seen.insert(next).then_some(next));
