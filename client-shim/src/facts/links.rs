@@ -158,11 +158,7 @@ fn package<'s>(class: Klass<'s>) -> &'s [u8] {
 /// Whether the field's type is one class to both sides for good. If not, it takes the interpreter's loader constraint.
 fn loaders_agree(field: &FoundField, user: Klass) -> Result<bool> {
     let element = &field.descriptor[descriptor::dimensions(&field.descriptor)..];
-    // Only the JDK's own loaders may define a class in `java`.
-    if descriptor::kind(element) != Kind::Object
-        || element.starts_with(b"Ljava/")
-        || field.holder.shares_loader_with(user)
-    {
+    if descriptor::kind(element) != Kind::Object || field.holder.shares_loader_with(user) {
         return Ok(true);
     }
     let of_holder = field.holder.find_loaded(element)?;

@@ -12,6 +12,13 @@ use crate::opcode::*;
 impl<'s> Pool<'s> {
     /// None unless the class is loaded and this pool may access it.
     pub(super) fn look_up_class(self, index: u32) -> Result<Option<Klass<'s>>, Thrown> {
+        // The VM would make a missing array class, and might have no room for it.
+        if let Some(name) = self.unresolved_class_name(index)
+            && name.bytes().starts_with(b"[")
+            && self.holder().find_loaded(name.bytes())?.is_none()
+        {
+            return Ok(None);
+        }
         let arguments = [self.argument(), Argument::Number(index.into())];
         Ok(self.scope.returned_class(self.scope.vm.jdk.natives.class_in_pool.object(&arguments)?))
     }

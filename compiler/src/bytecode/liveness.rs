@@ -65,6 +65,24 @@ impl Analysis {
 
     /// The type of a local that is live at the start of `block`. In verified code all its next readers agree on it.
     pub fn type_of_local(&self, block: usize, local: usize) -> Option<Ty> {
+        self.next_read(block, local, |_| true)
+    }
+
+    /// Whether the interpreter may hand over a live reference that its collections have skipped.
+    ///
+    /// The callers of a subroutine may use a local for different types. The VM sorts that out only for the reads that it
+    /// sees, and it sees a handler only from an instruction that can throw.
+    pub(super) fn may_be_stale(&self, block: usize, local: usize) -> bool {
+        let overwrites = |located: &Located| match located.instruction {
+            Instruction::Store(ty, first) => (0..ty.kind().slots()).any(|slot| usize::from(first) + slot == local),
+            _ => false,
+        };
+        self.type_of_local(block, local) == Some(Ty::Ref)
+            && self.next_read(block, local, Instruction::can_throw).is_none()
+            && self.instructions.iter().any(overwrites)
+    }
+
+    fn next_read(&self, block: usize, local: usize, reaches_handlers: fn(&Instruction) -> bool) -> Option<Ty> {
         let mut seen = vec![false; self.blocks.blocks.len()];
         let mut work = vec![block];
         'blocks: while let Some(index) = work.pop() {
@@ -73,9 +91,7 @@ impl Analysis {
                 continue;
             }
             for located in &self.instructions[block.instructions.clone()] {
-                // With subroutines a local's type depends on the path. The collector has then kept up only those that
-                // may be read without an asynchronous exception.
-                if !self.has_subroutines || located.instruction.can_throw() {
+                if reaches_handlers(&located.instruction) {
                     work.extend(&block.handlers);
                 }
                 match located.instruction {

@@ -28,7 +28,6 @@ pub struct Analysis {
     pub local_types: LocalTypes,
     /// The monitors that bytecodes hold at the entry, which for an OSR entry may be some.
     pub entry_locks: usize,
-    has_subroutines: bool,
 }
 
 impl Analysis {
@@ -50,14 +49,13 @@ impl Analysis {
         let arguments = arguments.filter(|_| !has_subroutines);
         let local_types = arguments.map(|kinds| LocalTypes::new(&instructions, &blocks, bytecode, kinds));
         blocks.order_from(entry)?;
-        Ok(Self {
-            instructions,
-            blocks,
-            liveness,
-            local_types: local_types.unwrap_or_default(),
-            entry_locks,
-            has_subroutines,
-        })
+        let analysis =
+            Self { instructions, blocks, liveness, local_types: local_types.unwrap_or_default(), entry_locks };
+        let mut locals = 0..usize::from(bytecode.max_locals);
+        if osr_bci.is_some() && has_subroutines && locals.any(|local| analysis.may_be_stale(entry, local)) {
+            return Err(Refusal::new("osr_entry", "the collector may have skipped a local that a handler reads"));
+        }
+        Ok(analysis)
     }
 }
 

@@ -1,5 +1,5 @@
 // jdk 17 -Xbatch -XX:-TieredCompilation -XX:+UseSerialGC -Xmn8m
-// compiles Stale.spin
+// refuses Stale.spin
 // Only a handler that nothing can reach reads a local, which a subroutine's other caller uses for an int. The interpreter's collections skip it, but the OSR entry takes it for a reference.
 import java.lang.invoke.MethodHandles;
 import java.util.Arrays;
