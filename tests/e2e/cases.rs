@@ -163,6 +163,7 @@ cases! {
     preload_poisons_box "PreloadPoisonsBox",
     private_hides_default "PrivateHidesDefault",
     probe_exits "ProbeExits",
+    queued_reference "QueuedReference",
     refers_to_pins "RefersToPins",
     refused_link_loads "RefusedLinkLoads",
     relock_order "RelockOrder",
