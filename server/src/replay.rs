@@ -13,7 +13,7 @@ use crate::config::{Config, PassName};
 use crate::frontend::PinnedFacts;
 use crate::guard::{STACK_SIZE, catching_panics, with_cpu_time};
 use crate::recorder::SUBFOLDER_PREFIX;
-use crate::wire::{RECORDING_EXTENSION, Recording};
+use crate::wire::{self, RECORDING_EXTENSION, Recording};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -52,6 +52,8 @@ struct Replayed {
     method: String,
     /// The error is a panic's report.
     result: Result<Result<Code, Failure>, String>,
+    /// Of the code, if there is any.
+    digest: Option<u64>,
     stages: String,
     without_optional_facts: bool,
     cpu: Duration,
@@ -75,7 +77,8 @@ fn replay_all(arguments: &Arguments, options: &Options) -> Result<()> {
                 if !arguments.quiet || replayed.result.is_err() {
                     let Replayed { stages, method, cpu, without_optional_facts, .. } = replayed;
                     let note = if without_optional_facts { ", without optional facts" } else { "" };
-                    writeln!(out, "{stages}{}: {method}: {outcome} ({cpu:.2?}{note})", path.display())?;
+                    let digest = replayed.digest.map(|digest| format!(", digest {digest:016x}")).unwrap_or_default();
+                    writeln!(out, "{stages}{}: {method}: {outcome}{digest} ({cpu:.2?}{note})", path.display())?;
                 }
             }
             Err(error) => {
@@ -144,7 +147,11 @@ fn replay(path: &Path, arguments: &Arguments, options: &Options) -> Result<Repla
         let trace = (!arguments.quiet && !arguments.list).then_some(&mut trace as _);
         let (result, cpu) =
             with_cpu_time(|| catching_panics(|| compiler.compile(&request, &frontend, &options, trace)));
-        Replayed { method: method.clone(), result, stages, without_optional_facts, cpu }
+        let digest = match &result {
+            Ok(Ok(code)) if !arguments.quiet => Some(wire::digest(code, compiler.stubs())),
+            _ => None,
+        };
+        Replayed { method: method.clone(), result, digest, stages, without_optional_facts, cpu }
     };
     let first = attempt(false);
     Ok(if matches!(first.result, Ok(Err(Failure::Missing(_)))) { attempt(true) } else { first })

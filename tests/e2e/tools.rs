@@ -24,14 +24,18 @@ fn a_recording_replays_to_the_same_code_without_a_jvm() {
     let replay = |options: &[&str]| {
         let text = run(jitserver(&["replay", "--verify"]).args(options).arg(&file)).succeeded().stdout;
         // The rest has CPU times.
-        text[..text.rfind(" methods (").expect(&text)].to_owned()
+        text[..text.rfind(" (").expect(&text)].to_owned()
     };
 
     let stages = replay(&[]);
     assert!(stages.contains(&format!(": {} bytes from", field(&live, "code_bytes"))), "{live}\n{stages}");
     assert!(stages.matches("=== ").count() > 2 && stages.contains("ret"), "{stages}");
     assert_eq!(replay(&[]), stages);
-    assert!(!stages.ends_with("from 1") && replay(&["--disable", "inline"]).ends_with("from 1"));
+    let without_inlining = replay(&["--disable", "inline"]);
+    assert!(!stages.contains("from 1 methods") && without_inlining.contains("from 1 methods"));
+    let digest = |text: &str| text.rsplit_once("digest ").expect(text).1.to_owned();
+    assert_eq!(digest(&replay(&["--list"])), digest(&stages));
+    assert_ne!(digest(&without_inlining), digest(&stages));
 
     let totals = run(jitserver(&["replay", "--quiet"]).arg(folder.path())).succeeded().stdout;
     assert!(totals.contains(" 0 lacking facts, 0 failed") && totals.contains("s of CPU"), "{totals}");

@@ -1,8 +1,11 @@
 //! Machine code and its metadata, going out.
 
+use std::hash::{DefaultHasher, Hasher};
+
 use jitserver_compiler::code::*;
 use jitserver_compiler::facts::Kind;
 use jitserver_proto::v1 as pb;
+use prost::Message;
 
 use super::facts::{kind_number, value_key_message};
 
@@ -21,6 +24,16 @@ pub fn code(code: Code) -> pb::Code {
         has_unsafe_access: code.has_unsafe_access,
         has_scoped_access: code.has_scoped_access,
     }
+}
+
+/// Of all that a JVM would get: the bytes and their metadata. It is not safe against forgery.
+pub fn digest(compiled: &Code, stubs: &[Stub]) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    hasher.write(&code(compiled.clone()).encode_to_vec());
+    for shared in stubs {
+        hasher.write(&stub(shared.clone()).encode_to_vec());
+    }
+    hasher.finish()
 }
 
 pub fn stub(stub: Stub) -> pb::Stub {

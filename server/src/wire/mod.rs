@@ -6,6 +6,7 @@ mod recording;
 mod vm;
 
 use anyhow::{Context, Result, ensure};
+pub use code::digest;
 pub use facts::{facts, hierarchy_answer, query};
 use jitserver_compiler::code::{Code, Stub};
 use jitserver_compiler::facts::{ClassId, Fact, MethodId, ObjectId, PoolId, Query, VmDescription};
