@@ -6,13 +6,13 @@ use jitserver_proto::v1::shim_message::Message;
 use jitserver_proto::v1::{Answers, Callback, Code, Finished, Refusal, Request, compilation_result, finished};
 use parking_lot::MutexGuard;
 
-use crate::books::Books;
-use crate::check::resolver::Resolver;
-use crate::connection::{Mailbox, Reply, Session, Silence};
-use crate::facts::{self, Passing};
+use crate::facts::{self, RequestFacts};
 use crate::failure::Failure;
-use crate::parking::Subject;
+use crate::parking::CompileKey;
 use crate::report::Outcome;
+use crate::resolver::Resolver;
+use crate::session::{Mailbox, ReceiveError, Reply, Session};
+use crate::session_state::SessionState;
 use crate::shim::Shim;
 use crate::vm::{Installation, Task, Thrown, Verdict};
 use crate::{check, log};
@@ -22,7 +22,7 @@ const BUSY_PAUSE: Duration = Duration::from_millis(20);
 const CODE_CACHE_PAUSE: Duration = Duration::from_secs(10);
 
 /// The ways to end without code.
-enum Setback {
+enum Bailout {
     Failed(Failure),
     Refused(Refusal),
     Skipped,
@@ -33,60 +33,60 @@ enum Setback {
     NoServer,
 }
 
-impl From<Failure> for Setback {
+impl From<Failure> for Bailout {
     fn from(failure: Failure) -> Self {
         Self::Failed(failure)
     }
 }
 
-impl From<Thrown> for Setback {
+impl From<Thrown> for Bailout {
     fn from(thrown: Thrown) -> Self {
         Self::Failed(thrown.into())
     }
 }
 
-fn malformed(reason: &str) -> Setback {
+fn malformed(reason: &str) -> Bailout {
     Failure::Malformed(reason.into()).into()
 }
 
 pub fn run(shim: &'static Shim, task: &Task) -> Verdict {
     let method = register(shim, task);
-    let subject = Subject { method, is_osr: task.osr_bci.is_some() };
-    shim.parking.requested(subject);
-    let mut passing = Passing::default();
-    passing.directive = task.scope.vm().directives.for_root(|| task.method.full_name());
+    let key = CompileKey { method, is_osr: task.osr_bci.is_some() };
+    shim.parking.requested(key);
+    let mut request_facts = RequestFacts::default();
+    request_facts.directive = task.scope.vm().directives.for_root(|| task.method.full_name());
     let result = match shim.connection.session() {
-        _ if passing.directive.is_some_and(|directive| directive.excludes) => Err(Setback::Excluded),
-        Some(session) if facts::is_skipped(task.method, &session.skipped) => Err(Setback::Skipped),
+        _ if request_facts.directive.is_some_and(|directive| directive.excludes) => Err(Bailout::Excluded),
+        Some(session) if facts::is_skipped(task.method, &session.skipped) => Err(Bailout::Skipped),
         Some(session) => {
-            Exchange { shim, task, session: &session, mailbox: session.open_mailbox(), passing }.run(method)
+            Exchange { shim, task, session: &session, mailbox: session.open_mailbox(), request_facts }.run(method)
         }
-        None => Err(Setback::NoServer),
+        None => Err(Bailout::NoServer),
     };
     match result {
         Ok(inlined_bytecodes) => {
             tracing::debug!(target: "jitserver", osr_bci = task.osr_bci, "installed {}", task.method.label());
-            shim.report.lock().count(Outcome::Installed, subject.is_osr);
-            shim.parking.settled(subject);
+            shim.report.lock().count(Outcome::Installed, key.is_osr);
+            shim.parking.settled(key);
             Verdict::Installed { inlined_bytecodes }
         }
         Err(_) if shim.connection.is_closed() => Verdict::Never("the JVM is exiting".into()),
-        Err(setback) => give_up(shim, task, subject, &setback),
+        Err(bailout) => give_up(shim, task, key, &bailout),
     }
 }
 
 /// Returns the method's id. Whatever becomes of the request, it is the occasion to let go of what has died.
 fn register(shim: &Shim, task: &Task) -> u32 {
-    let mut books = shim.books.lock();
-    if books.ids.catch_up(task.scope, task.redefinitions()) {
-        shim.parking.retain(|method| books.ids.has_method(method));
+    let mut state = shim.session_state.lock();
+    if state.ids.catch_up(task.scope, task.redefinitions()) {
+        shim.parking.retain(|method| state.ids.has_method(method));
     }
-    // Read under the lock, so no later session can have been told of these ids.
-    books.report_deaths(shim.connection.session().as_deref());
-    books.ids.name_method(task.method)
+    // Read under the lock, so no later session can have been sent these ids.
+    state.report_retired(shim.connection.session().as_deref());
+    state.ids.name_method(task.method)
 }
 
-impl Setback {
+impl Bailout {
     fn outcome(&self) -> Outcome<'_> {
         Outcome::Refused(match self {
             Self::Failed(Failure::Stale(_)) => return Outcome::Stale,
@@ -116,39 +116,37 @@ impl Setback {
     }
 }
 
-fn give_up(shim: &'static Shim, task: &Task, subject: Subject, setback: &Setback) -> Verdict {
-    shim.report.lock().count(setback.outcome(), subject.is_osr);
-    let (vm, detail) = (task.scope.vm(), setback.detail());
+fn give_up(shim: &'static Shim, task: &Task, key: CompileKey, bailout: &Bailout) -> Verdict {
+    shim.report.lock().count(bailout.outcome(), key.is_osr);
+    let (vm, detail) = (task.scope.vm(), bailout.detail());
     let message = |what: &str| format!("{what} {}: {detail}", task.method.label());
     tracing::debug!(target: "jitserver", osr_bci = task.osr_bci, "{}", message("no code for"));
-    match setback {
-        Setback::Failed(Failure::Malformed(_)) => shim.fault("malformed", &message("malformed code or query for")),
-        Setback::Refused(refusal) if refusal.internal_error => {
+    match bailout {
+        Bailout::Failed(Failure::Malformed(_)) => shim.fault("malformed", &message("malformed code or query for")),
+        Bailout::Refused(refusal) if refusal.internal_error => {
             shim.fault("compiler", &message("the compiler failed on"))
         }
-        Setback::TimedOut => shim.fault("timeout", &message("gave up on")),
-        Setback::CodeCacheFull => log::warn_once("code_cache", &message("cannot install")),
-        Setback::Refused(refusal) if refusal.retry => std::thread::sleep(BUSY_PAUSE),
+        Bailout::TimedOut => shim.fault("timeout", &message("gave up on")),
+        Bailout::CodeCacheFull => log::warn_once("code_cache", &message("cannot install")),
+        Bailout::Refused(refusal) if refusal.retry => std::thread::sleep(BUSY_PAUSE),
         _ => {}
     }
-    match setback {
-        Setback::NoServer => {
-            shim.parking.park(shim, vm, subject, None);
+    match bailout {
+        Bailout::NoServer => {
+            shim.parking.park(shim, vm, key, None);
             // The server may have come back just before that.
             if shim.connection.session().is_some() {
                 shim.parking.resume();
             }
         }
-        Setback::CodeCacheFull => shim.parking.park(shim, vm, subject, Some(CODE_CACHE_PAUSE)),
-        Setback::TimedOut => shim.parking.park(shim, vm, subject, Some(shim.settings.timeout)),
-        Setback::Failed(Failure::Stale(_)) | Setback::Disconnected | Setback::Refused(Refusal { retry: true, .. }) => {
-            if !shim.parking.set_back(shim, vm, subject) {
+        Bailout::CodeCacheFull => shim.parking.park(shim, vm, key, Some(CODE_CACHE_PAUSE)),
+        Bailout::TimedOut => shim.parking.park(shim, vm, key, Some(shim.settings.timeout)),
+        Bailout::Failed(Failure::Stale(_)) | Bailout::Disconnected | Bailout::Refused(Refusal { retry: true, .. }) => {
+            if !shim.parking.count_failure(shim, vm, key) {
                 return Verdict::Later(detail);
             }
         }
-        Setback::Failed(_) | Setback::Refused(_) | Setback::Skipped | Setback::Excluded => {
-            shim.parking.settled(subject)
-        }
+        Bailout::Failed(_) | Bailout::Refused(_) | Bailout::Skipped | Bailout::Excluded => shim.parking.settled(key),
     }
     Verdict::Never(detail)
 }
@@ -158,47 +156,47 @@ struct Exchange<'a, 's> {
     task: &'a Task<'s>,
     session: &'a Session,
     mailbox: Mailbox<'a>,
-    passing: Passing,
+    request_facts: RequestFacts,
 }
 
 impl Exchange<'_, '_> {
     /// Returns the size of the bytecode that was inlined.
-    fn run(mut self, method: u32) -> Result<u32, Setback> {
+    fn run(mut self, method: u32) -> Result<u32, Bailout> {
         self.request(method)?;
         let result = self.await_code().and_then(|code| self.install(method, code));
         let outcome = match &result {
             Ok(_) => finished::Outcome::Installed,
-            Err(Setback::Failed(Failure::Stale(_))) => finished::Outcome::Stale,
-            Err(Setback::Failed(_) | Setback::CodeCacheFull) => finished::Outcome::Rejected,
+            Err(Bailout::Failed(Failure::Stale(_))) => finished::Outcome::Stale,
+            Err(Bailout::Failed(_) | Bailout::CodeCacheFull) => finished::Outcome::Rejected,
             Err(_) => finished::Outcome::Abandoned,
         };
-        let detail = result.as_ref().err().map(Setback::detail).unwrap_or_default();
+        let detail = result.as_ref().err().map(Bailout::detail).unwrap_or_default();
         let finished = Finished { compilation: self.mailbox.compilation, outcome: outcome.into(), detail };
-        let mut books = self.shim.books.lock();
+        let mut state = self.shim.session_state.lock();
         if outcome == finished::Outcome::Stale {
-            books.told.stale_methods.insert(method);
+            state.sent.stale_methods.insert(method);
         }
-        books.send(self.session, Message::Finished(finished));
+        state.send(self.session, Message::Finished(finished));
         result
     }
 
-    fn books(&self) -> Result<MutexGuard<'static, Books>, Setback> {
-        let mut books = self.shim.books.lock();
-        if books.turn_to(self.session) { Ok(books) } else { Err(Setback::Disconnected) }
+    fn lock_state(&self) -> Result<MutexGuard<'static, SessionState>, Bailout> {
+        let mut state = self.shim.session_state.lock();
+        if state.switch_to(self.session) { Ok(state) } else { Err(Bailout::Disconnected) }
     }
 
-    fn request(&mut self, method: u32) -> Result<(), Setback> {
+    fn request(&mut self, method: u32) -> Result<(), Bailout> {
         let (task, budget) = (self.task, self.session.welcome.prefetch_methods);
         // The VM makes room for these on demand, and may have none.
         let failed_speculations =
             task.method.failed_speculations().map_err(|thrown| Failure::Stale(thrown.to_string()))?;
-        let mut books = self.books()?;
-        books.catch_up(task, self.session, self.shim.settings.watch_loading)?;
-        self.passing.starts_afresh = books.told.stale_methods.remove(&method);
-        let (member_stack_effects, facts) = books.tell(task.scope, &mut self.passing, |teller| {
-            teller.mention_method(task.method)?;
-            teller.introduce(method, task.osr_bci, budget)?;
-            task.osr_bci.map_or(Ok(Vec::new()), |_| teller.member_stack_effects(method))
+        let mut state = self.lock_state()?;
+        state.catch_up(task, self.session, self.shim.settings.watch_loading)?;
+        self.request_facts.resends_all = state.sent.stale_methods.remove(&method);
+        let (member_stack_effects, facts) = state.write_facts(task.scope, &mut self.request_facts, |writer| {
+            writer.mention_method(task.method)?;
+            writer.prefetch_root(method, task.osr_bci, budget)?;
+            task.osr_bci.map_or(Ok(Vec::new()), |_| writer.member_stack_effects(method))
         })?;
         let request = Request {
             compilation: self.mailbox.compilation,
@@ -206,29 +204,29 @@ impl Exchange<'_, '_> {
             osr_bci: task.osr_bci,
             member_stack_effects,
             failed_speculations,
-            forces_inlining: self.passing.directive.is_some_and(|directive| directive.forces_inlining()),
+            forces_inlining: self.request_facts.directive.is_some_and(|directive| directive.forces_inlining()),
             keep_boxes: !task.scope.are_box_caches_ready()?,
             keep_locals: task.keeps_locals(),
             exceptions_watched: task.exceptions_watched(),
             facts,
         };
-        books.send(self.session, Message::Request(request));
+        state.send(self.session, Message::Request(request));
         Ok(())
     }
 
-    fn await_code(&mut self) -> Result<Code, Setback> {
+    fn await_code(&mut self) -> Result<Code, Bailout> {
         let deadline = Instant::now() + self.shim.settings.timeout;
         loop {
-            let reply = self.shim.connection.receive(&mut self.mailbox, deadline).map_err(|silence| match silence {
-                Silence::TimedOut => Setback::TimedOut,
-                Silence::Disconnected => Setback::Disconnected,
+            let reply = self.shim.connection.receive(&mut self.mailbox, deadline).map_err(|error| match error {
+                ReceiveError::TimedOut => Bailout::TimedOut,
+                ReceiveError::Disconnected => Bailout::Disconnected,
             })?;
             self.shim.report.lock().round_trips += 1;
             match reply {
                 Reply::Callback(callback) => self.answer(callback)?,
                 Reply::Result(result) => match result.result {
                     Some(compilation_result::Result::Code(code)) => return Ok(code),
-                    Some(compilation_result::Result::Refusal(refusal)) => return Err(Setback::Refused(refusal)),
+                    Some(compilation_result::Result::Refusal(refusal)) => return Err(Bailout::Refused(refusal)),
                     None => return Err(malformed("the result is of an unknown kind")),
                 },
                 Reply::Welcome(_) => return Err(malformed("a second welcome came")),
@@ -236,33 +234,34 @@ impl Exchange<'_, '_> {
         }
     }
 
-    fn answer(&mut self, callback: Callback) -> Result<(), Setback> {
+    fn answer(&mut self, callback: Callback) -> Result<(), Bailout> {
         let queries: Option<Vec<_>> = callback.queries.into_iter().map(|query| query.query).collect();
         let queries = queries.ok_or_else(|| malformed("a query is of an unknown kind"))?;
         let mut report = self.shim.report.lock();
         queries.iter().for_each(|query| *report.callbacks.entry(facts::kind_of(query)).or_default() += 1);
         drop(report);
-        let (mut books, budget) = (self.books()?, self.session.welcome.prefetch_methods);
-        let ((), facts) = books.tell(self.task.scope, &mut self.passing, |teller| teller.answer(&queries, budget))?;
-        books.send(self.session, Message::Answers(Answers { compilation: self.mailbox.compilation, facts }));
+        let (mut state, budget) = (self.lock_state()?, self.session.welcome.prefetch_methods);
+        let ((), facts) =
+            state.write_facts(self.task.scope, &mut self.request_facts, |writer| writer.answer(&queries, budget))?;
+        state.send(self.session, Message::Answers(Answers { compilation: self.mailbox.compilation, facts }));
         Ok(())
     }
 
-    fn install(&self, method: u32, mut code: Code) -> Result<u32, Setback> {
-        let mut books = self.books()?;
-        let stubs = books.stubs(self.task.scope, self.session)?.ok_or(Setback::CodeCacheFull)?;
-        let mut resolver = Resolver::new(self.task.scope, &mut books.ids, &stubs);
+    fn install(&self, method: u32, mut code: Code) -> Result<u32, Bailout> {
+        let mut state = self.lock_state()?;
+        let stubs = state.stubs(self.task.scope, self.session)?.ok_or(Bailout::CodeCacheFull)?;
+        let mut resolver = Resolver::new(self.task.scope, &mut state.ids, &stubs);
         check::method(&mut resolver, method, self.task.osr_bci.is_some(), &code, stubs.len())?;
         let referents = resolver.referents;
-        code.constant_fields.iter().try_for_each(|field| facts::confirm(self.task.scope, &mut books.ids, field))?;
-        drop(books);
+        code.constant_fields.iter().try_for_each(|field| facts::confirm(self.task.scope, &mut state.ids, field))?;
+        drop(state);
         match self.task.install(&mut code, &referents)? {
             Installation::Installed => Ok(code.methods[1..].iter().map(|id| referents.methods[id].code_size()).sum()),
             Installation::Stale(reason) => Err(Failure::Stale(reason).into()),
             Installation::TooLarge => {
                 Err(Failure::TooLarge("it exceeds -XX:JVMCINMethodSizeLimit, or a table of the VM".into()).into())
             }
-            Installation::CodeCacheFull => Err(Setback::CodeCacheFull),
+            Installation::CodeCacheFull => Err(Bailout::CodeCacheFull),
         }
     }
 }

@@ -1,7 +1,5 @@
 //! Why the shim could not answer a query or install code.
 
-use crate::vm::Thrown;
-
 #[derive(Debug)]
 pub enum Failure {
     /// It rests on something that is gone or has changed, or the VM had no memory. Another attempt may succeed.
@@ -13,13 +11,6 @@ pub enum Failure {
 }
 
 pub type Result<T, E = Failure> = std::result::Result<T, E>;
-
-impl From<Thrown> for Failure {
-    fn from(thrown: Thrown) -> Self {
-        let message = format!("HotSpot threw {thrown}");
-        if matches!(thrown, Thrown::Java) { Self::Stale(message) } else { Self::Malformed(message) }
-    }
-}
 
 /// Returns `Failure::Malformed` unless the condition holds.
 macro_rules! require {

@@ -5,13 +5,10 @@
 #[cfg(panic = "abort")]
 compile_error!("the shim must catch its panics, or they would end the JVM");
 
-#[cfg(not(all(target_arch = "x86_64", target_os = "linux")))]
-compile_error!("the shim is for x86-64 Linux");
-
 mod access;
 mod annotations;
-mod books;
-// Public for the fuzzer in `tests/wire`.
+
+// What is public is for the fuzzer in `tests/wire`.
 #[doc(hidden)]
 pub mod check;
 mod compilation;
@@ -21,10 +18,15 @@ mod directives;
 mod facts;
 mod failure;
 mod ids;
+#[doc(hidden)]
+pub mod isa;
 mod log;
 mod opcode;
 mod parking;
 mod report;
+mod resolver;
+mod session;
+mod session_state;
 mod settings;
 mod shim;
 #[allow(unsafe_code)]

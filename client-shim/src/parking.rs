@@ -22,7 +22,7 @@ const REPEATS: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(4)];
 
 /// HotSpot keeps apart whether a method may be compiled for calls and for OSR.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Subject {
+pub struct CompileKey {
     pub method: u32,
     pub is_osr: bool,
 }
@@ -35,8 +35,8 @@ pub struct Parking {
 
 #[derive(Default)]
 struct State {
-    parked: FxHashMap<Subject, Parked>,
-    setbacks: FxHashMap<Subject, u32>,
+    parked: FxHashMap<CompileKey, Parked>,
+    failures: FxHashMap<CompileKey, u32>,
     has_thread: bool,
 }
 
@@ -47,21 +47,21 @@ struct Parked {
 }
 
 impl State {
-    /// Counts a setback, and says how long the method should wait, if at all.
-    fn set_back(&mut self, subject: Subject) -> Option<Duration> {
-        let count = self.setbacks.entry(subject).or_default();
+    /// Counts a failure, and says how long the method should wait, if at all.
+    fn count_failure(&mut self, key: CompileKey) -> Option<Duration> {
+        let count = self.failures.entry(key).or_default();
         *count += 1;
         let doublings = count.checked_sub(QUICK_RETRIES + 1)?;
         Some(LONGEST_WAIT.min(FIRST_WAIT * 2u32.pow(doublings.min(16))))
     }
 
-    fn take_due(&mut self, now: Instant) -> Vec<Subject> {
+    fn take_due(&mut self, now: Instant) -> Vec<CompileKey> {
         let mut due = Vec::new();
-        self.parked.retain(|&subject, parked| {
+        self.parked.retain(|&key, parked| {
             if parked.due.is_none_or(|time| time > now) {
                 return true;
             }
-            due.push(subject);
+            due.push(key);
             parked.due = REPEATS.get(parked.repeats).map(|&wait| now + wait);
             parked.repeats += 1;
             parked.due.is_some()
@@ -72,25 +72,25 @@ impl State {
 
 impl Parking {
     /// HotSpot has asked for the method, so it is armed.
-    pub fn requested(&self, subject: Subject) {
-        self.state.lock().parked.remove(&subject);
+    pub fn requested(&self, key: CompileKey) {
+        self.state.lock().parked.remove(&key);
     }
 
     /// The method has its code, or never will.
-    pub fn settled(&self, subject: Subject) {
-        self.state.lock().setbacks.remove(&subject);
+    pub fn settled(&self, key: CompileKey) {
+        self.state.lock().failures.remove(&key);
     }
 
     /// True if the method has failed so often that it is parked.
-    pub fn set_back(&self, shim: &'static Shim, vm: &'static Vm, subject: Subject) -> bool {
-        let wait = self.state.lock().set_back(subject);
-        wait.inspect(|&wait| self.park(shim, vm, subject, Some(wait))).is_some()
+    pub fn count_failure(&self, shim: &'static Shim, vm: &'static Vm, key: CompileKey) -> bool {
+        let wait = self.state.lock().count_failure(key);
+        wait.inspect(|&wait| self.park(shim, vm, key, Some(wait))).is_some()
     }
 
     /// Without a time to wait, it waits for `resume`.
-    pub fn park(&self, shim: &'static Shim, vm: &'static Vm, subject: Subject, wait: Option<Duration>) {
+    pub fn park(&self, shim: &'static Shim, vm: &'static Vm, key: CompileKey, wait: Option<Duration>) {
         let mut state = self.state.lock();
-        state.parked.insert(subject, Parked { due: wait.map(|wait| Instant::now() + wait), repeats: 0 });
+        state.parked.insert(key, Parked { due: wait.map(|wait| Instant::now() + wait), repeats: 0 });
         if !state.has_thread {
             let thread = std::thread::Builder::new().name("jitserver-rearm".into());
             state.has_thread = thread.spawn(move || shim.parking.rearm_when_due(shim, vm)).is_ok();
@@ -101,8 +101,8 @@ impl Parking {
     /// Forgets the methods that have been unloaded or redefined.
     pub fn retain(&self, is_alive: impl Fn(u32) -> bool) {
         let mut state = self.state.lock();
-        state.parked.retain(|subject, _| is_alive(subject.method));
-        state.setbacks.retain(|subject, _| is_alive(subject.method));
+        state.parked.retain(|key, _| is_alive(key.method));
+        state.failures.retain(|key, _| is_alive(key.method));
     }
 
     /// There is a session again.
@@ -118,19 +118,19 @@ impl Parking {
             tracing::debug!(target: "jitserver", "making {} methods eligible for tier 4 again", due.len());
             let rearmed = Scope::attach(vm, "jitserver-rearm", |scope| {
                 // One that has been unloaded or redefined needs nothing.
-                let methods = due.iter().filter_map(|subject| shim.books.lock().ids.method(scope, subject.method).ok());
+                let methods = due.iter().filter_map(|key| shim.session_state.lock().ids.method(scope, key.method).ok());
                 methods.map(|method| method.rearm()).fold(Ok(()), Result::and)
             });
             if rearmed.is_err() {
                 // Attaching takes memory, which the JVM may have again later.
-                due.into_iter().for_each(|subject| self.park(shim, vm, subject, Some(LONGEST_WAIT)));
+                due.into_iter().for_each(|key| self.park(shim, vm, key, Some(LONGEST_WAIT)));
             } else if let Ok(Err(thrown)) = rearmed {
                 crate::log::warn_once("rearm", &format!("some methods will stay on C1 code: {thrown}"));
             }
         }
     }
 
-    fn await_due(&self) -> Vec<Subject> {
+    fn await_due(&self) -> Vec<CompileKey> {
         // Methods that fall due within this of each other are taken together.
         const BATCH: Duration = Duration::from_millis(100);
         let mut state = self.state.lock();
@@ -148,13 +148,13 @@ impl Parking {
 mod tests {
     use super::*;
 
-    const CALLS: Subject = Subject { method: 1, is_osr: false };
-    const LOOPS: Subject = Subject { method: 1, is_osr: true };
+    const CALLS: CompileKey = CompileKey { method: 1, is_osr: false };
+    const LOOPS: CompileKey = CompileKey { method: 1, is_osr: true };
 
     #[test]
     fn a_method_that_keeps_failing_waits_longer_and_longer() {
         let mut state = State::default();
-        let waits: Vec<_> = (0..60).map(|_| state.set_back(CALLS).map_or(0, |wait| wait.as_secs())).collect();
+        let waits: Vec<_> = (0..60).map(|_| state.count_failure(CALLS).map_or(0, |wait| wait.as_secs())).collect();
         assert_eq!(waits[..14], [0, 0, 0, 0, 0, 0, 0, 0, 1, 2, 4, 8, 16, 16]);
         assert_eq!(waits[59], 16);
     }

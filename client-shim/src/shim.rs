@@ -8,12 +8,13 @@ use jitserver_proto::PROTOCOL_VERSION;
 use jitserver_proto::v1::Hello;
 use parking_lot::Mutex;
 
-use crate::books::Books;
 use crate::compilation;
-use crate::connection::{BYTES_RECEIVED, BYTES_SENT, Connection, Event, Problem};
+use crate::connection::{Connection, Event, Problem};
 use crate::log;
 use crate::parking::Parking;
 use crate::report::{Outcome, Report};
+use crate::session::{BYTES_RECEIVED, BYTES_SENT};
+use crate::session_state::SessionState;
 use crate::settings::Settings;
 use crate::vm::{self, Scope, Task, Unsupported, Verdict};
 
@@ -23,7 +24,7 @@ const STRICT_EXIT_STATUS: i32 = 70;
 pub struct Shim {
     pub settings: Settings,
     pub connection: Connection,
-    pub books: Mutex<Books>,
+    pub session_state: Mutex<SessionState>,
     pub parking: Parking,
     pub report: Mutex<Report>,
 }
@@ -35,7 +36,7 @@ static SHIM: LazyLock<Shim> = LazyLock::new(|| {
     Shim {
         settings,
         connection: Connection::default(),
-        books: Mutex::default(),
+        session_state: Mutex::default(),
         parking: Parking::default(),
         report: Mutex::default(),
     }
@@ -67,7 +68,7 @@ pub fn stop() {
 
 impl Shim {
     fn hello(&self, scope: &Scope) -> Hello {
-        let (vm, facts) = self.books.lock().describe(scope);
+        let (vm, facts) = self.session_state.lock().describe(scope);
         let application = scope.vm().application().into();
         Hello { protocol_version: PROTOCOL_VERSION, vm: Some(vm), process_id: std::process::id(), application, facts }
     }

@@ -7,6 +7,7 @@ use jitserver_proto::v1::site::Site;
 use jitserver_proto::v1::value::Location;
 use jitserver_proto::v1::{Code, DebugInfo, Kind, Mark, ObjectLayout, VmDescription, foreign_call, patch};
 use jvmcicompiler::check::{self, Inspector, MethodShape, Result};
+use jvmcicompiler::isa::instructions;
 use prost::Message;
 
 const STUBS: usize = 64;
@@ -119,7 +120,7 @@ impl Agreeable<'_> {
                 }
                 &Site::ExceptionHandler(pad) => assert!((pad as usize) < code.machine_code.len()),
                 Site::Patch(patch) => {
-                    assert!(check::immediate(instruction, patch.narrow).unwrap().end <= instruction.len());
+                    assert!(instructions::immediate(instruction, patch.narrow).unwrap().end <= instruction.len());
                     self.need(match patch.constant.unwrap() {
                         patch::Constant::Class(id) => Id::Class(id),
                         patch::Constant::Object(id) => Id::Object(id),

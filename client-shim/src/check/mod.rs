@@ -3,17 +3,15 @@
 //! HotSpot follows pointers and decodes instructions without looking, so a fault here would crash the JVM at
 //! installation, or much later in a collection or a deoptimisation.
 
-mod instructions;
-pub(crate) mod resolver;
 mod states;
 
-pub use instructions::immediate;
 use jitserver_proto::v1::assumption::Assumption;
 use jitserver_proto::v1::site::Site;
 use jitserver_proto::v1::{Code, ForeignCall, Kind, Mark, VmDescription, foreign_call, patch};
 
 use crate::failure::require;
 pub use crate::failure::{Failure, Result};
+use crate::isa::{STACK_ALIGNMENT, instructions};
 
 /// What the checks ask of a JVM. Each question about an id fails unless that is in use.
 pub trait Inspector {
@@ -41,8 +39,6 @@ pub struct MethodShape {
     pub max_stack: u32,
     pub is_static: bool,
 }
-
-pub const FIRST_XMM: u32 = 16;
 
 /// An entry of `DebugInfo.references`.
 #[derive(Clone, Copy)]
@@ -117,7 +113,7 @@ impl<'a, Vm: Inspector> Checker<'a, Vm> {
     fn new(vm: &'a mut Vm, code: &'a Code, stubs: Option<usize>) -> Result<Self> {
         let size = code.frame_size;
         require!(!code.machine_code.is_empty(), "it has no machine code");
-        require!(size.is_multiple_of(16) && (stubs.is_none() || size > 0), "its frame has {size} bytes");
+        require!(size.is_multiple_of(STACK_ALIGNMENT) && (stubs.is_none() || size > 0), "its frame has {size} bytes");
         if size > vm.max_stack_offset() {
             return Err(Failure::TooLarge(format!("its frame has {size} bytes")));
         }
@@ -172,7 +168,10 @@ impl<'a, Vm: Inspector> Checker<'a, Vm> {
                 };
                 require!(self.stubs.is_some(), "a stub has a patch");
                 require!(compressed || !patch.narrow, "this VM has no such compressed pointers");
-                require!(immediate(bytes, patch.narrow).is_some(), "the instruction has no such immediate");
+                require!(
+                    instructions::immediate(bytes, patch.narrow).is_some(),
+                    "the instruction has no such immediate"
+                );
                 return Ok(None);
             }
             Some(Site::JavaCall(call)) => {
@@ -180,7 +179,10 @@ impl<'a, Vm: Inspector> Checker<'a, Vm> {
                 let length =
                     if call.direct { instructions::direct_call(bytes) } else { instructions::register_call(bytes) };
                 require!(length.is_some(), "the instruction is not the call that its site says");
-                require!(!call.direct || (pc + 1).is_multiple_of(4), "the call's displacement is not aligned");
+                require!(
+                    !call.direct || instructions::is_direct_call_aligned(pc),
+                    "the call's displacement is not aligned"
+                );
                 require!(call.debug.is_some(), "the call has no state");
                 (call.debug.as_ref(), length.unwrap_or_default())
             }

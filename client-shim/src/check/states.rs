@@ -4,10 +4,10 @@ use jitserver_proto::v1::frame::Resume;
 use jitserver_proto::v1::value::Location;
 use jitserver_proto::v1::{DebugInfo, Frame, Kind, Value, VirtualObject};
 
-use super::{Checker, FIRST_XMM, Inspector, OopLocation, countable};
+use super::{Checker, Inspector, OopLocation, countable};
 use crate::failure::{Failure, Result, require};
+use crate::isa::{FIRST_FLOAT_REGISTER, REGISTERS};
 
-const REGISTERS: u32 = 32;
 const MAX_DEPTH: usize = 1000;
 
 /// How a field or element of some kind appears in a state.
@@ -43,7 +43,7 @@ impl<'a, Vm: Inspector> Checker<'a, Vm> {
             None => kind == Kind::Void,
             Some(_) if kind == Kind::Void => false,
             Some(Location::Register(number)) => {
-                number < REGISTERS && (number >= FIRST_XMM) == matches!(kind, Kind::Float | Kind::Double)
+                number < REGISTERS && (number >= FIRST_FLOAT_REGISTER) == matches!(kind, Kind::Float | Kind::Double)
             }
             Some(Location::StackOffset(offset)) => {
                 let is_short = value.narrow || matches!(kind, Kind::Int | Kind::Float);
@@ -110,7 +110,11 @@ impl<'a, Vm: Inspector> Checker<'a, Vm> {
         for reference in debug.references.iter().map(|&entry| OopLocation::from(entry)) {
             match reference.on_stack {
                 true => self.stack_slot(reference.position, reference.size())?,
-                false => require!(reference.position < FIRST_XMM, "a reference is in register {}", reference.position),
+                false => require!(
+                    reference.position < FIRST_FLOAT_REGISTER,
+                    "a reference is in register {}",
+                    reference.position
+                ),
             }
         }
         let saved = debug.saved_registers.len();

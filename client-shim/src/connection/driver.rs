@@ -11,7 +11,7 @@ use tokio::runtime::{Builder, Runtime};
 use tokio::sync::Notify;
 
 /// The stand-in takes over after between one and two of these without a waiter.
-const LULL: Duration = Duration::from_millis(50);
+const IDLE_DELAY: Duration = Duration::from_millis(50);
 
 pub struct Driver {
     runtime: Runtime,
@@ -45,7 +45,7 @@ impl Driver {
             self.runtime.block_on(self.wanted.notified());
             loop {
                 let ended = self.ended.load(Relaxed);
-                std::thread::sleep(LULL);
+                std::thread::sleep(IDLE_DELAY);
                 if self.begun.load(Relaxed) == ended {
                     break;
                 }

@@ -3,7 +3,6 @@
 mod codec;
 mod driver;
 mod endpoint;
-mod session;
 
 use std::error::Error;
 use std::sync::atomic::Ordering::Relaxed;
@@ -15,13 +14,14 @@ use driver::Driver;
 use jitserver_common::certificates;
 use jitserver_proto::PROTOCOL_VERSION;
 use jitserver_proto::v1::{Hello, ServerMessage, shim_message};
-pub use session::{BYTES_RECEIVED, BYTES_SENT, Mailbox, Reply, Session, Silence};
+
 use tokio::sync::watch;
 use tokio_stream::StreamExt;
 use tokio_stream::wrappers::UnboundedReceiverStream;
 use tonic::codegen::http::uri::PathAndQuery;
 use tonic::{Code, Request, Status, Streaming};
 
+use crate::session::{self, BYTES_RECEIVED, BYTES_SENT, Mailbox, ReceiveError, Reply, Session};
 use crate::settings::Settings;
 
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(5);
@@ -30,7 +30,7 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 /// The second session in a row to end sooner than this counts as a failed attempt.
 const SHORTEST_SESSION: Duration = Duration::from_secs(1);
 /// How long the JVM's exit waits for the last messages to leave.
-const FAREWELL: Duration = Duration::from_millis(200);
+const CLOSE_TIMEOUT: Duration = Duration::from_millis(200);
 const MAX_MESSAGE_BYTES: usize = 64 << 20;
 
 /// With these a server says that it objects to what we sent.
@@ -119,9 +119,9 @@ impl Connection {
         if let State::Open(session) = &*self.state.borrow() { Some(session.clone()) } else { None }
     }
 
-    pub fn receive(&self, mailbox: &mut Mailbox, deadline: Instant) -> Result<Reply, Silence> {
+    pub fn receive(&self, mailbox: &mut Mailbox, deadline: Instant) -> Result<Reply, ReceiveError> {
         let driver = self.driver.get().expect("there is no session without it");
-        driver.wait(deadline, mailbox.replies.recv()).ok_or(Silence::TimedOut)?.ok_or(Silence::Disconnected)
+        driver.wait(deadline, mailbox.replies.recv()).ok_or(ReceiveError::TimedOut)?.ok_or(ReceiveError::Disconnected)
     }
 
     pub fn is_closed(&self) -> bool {
@@ -131,7 +131,7 @@ impl Connection {
     pub fn close(&self) {
         if let State::Open(session) = self.state.send_replace(State::Closing) {
             session.hang_up();
-            self.wait_while(FAREWELL, |state| matches!(state, State::Closing));
+            self.wait_while(CLOSE_TIMEOUT, |state| matches!(state, State::Closing));
         }
     }
 

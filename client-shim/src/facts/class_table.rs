@@ -1,4 +1,4 @@
-//! The shim's side of the server's class hierarchy table: which classes it has been told of.
+//! The shim's side of the server's class hierarchy table: which classes it has been sent.
 
 use jitserver_proto::v1::LoadedClass;
 use rustc_hash::FxHashMap;

@@ -4,8 +4,8 @@ use jitserver_proto::v1::fact::Fact;
 use jitserver_proto::v1::query::Query;
 use jitserver_proto::v1::{ClassInfo, Hierarchy, Initialized, Mirror};
 
-use super::told::Gist;
-use super::{Answer, Teller};
+use super::sent::FactSummary;
+use super::{Answer, FactWriter};
 use crate::access::Access;
 use crate::failure::Result;
 use crate::ids::Ids;
@@ -23,7 +23,7 @@ pub(super) fn supertypes(ids: &mut Ids, class: Klass) -> Vec<u32> {
     supertypes
 }
 
-impl<'s> Teller<'_, 's> {
+impl<'s> FactWriter<'_, 's> {
     pub(super) fn class_info(&mut self, id: u32) -> Result<Answer> {
         let class = self.ids.class(self.scope, id)?;
         self.mention_classes_above(class)?;
@@ -45,15 +45,15 @@ impl<'s> Teller<'_, 's> {
             super_check_offset: class.super_check_offset(),
             hash_slot: class.hash_slot(),
         };
-        Ok(Answer::lasting(Fact::Class(info), Gist::Nothing))
+        Ok(Answer::lasting(Fact::Class(info), FactSummary::Nothing))
     }
 
-    /// From the top, so that each finds its superclass and element told. This thread's stack may be too small for them.
+    /// From the top, so that each finds its superclass and element sent. This thread's stack may be too small for them.
     fn mention_classes_above(&mut self, class: Klass<'s>) -> Result<()> {
         let mut pending = vec![class];
         while let Some(&last) = pending.last() {
             let is_new = |above: &Klass| {
-                self.ids.class_at(above.address()).is_none_or(|id| self.recall(Query::Class(id)).is_none())
+                self.ids.class_at(above.address()).is_none_or(|id| self.lookup(Query::Class(id)).is_none())
             };
             if let Some(above) = last.superclass().into_iter().chain(last.element_class()).find(is_new) {
                 pending.push(above);
@@ -67,13 +67,13 @@ impl<'s> Teller<'_, 's> {
     pub(super) fn initialized(&mut self, id: u32) -> Result<Answer> {
         let initialized = self.ids.class(self.scope, id)?.is_initialized();
         let fact = Fact::Initialized(Initialized { class: id, initialized });
-        Ok(Answer { fact, gist: Gist::Nothing, lasts: initialized })
+        Ok(Answer { fact, summary: FactSummary::Nothing, lasts: initialized })
     }
 
     pub(super) fn mirror(&mut self, id: u32) -> Result<Answer> {
         let mirror = self.ids.class(self.scope, id)?.mirror();
         let object = self.mention_object(mirror)?;
-        Ok(Answer::lasting(Fact::Mirror(Mirror { class: id, object }), Gist::Object(object)))
+        Ok(Answer::lasting(Fact::Mirror(Mirror { class: id, object }), FactSummary::Object(object)))
     }
 
     pub(super) fn hierarchy(&mut self, id: u32) -> Result<Answer> {
@@ -90,8 +90,8 @@ impl<'s> Teller<'_, 's> {
                 hierarchy.concrete_subtype = self.mention_class(only_concrete_subclass(class)?)?;
             }
         }
-        let gist = Gist::Class(hierarchy.implementer);
-        Ok(Answer::lasting(Fact::Hierarchy(hierarchy), gist))
+        let summary = FactSummary::Class(hierarchy.implementer);
+        Ok(Answer::lasting(Fact::Hierarchy(hierarchy), summary))
     }
 }
 

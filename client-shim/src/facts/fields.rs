@@ -1,28 +1,18 @@
-//! Field tables. A class's fields are read once, and then found without a scan.
+//! Field resolution, and field tables.
 
 use std::sync::Arc;
 
 use jitserver_proto::v1::fact::Fact;
 use jitserver_proto::v1::{Field, FieldTable};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
-use super::told::Gist;
-use super::{Answer, Teller};
+use super::sent::FactSummary;
+use super::{Answer, FactWriter};
 use crate::access::Access;
 use crate::descriptor;
 use crate::failure::Result;
-use crate::ids::Ids;
+use crate::ids::{FieldIndex, Ids};
 use crate::vm::{DeclaredField, Klass, Scope};
-
-/// The fields that one class declares.
-pub struct FieldIndex {
-    fields: Vec<DeclaredField>,
-    by_key: FxHashMap<(usize, usize), usize>,
-    /// Static fields lie in the mirror, so their offsets are apart.
-    by_offset: FxHashMap<(bool, u32), usize>,
-    /// As it was before the fields were read. Linking may show that a final field is not.
-    knows_finals: bool,
-}
 
 /// A field and the class that declares it.
 pub struct FoundField<'s> {
@@ -42,16 +32,6 @@ impl std::ops::Deref for FoundField<'_> {
 impl FoundField<'_> {
     pub fn is_final_for_good(&self) -> bool {
         self.access.has(Access::FINAL) && self.fields.knows_finals
-    }
-}
-
-impl FieldIndex {
-    pub fn of(class: Klass) -> Self {
-        let knows_finals = class.knows_its_finals();
-        let fields = class.declared_fields();
-        let by_key = fields.iter().map(|field| field.key).zip(0..).collect();
-        let by_offset = fields.iter().map(|field| (field.access.has(Access::STATIC), field.offset)).zip(0..).collect();
-        Self { fields, by_key, by_offset, knows_finals }
     }
 }
 
@@ -107,9 +87,9 @@ pub fn instance_fields<'s>(ids: &mut Ids, scope: &Scope, class: Klass<'s>) -> Ve
     all
 }
 
-impl<'s> Teller<'_, 's> {
+impl<'s> FactWriter<'_, 's> {
     pub(super) fn is_stable(&self, field: &DeclaredField) -> bool {
-        field.stable || field.annotated_stable && self.told.trusts_stable
+        field.stable || field.annotated_stable && self.sent.trusts_stable
     }
 
     /// Without its declared class.
@@ -130,6 +110,6 @@ impl<'s> Teller<'_, 's> {
         let class = self.ids.class(self.scope, id)?;
         let fields = instance_fields(self.ids, self.scope, class);
         let fields = fields.iter().map(|field| self.field(field)).collect::<Result<_>>()?;
-        Ok(Answer::lasting(Fact::Fields(FieldTable { class: id, fields }), Gist::Nothing))
+        Ok(Answer::lasting(Fact::Fields(FieldTable { class: id, fields }), FactSummary::Nothing))
     }
 }

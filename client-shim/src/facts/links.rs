@@ -7,15 +7,15 @@ use jitserver_proto::v1::{CallLink, Constant, Field, Kind, Link, LinkKey};
 
 use super::fields::{self, FoundField};
 use super::outline::Step;
-use super::told::{FieldGist, Gist};
-use super::{Answer, Teller};
+use super::sent::{FactSummary, FieldSummary};
+use super::{Answer, FactWriter};
 use crate::access::Access;
 use crate::descriptor;
 use crate::failure::{Failure, Result};
 use crate::opcode::*;
 use crate::vm::{Klass, Member, Method, Pool};
 
-impl<'s> Teller<'_, 's> {
+impl<'s> FactWriter<'_, 's> {
     pub(super) fn link(&mut self, key: LinkKey) -> Result<Answer> {
         let user = self.ids.pool_user(self.scope, key.pool)?;
         let (pool, operand) = (user.pool(), key.operand);
@@ -32,25 +32,25 @@ impl<'s> Teller<'_, 's> {
             GETSTATIC..=PUTFIELD => self.field_link(pool, member()?, opcode)?.map(Target::Field),
             _ => self.call_link(user, member()?, opcode)?.map(Target::Call),
         };
-        let gist = match &target {
-            Some(Target::Class(class)) => Gist::Class(*class),
-            Some(Target::Call(call)) => Gist::Call(*call),
-            Some(Target::Constant(constant)) => constant_gist(constant),
-            Some(Target::Field(field)) => Gist::Field(FieldGist {
+        let summary = match &target {
+            Some(Target::Class(class)) => FactSummary::Class(*class),
+            Some(Target::Call(call)) => FactSummary::Call(*call),
+            Some(Target::Constant(constant)) => constant_summary(constant),
+            Some(Target::Field(field)) => FactSummary::Field(FieldSummary {
                 holder: field.holder,
                 offset: field.offset,
                 kind: field.kind(),
                 is_constant: field.stable || Access(field.access_flags as u16).has(Access::FINAL),
             }),
-            None => Gist::Unresolved,
+            None => FactSummary::Unresolved,
         };
-        Ok(Answer { lasts: target.is_some(), fact: Fact::Link(Link { key: Some(key), target }), gist })
+        Ok(Answer { lasts: target.is_some(), fact: Fact::Link(Link { key: Some(key), target }), summary })
     }
 
     /// The field of that name in a `Request`.
     pub fn member_stack_effects(&mut self, method: u32) -> Result<Vec<i32>> {
-        let Gist::Body(outline) = self.offer(Query::Body(method))? else {
-            unreachable!("a body's gist is its outline")
+        let FactSummary::Body(outline) = self.offer(Query::Body(method))? else {
+            unreachable!("a body's summary is its outline")
         };
         let pool = self.ids.method(self.scope, method)?.pool();
         let effect =
@@ -124,11 +124,11 @@ fn stack_effect(opcode: u8, descriptor: &[u8]) -> i32 {
     values - receiver
 }
 
-pub(super) fn constant_gist(constant: &Constant) -> Gist {
+pub(super) fn constant_summary(constant: &Constant) -> FactSummary {
     if constant.kind() == Kind::Object && constant.bits != 0 {
-        Gist::Object(constant.bits as u32)
+        FactSummary::Object(constant.bits as u32)
     } else {
-        Gist::Nothing
+        FactSummary::Nothing
     }
 }
 

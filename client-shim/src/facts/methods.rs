@@ -8,8 +8,8 @@ use jitserver_proto::v1::query::Query;
 use jitserver_proto::v1::{Body, MethodChoice, MethodInfo, MethodKey, Profile};
 
 use super::outline::Outline;
-use super::told::{Gist, MethodTraits};
-use super::{Answer, Teller};
+use super::sent::{FactSummary, MethodTraits};
+use super::{Answer, FactWriter};
 use crate::access::Access;
 use crate::descriptor;
 use crate::failure::{Result, require};
@@ -30,7 +30,7 @@ pub fn is_skipped(method: Method, skipped: &[MethodPattern]) -> bool {
     !skipped.is_empty() && MethodPattern::any_matches(skipped, &method.full_name())
 }
 
-impl<'s> Teller<'_, 's> {
+impl<'s> FactWriter<'_, 's> {
     pub(super) fn method_info(&mut self, id: u32) -> Result<Answer> {
         let method = self.ids.method(self.scope, id)?;
         let info = MethodInfo {
@@ -43,7 +43,7 @@ impl<'s> Teller<'_, 's> {
             vtable_index: method.vtable_index(),
             itable_index: method.itable_index(),
             force_inline: method.is_forced_inline()?,
-            dont_inline: method.is_never_inlined()? || is_skipped(method, &self.told.skipped),
+            dont_inline: method.is_never_inlined()? || is_skipped(method, &self.sent.skipped),
             intrinsic_candidate: method.is_intrinsic_candidate(),
             caller_sensitive: method.is_caller_sensitive(),
             reserved_stack_access: method.has_reserved_stack_access(),
@@ -61,12 +61,12 @@ impl<'s> Teller<'_, 's> {
             statically_bound: method.is_statically_bound(),
             is_constructor: info.name == "<init>",
         };
-        Ok(Answer::lasting(Fact::Method(info), Gist::MethodTraits(traits)))
+        Ok(Answer::lasting(Fact::Method(info), FactSummary::MethodTraits(traits)))
     }
 
     pub(super) fn body(&mut self, id: u32) -> Result<Answer> {
         let method = self.ids.method(self.scope, id)?;
-        require!(!is_skipped(method, &self.told.skipped), "filter.skip keeps {} from the server", method.label());
+        require!(!is_skipped(method, &self.sent.skipped), "filter.skip keeps {} from the server", method.label());
         let parameters = descriptor::parameters(method.descriptor().bytes());
         let parameter_classes = parameters.map(|parameter| self.mention_class(method.holder().find_loaded(parameter)?));
         let body = Body {
@@ -79,18 +79,18 @@ impl<'s> Teller<'_, 's> {
             pool: self.ids.name_pool(method),
             class_file_version: method.pool().class_file_version(),
         };
-        let gist = Gist::Body(Arc::new(Outline::of(&body)));
-        Ok(Answer::lasting(Fact::Body(body), gist))
+        let summary = FactSummary::Body(Arc::new(Outline::of(&body)));
+        Ok(Answer::lasting(Fact::Body(body), summary))
     }
 
     pub(super) fn read_profile(&mut self, id: u32) -> Result<Profile> {
         let method = self.ids.method(self.scope, id)?;
         // An intrinsic may ask for the profile of the method that it replaces.
-        if is_skipped(method, &self.told.skipped) {
+        if is_skipped(method, &self.sent.skipped) {
             return Ok(Profile { method: id, not_inlinable: true, ..Profile::default() });
         }
         let mut profile = Profile { method: id, ..method.profile(self.ids)? };
-        let inlines = self.passing.directive.and_then(|directive| directive.inlines(&method.full_name()));
+        let inlines = self.request_facts.directive.and_then(|directive| directive.inlines(&method.full_name()));
         profile.not_inlinable |= inlines == Some(false);
         profile.must_inline = inlines == Some(true);
         for &class in profile.records.iter().flat_map(|record| &record.classes) {
@@ -100,20 +100,24 @@ impl<'s> Teller<'_, 's> {
     }
 
     pub(super) fn profile(&mut self, id: u32) -> Result<Answer> {
-        Ok(Answer { fact: Fact::Profile(self.read_profile(id)?), gist: Gist::Nothing, lasts: false })
+        Ok(Answer { fact: Fact::Profile(self.read_profile(id)?), summary: FactSummary::Nothing, lasts: false })
     }
 
     pub(super) fn dispatch(&mut self, key: MethodKey) -> Result<Answer> {
         let (class, method) = (self.ids.class(self.scope, key.class)?, self.ids.method(self.scope, key.method)?);
         let choice = self.choice(key, method.select_for(class)?)?;
-        Ok(Answer { fact: Fact::Dispatch(choice), gist: Gist::Method(choice.method), lasts: choice.method != 0 })
+        Ok(Answer {
+            fact: Fact::Dispatch(choice),
+            summary: FactSummary::Method(choice.method),
+            lasts: choice.method != 0,
+        })
     }
 
     pub(super) fn unique_method(&mut self, key: MethodKey) -> Result<Answer> {
         let (class, method) = (self.ids.class(self.scope, key.class)?, self.ids.method(self.scope, key.method)?);
         let unique = method.unique_implementation(class)?;
         let choice = self.choice(key, unique)?;
-        Ok(Answer::lasting(Fact::UniqueMethod(choice), Gist::Method(choice.method)))
+        Ok(Answer::lasting(Fact::UniqueMethod(choice), FactSummary::Method(choice.method)))
     }
 
     fn choice(&mut self, key: MethodKey, method: Option<Method<'s>>) -> Result<MethodChoice> {

@@ -1,4 +1,4 @@
-//! Answers to the compiler's queries, and the record of what the server has been told.
+//! Answers to the compiler's queries, and the record of what the server has been sent.
 
 mod class_table;
 mod classes;
@@ -7,15 +7,15 @@ mod links;
 mod methods;
 mod outline;
 mod prefetch;
-mod told;
+mod sent;
 mod values;
 
-pub use fields::{FieldIndex, instance_fields};
+pub use fields::instance_fields;
 use jitserver_proto::v1::query::Query;
 use jitserver_proto::v1::{self as pb, fact::Fact};
 pub use methods::is_skipped;
-use told::Gist;
-pub use told::{Passing, Told};
+use sent::FactSummary;
+pub use sent::{RequestFacts, SentFacts};
 pub use values::confirm;
 
 use crate::failure::Result;
@@ -23,24 +23,24 @@ use crate::ids::Ids;
 use crate::vm::{Klass, Method, Object, Scope};
 
 /// Collects the facts of one message.
-pub struct Teller<'a, 's> {
+pub struct FactWriter<'a, 's> {
     scope: &'s Scope,
     ids: &'a mut Ids,
-    told: &'a mut Told,
-    passing: &'a mut Passing,
+    sent: &'a mut SentFacts,
+    request_facts: &'a mut RequestFacts,
     facts: Vec<pb::Fact>,
 }
 
 struct Answer {
     fact: Fact,
-    gist: Gist,
+    summary: FactSummary,
     /// The server keeps it for the session.
     lasts: bool,
 }
 
 impl Answer {
-    fn lasting(fact: Fact, gist: Gist) -> Self {
-        Self { fact, gist, lasts: true }
+    fn lasting(fact: Fact, summary: FactSummary) -> Self {
+        Self { fact, summary, lasts: true }
     }
 }
 
@@ -63,35 +63,40 @@ pub fn kind_of(query: &Query) -> &'static str {
     }
 }
 
-impl<'a, 's> Teller<'a, 's> {
-    pub fn new(scope: &'s Scope, ids: &'a mut Ids, told: &'a mut Told, passing: &'a mut Passing) -> Self {
-        Self { scope, ids, told, passing, facts: Vec::new() }
+impl<'a, 's> FactWriter<'a, 's> {
+    pub fn new(
+        scope: &'s Scope,
+        ids: &'a mut Ids,
+        sent: &'a mut SentFacts,
+        request_facts: &'a mut RequestFacts,
+    ) -> Self {
+        Self { scope, ids, sent, request_facts, facts: Vec::new() }
     }
 
     pub fn finish(self) -> Vec<pb::Fact> {
         self.facts
     }
 
-    /// The gist of a fact that the server should have.
-    fn recall(&self, query: Query) -> Option<Gist> {
-        let told = if self.passing.starts_afresh { None } else { self.told.get(&query, self.ids) };
-        told.or_else(|| self.passing.get(&query))
+    /// The summary of a fact that the server should have.
+    fn lookup(&self, query: Query) -> Option<FactSummary> {
+        let sent = if self.request_facts.resends_all { None } else { self.sent.get(&query, self.ids) };
+        sent.or_else(|| self.request_facts.get(&query))
     }
 
     /// Adds the fact, unless the server should have it.
-    fn offer(&mut self, query: Query) -> Result<Gist> {
-        if let Some(gist) = self.recall(query) {
-            return Ok(gist);
+    fn offer(&mut self, query: Query) -> Result<FactSummary> {
+        if let Some(summary) = self.lookup(query) {
+            return Ok(summary);
         }
-        let gist = self.tell(query)?;
+        let summary = self.write(query)?;
         // The server works this one out from its table. Only the classes that it mentions are of use there.
-        if matches!(query, Query::Hierarchy(_)) && self.told.classes.is_kept() {
+        if matches!(query, Query::Hierarchy(_)) && self.sent.classes.is_kept() {
             self.facts.pop();
         }
-        Ok(gist)
+        Ok(summary)
     }
 
-    fn tell(&mut self, query: Query) -> Result<Gist> {
+    fn write(&mut self, query: Query) -> Result<FactSummary> {
         let answer = match query {
             Query::Class(id) => self.class_info(id),
             Query::Method(id) => self.method_info(id),
@@ -108,13 +113,13 @@ impl<'a, 's> Teller<'a, 's> {
             Query::Value(key) => self.value(key),
         }?;
         if answer.lasts {
-            self.told.insert(query, answer.gist.clone());
+            self.sent.insert(query, answer.summary.clone());
         }
-        if !answer.lasts || self.passing.starts_afresh {
-            self.passing.insert(query, answer.gist.clone());
+        if !answer.lasts || self.request_facts.resends_all {
+            self.request_facts.insert(query, answer.summary.clone());
         }
         self.facts.push(pb::Fact { fact: Some(answer.fact) });
-        Ok(answer.gist)
+        Ok(answer.summary)
     }
 
     /// These three give an id, and see to it that the server can tell what it stands for.

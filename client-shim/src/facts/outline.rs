@@ -5,7 +5,7 @@ use jitserver_proto::v1::{Body, CallLink, Profile, ProfileRecord};
 
 use parking_lot::Mutex;
 
-use super::told::MethodTraits;
+use super::sent::MethodTraits;
 use crate::opcode::*;
 
 /// With fewer counts than this, the compiler lets a branch go either way.
@@ -21,17 +21,17 @@ pub(super) struct Step {
 
 /// What earlier prefetches have found out, so that the next need not look it up again.
 #[derive(Default)]
-pub(super) struct Notes {
-    /// `Told::epoch` when they were taken.
+pub(super) struct StepCache {
+    /// `SentFacts::epoch` when it was filled.
     pub epoch: u32,
     /// The server has the catch types, and what entering the method needs.
     pub entry_is_settled: bool,
     /// By step.
-    pub steps: Vec<Note>,
+    pub steps: Vec<StepState>,
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Note {
+pub(super) enum StepState {
     Open,
     /// The server has all that the step needs, in any compilation.
     Settled,
@@ -48,7 +48,7 @@ pub(super) struct Reached<'a> {
 pub(super) struct Outline {
     pub pool: u32,
     pub handlers: Box<[Handler]>,
-    pub notes: Mutex<Notes>,
+    pub cache: Mutex<StepCache>,
     steps: Box<[Step]>,
     /// The targets of each, the default first.
     switches: Box<[Box<[u32]>]>,
@@ -99,9 +99,9 @@ impl Outline {
             steps.extend(step.map(|(opcode, operand)| Step { bci: bci as u16, opcode, operand }));
             bci = next;
         }
-        let notes = Mutex::new(Notes { steps: vec![Note::Open; steps.len()], ..Notes::default() });
+        let cache = Mutex::new(StepCache { steps: vec![StepState::Open; steps.len()], ..StepCache::default() });
         Self {
-            notes,
+            cache,
             pool: body.pool,
             handlers: body.handlers.clone().into(),
             steps: steps.into(),

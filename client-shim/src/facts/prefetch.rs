@@ -11,9 +11,9 @@ use jitserver_proto::v1::value_key::Base;
 use jitserver_proto::v1::{self as pb, CallLink, LinkKey, MethodKey, Profile, ProfileRecord, ValueKey};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::outline::{Note, Reached};
-use super::told::{FieldGist, Gist, MethodTraits};
-use super::{Teller, fields, values};
+use super::outline::{Reached, StepState};
+use super::sent::{FactSummary, FieldSummary, MethodTraits};
+use super::{FactWriter, fields, values};
 use crate::access::Access;
 use crate::descriptor;
 use crate::failure::Result;
@@ -58,7 +58,7 @@ struct Candidate {
 }
 
 struct Prefetch<'t, 'a, 's> {
-    teller: &'t mut Teller<'a, 's>,
+    writer: &'t mut FactWriter<'a, 's>,
     /// The profiles that may still be sent unasked.
     budget: u32,
     candidates: BinaryHeap<Candidate>,
@@ -67,9 +67,9 @@ struct Prefetch<'t, 'a, 's> {
     objects: FxHashSet<u32>,
 }
 
-impl Teller<'_, '_> {
+impl FactWriter<'_, '_> {
     /// `budget` bounds the methods whose profiles are sent.
-    pub fn introduce(&mut self, method: u32, osr_bci: Option<u32>, budget: u32) -> Result<()> {
+    pub fn prefetch_root(&mut self, method: u32, osr_bci: Option<u32>, budget: u32) -> Result<()> {
         let mut prefetch = Prefetch::new(self, budget);
         let profile = prefetch.read_profile(method)?;
         if budget > 0 {
@@ -83,16 +83,16 @@ impl Teller<'_, '_> {
     /// Answers every query, and adds what follows from the answers.
     pub fn answer(&mut self, queries: &[Query], budget: u32) -> Result<()> {
         let mut prefetch = Prefetch::new(self, budget);
-        let mut gists = Vec::new();
+        let mut summaries = Vec::new();
         for &query in queries {
-            let gist = match query {
-                Query::Profile(method) => prefetch.read_profile(method).map(|_| Gist::Nothing)?,
-                _ => prefetch.teller.tell(query)?,
+            let summary = match query {
+                Query::Profile(method) => prefetch.read_profile(method).map(|_| FactSummary::Nothing)?,
+                _ => prefetch.writer.write(query)?,
             };
-            gists.push((query, gist));
+            summaries.push((query, summary));
         }
-        for (query, gist) in gists.into_iter().take_while(|_| budget > 0) {
-            prefetch.follow_answer(query, gist);
+        for (query, summary) in summaries.into_iter().take_while(|_| budget > 0) {
+            prefetch.follow_answer(query, summary);
         }
         prefetch.finish();
         Ok(())
@@ -104,9 +104,9 @@ fn total(record: &ProfileRecord) -> f32 {
 }
 
 impl<'t, 'a, 's> Prefetch<'t, 'a, 's> {
-    fn new(teller: &'t mut Teller<'a, 's>, budget: u32) -> Self {
+    fn new(writer: &'t mut FactWriter<'a, 's>, budget: u32) -> Self {
         Self {
-            teller,
+            writer,
             budget,
             candidates: BinaryHeap::new(),
             visited: FxHashMap::default(),
@@ -115,13 +115,13 @@ impl<'t, 'a, 's> Prefetch<'t, 'a, 's> {
     }
 
     /// A fact that cannot be read is simply not sent.
-    fn offer(&mut self, query: Query) -> Gist {
-        self.teller.offer(query).unwrap_or(Gist::Unresolved)
+    fn offer(&mut self, query: Query) -> FactSummary {
+        self.writer.offer(query).unwrap_or(FactSummary::Unresolved)
     }
 
     fn read_profile(&mut self, method: u32) -> Result<Rc<Profile>> {
-        let profile = Rc::new(self.teller.read_profile(method)?);
-        self.teller.passing.insert(Query::Profile(method), Gist::Nothing);
+        let profile = Rc::new(self.writer.read_profile(method)?);
+        self.writer.request_facts.insert(Query::Profile(method), FactSummary::Nothing);
         self.visited.insert(method, (profile.clone(), -1.0));
         Ok(profile)
     }
@@ -131,18 +131,18 @@ impl<'t, 'a, 's> Prefetch<'t, 'a, 's> {
             self.visit(candidate);
         }
         let profiles = self.visited.into_values().map(|(profile, _)| Rc::unwrap_or_clone(profile));
-        self.teller.facts.extend(profiles.map(|profile| pb::Fact { fact: Some(Fact::Profile(profile)) }));
+        self.writer.facts.extend(profiles.map(|profile| pb::Fact { fact: Some(Fact::Profile(profile)) }));
     }
 
     /// Where a callback's queries arose is not known, so they are taken for hot.
-    fn follow_answer(&mut self, query: Query, gist: Gist) {
+    fn follow_answer(&mut self, query: Query, summary: FactSummary) {
         let place = Place { depth: 1, ..ROOT };
-        match (query, gist) {
-            (Query::Body(method) | Query::Profile(method), _) | (_, Gist::Method(method)) => {
+        match (query, summary) {
+            (Query::Body(method) | Query::Profile(method), _) | (_, FactSummary::Method(method)) => {
                 self.consider(method, place)
             }
-            (Query::Link(key), gist) => _ = self.follow_link(key.opcode as u8, gist, None, place),
-            (Query::Object(object), _) | (_, Gist::Object(object)) => _ = self.follow_object(object, place),
+            (Query::Link(key), summary) => _ = self.follow_link(key.opcode as u8, summary, None, place),
+            (Query::Object(object), _) | (_, FactSummary::Object(object)) => _ = self.follow_object(object, place),
             _ => {}
         }
     }
@@ -152,7 +152,7 @@ impl<'t, 'a, 's> Prefetch<'t, 'a, 's> {
         let profile = match self.visited.get(&method) {
             // A call in a loop can be more frequent than the one that was explored before it.
             Some((profile, explored_at)) if frequency > explored_at * 2.0 => profile.clone(),
-            None if self.budget > 0 && self.teller.passing.get(&Query::Profile(method)).is_none() => {
+            None if self.budget > 0 && self.writer.request_facts.get(&Query::Profile(method)).is_none() => {
                 self.budget -= 1;
                 let Ok(profile) = self.read_profile(method) else { return };
                 profile
@@ -167,33 +167,33 @@ impl<'t, 'a, 's> Prefetch<'t, 'a, 's> {
     /// Sends what the bytecodes that have run refer to.
     fn explore(&mut self, method: u32, entry: u32, profile: &Profile, place: Place) {
         self.visited.entry(method).and_modify(|visited| visited.1 = place.frequency);
-        let Gist::Body(outline) = self.offer(Query::Body(method)) else { return };
-        let mut notes = outline.notes.lock();
-        let epoch = self.teller.told.epoch;
-        if std::mem::replace(&mut notes.epoch, epoch) != epoch || self.teller.passing.starts_afresh {
-            notes.steps.fill(Note::Open);
-            notes.entry_is_settled = false;
+        let FactSummary::Body(outline) = self.offer(Query::Body(method)) else { return };
+        let mut cache = outline.cache.lock();
+        let epoch = self.writer.sent.epoch;
+        if std::mem::replace(&mut cache.epoch, epoch) != epoch || self.writer.request_facts.resends_all {
+            cache.steps.fill(StepState::Open);
+            cache.entry_is_settled = false;
         }
         let link = |opcode: u8, operand| Query::Link(LinkKey { pool: outline.pool, opcode: opcode.into(), operand });
-        if !notes.entry_is_settled {
+        if !cache.entry_is_settled {
             let catch_types = outline.handlers.iter().map(|handler| handler.catch_type).filter(|&index| index != 0);
             let mut needed: Vec<_> = catch_types.map(|index| link(INSTANCEOF, index)).collect();
             if let Some(traits) = self.traits(method).filter(|traits| traits.access.has(Access::STATIC)) {
                 needed.push(Query::Initialized(traits.holder));
                 needed.extend(traits.access.has(Access::SYNCHRONIZED).then_some(Query::Mirror(traits.holder)));
             }
-            notes.entry_is_settled = self.offer_all(&needed);
+            cache.entry_is_settled = self.offer_all(&needed);
         }
         let is_profiled = profile.invocations > 0 || !profile.records.is_empty();
         for Reached { index, step, record } in outline.reached(entry, profile) {
             let share = if is_profiled { record.map_or(0.0, total) / profile.invocations.max(1) as f32 } else { 1.0 };
             let place = Place { frequency: place.frequency * share, ..place };
-            match notes.steps[index] {
-                Note::Settled => {}
-                Note::Call(call, callee) => self.follow_call(step.opcode, call, callee, record, place),
-                Note::Open => {
-                    let gist = self.offer(link(step.opcode, step.operand));
-                    notes.steps[index] = self.follow_link(step.opcode, gist, record, place);
+            match cache.steps[index] {
+                StepState::Settled => {}
+                StepState::Call(call, callee) => self.follow_call(step.opcode, call, callee, record, place),
+                StepState::Open => {
+                    let summary = self.offer(link(step.opcode, step.operand));
+                    cache.steps[index] = self.follow_link(step.opcode, summary, record, place);
                 }
             }
         }
@@ -202,39 +202,47 @@ impl<'t, 'a, 's> Prefetch<'t, 'a, 's> {
     /// True if they all last.
     fn offer_all(&mut self, queries: &[Query]) -> bool {
         queries.iter().for_each(|&query| _ = self.offer(query));
-        queries.iter().all(|query| self.teller.told.get(query, self.teller.ids).is_some())
+        queries.iter().all(|query| self.writer.sent.get(query, self.writer.ids).is_some())
     }
 
     fn traits(&mut self, method: u32) -> Option<MethodTraits> {
         match self.offer(Query::Method(method)) {
-            Gist::MethodTraits(traits) => Some(traits),
+            FactSummary::MethodTraits(traits) => Some(traits),
             _ => None,
         }
     }
 
-    fn follow_link(&mut self, opcode: u8, gist: Gist, record: Option<&ProfileRecord>, place: Place) -> Note {
+    fn follow_link(
+        &mut self,
+        opcode: u8,
+        summary: FactSummary,
+        record: Option<&ProfileRecord>,
+        place: Place,
+    ) -> StepState {
         // Only calls have counts, and a constant may be for the hottest of them.
         let anywhere = Place { depth: place.depth, ..ROOT };
-        let is_settled = match (opcode, gist) {
-            (NEW, Gist::Class(class)) => self.offer_all(&[Query::Initialized(class), Query::Fields(class)]),
-            (INSTANCEOF, Gist::Class(class)) if !self.teller.told.classes.is_kept() => {
+        let is_settled = match (opcode, summary) {
+            (NEW, FactSummary::Class(class)) => self.offer_all(&[Query::Initialized(class), Query::Fields(class)]),
+            (INSTANCEOF, FactSummary::Class(class)) if !self.writer.sent.classes.is_kept() => {
                 self.offer_all(&[Query::Hierarchy(class)])
             }
-            (LDC, Gist::Object(object)) => self.follow_object(object, anywhere),
-            (GETSTATIC | PUTSTATIC, Gist::Field(field)) => self.follow_static(field, opcode == GETSTATIC, anywhere),
-            (_, Gist::Call(call)) => {
-                let Some(callee) = self.traits(call.method) else { return Note::Open };
-                self.follow_call(opcode, call, callee, record, place);
-                return Note::Call(call, callee);
+            (LDC, FactSummary::Object(object)) => self.follow_object(object, anywhere),
+            (GETSTATIC | PUTSTATIC, FactSummary::Field(field)) => {
+                self.follow_static(field, opcode == GETSTATIC, anywhere)
             }
-            (_, Gist::Unresolved) => false,
+            (_, FactSummary::Call(call)) => {
+                let Some(callee) = self.traits(call.method) else { return StepState::Open };
+                self.follow_call(opcode, call, callee, record, place);
+                return StepState::Call(call, callee);
+            }
+            (_, FactSummary::Unresolved) => false,
             _ => true,
         };
-        if is_settled { Note::Settled } else { Note::Open }
+        if is_settled { StepState::Settled } else { StepState::Open }
     }
 
     /// True if that need not be repeated.
-    fn follow_static(&mut self, field: FieldGist, is_read: bool, place: Place) -> bool {
+    fn follow_static(&mut self, field: FieldSummary, is_read: bool, place: Place) -> bool {
         let initialized = Query::Initialized(field.holder);
         if !(is_read && field.is_constant) {
             return self.offer_all(&[initialized, Query::Mirror(field.holder)]);
@@ -242,7 +250,7 @@ impl<'t, 'a, 's> Prefetch<'t, 'a, 's> {
         let key = ValueKey { base: Some(Base::Class(field.holder)), offset: field.offset, kind: field.kind.into() };
         let is_settled = self.offer_all(&[initialized, Query::Value(key)]);
         match self.offer(Query::Value(key)) {
-            Gist::Object(object) => self.follow_object(object, place) && is_settled,
+            FactSummary::Object(object) => self.follow_object(object, place) && is_settled,
             _ if is_settled => true,
             _ => {
                 self.offer(Query::Mirror(field.holder));
@@ -271,11 +279,11 @@ impl<'t, 'a, 's> Prefetch<'t, 'a, 's> {
         let key = |class| MethodKey { class, method: call.method };
         let context = match opcode {
             INVOKEINTERFACE => self.offer(Query::Hierarchy(call.named_class)),
-            _ => Gist::Class(call.named_class),
+            _ => FactSummary::Class(call.named_class),
         };
         let mut is_bound = false;
-        if let Gist::Class(context @ 1..) = context
-            && let Gist::Method(unique @ 1..) = self.offer(Query::UniqueMethod(key(context)))
+        if let FactSummary::Class(context @ 1..) = context
+            && let FactSummary::Method(unique @ 1..) = self.offer(Query::UniqueMethod(key(context)))
         {
             self.consider(unique, place);
             is_bound = true;
@@ -283,7 +291,7 @@ impl<'t, 'a, 's> Prefetch<'t, 'a, 's> {
         let Some(record) = record else { return };
         let mut targets: Vec<(u32, f32)> = Vec::new();
         for (&receiver, &count) in record.classes.iter().zip(&record.class_counts) {
-            if let Gist::Method(target @ 1..) = self.offer(Query::Dispatch(key(receiver))) {
+            if let FactSummary::Method(target @ 1..) = self.offer(Query::Dispatch(key(receiver))) {
                 match targets.iter_mut().find(|known| known.0 == target) {
                     Some(known) => known.1 += count as f32,
                     None => targets.push((target, count as f32)),
@@ -329,9 +337,11 @@ impl<'t, 'a, 's> Prefetch<'t, 'a, 's> {
         if self.objects.len() >= MAX_OBJECTS || !self.objects.insert(object) {
             return false;
         }
-        let Gist::ObjectTraits { class, target_method } = self.offer(Query::Object(object)) else { return false };
+        let FactSummary::ObjectTraits { class, target_method } = self.offer(Query::Object(object)) else {
+            return false;
+        };
         self.consider(target_method, place);
-        let Ok(class) = self.teller.ids.class(self.teller.scope, class) else { return false };
+        let Ok(class) = self.writer.ids.class(self.writer.scope, class) else { return false };
         const FOLDED: [&str; 3] =
             ["java/lang/invoke/MethodHandle", "java/lang/invoke/VarHandle", "java/lang/invoke/CallSite"];
         if !class.name().bytes().starts_with(b"java/lang/invoke/")
@@ -339,11 +349,11 @@ impl<'t, 'a, 's> Prefetch<'t, 'a, 's> {
         {
             return target_method == 0;
         }
-        for field in fields::instance_fields(self.teller.ids, self.teller.scope, class) {
+        for field in fields::instance_fields(self.writer.ids, self.writer.scope, class) {
             let kind = descriptor::kind(&field.descriptor).into();
             let key = ValueKey { base: Some(Base::Object(object)), offset: field.offset, kind };
             if (field.stable || field.access.has(Access::FINAL))
-                && let Gist::Object(next) = self.offer(Query::Value(key))
+                && let FactSummary::Object(next) = self.offer(Query::Value(key))
             {
                 self.follow_object(next, place);
             }

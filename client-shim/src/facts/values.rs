@@ -5,9 +5,9 @@ use jitserver_proto::v1::value_key::Base;
 use jitserver_proto::v1::{Constant, Kind, ObjectInfo, ValueFact, ValueKey};
 
 use super::fields::FoundField;
-use super::links::constant_gist;
-use super::told::Gist;
-use super::{Answer, Teller, fields};
+use super::links::constant_summary;
+use super::sent::FactSummary;
+use super::{Answer, FactWriter, fields};
 use crate::access::Access;
 use crate::descriptor;
 use crate::failure::{Failure, Result, require};
@@ -26,7 +26,7 @@ pub(super) fn extends(class: Klass, name: &str) -> bool {
     class.ancestry().any(|class| class.is_named(name))
 }
 
-/// Fails if reflection or `Unsafe` has written a final field or stable element since the server was told its value.
+/// Fails if reflection or `Unsafe` has written a final field or stable element since the server was sent its value.
 pub fn confirm(scope: &Scope, ids: &mut Ids, field: &ValueFact) -> Result<()> {
     let (key, expected) = (field.key.unwrap_or_default(), field.value.unwrap_or_default());
     let fits = |field: Option<FoundField>| field.is_some_and(|field| descriptor::kind(&field.descriptor) == key.kind());
@@ -66,7 +66,7 @@ fn is_element(array: Object, class: Klass, key: ValueKey) -> Result<bool> {
         && key.offset.checked_sub(class.array_base()).is_some_and(is_within))
 }
 
-impl<'s> Teller<'_, 's> {
+impl<'s> FactWriter<'_, 's> {
     pub(super) fn constant(&mut self, kind: Kind, value: Value<'s>) -> Result<Constant> {
         let bits = match value {
             Value::Primitive(bits) => bits,
@@ -87,8 +87,8 @@ impl<'s> Teller<'_, 's> {
             mirrored_class: self.mention_class(mirrored_class)?,
             target_method: self.mention_method(target_method)?,
         };
-        let gist = Gist::ObjectTraits { class: info.class, target_method: info.target_method };
-        Ok(Answer::lasting(Fact::Object(info), gist))
+        let summary = FactSummary::ObjectTraits { class: info.class, target_method: info.target_method };
+        Ok(Answer::lasting(Fact::Object(info), summary))
     }
 
     fn target_method(&mut self, mut object: Object<'s>, class: Klass<'s>) -> Result<Option<Method<'s>>> {
@@ -126,8 +126,8 @@ impl<'s> Teller<'_, 's> {
                 Constancy::Never => false,
             };
         }
-        let gist = fact.value.as_ref().map_or(Gist::Nothing, constant_gist);
-        Ok(Answer { fact: Fact::Value(fact), gist, lasts: fact.settled })
+        let summary = fact.value.as_ref().map_or(FactSummary::Nothing, constant_summary);
+        Ok(Answer { fact: Fact::Value(fact), summary, lasts: fact.settled })
     }
 
     fn static_place(&mut self, id: u32, key: ValueKey) -> Result<Option<(Object<'s>, Constancy)>> {

@@ -69,7 +69,7 @@ impl WeakClass {
         Some(scope.class(self.ptr))
     }
 
-    pub fn is_mortal(&self) -> bool {
+    pub fn is_unloadable(&self) -> bool {
         self.mirror.is_some()
     }
 
@@ -183,7 +183,7 @@ impl<'s> Klass<'s> {
 
     pub fn downgrade(self) -> WeakClass {
         if !self.is_permanent() {
-            // After a failure the class counts as mortal, which is always safe.
+            // After a failure the class counts as unloadable, which is always safe.
             let _ = self.note_if_loader_is_built_in();
         }
         let mirror = (!self.is_permanent()).then(|| self.mirror().downgrade());

@@ -6,6 +6,7 @@ use jitserver_proto::v1::*;
 
 use super::config::{Config, Found, symbol};
 use super::{Klass, Scope, Unsupported, jdk};
+use crate::isa;
 
 /// The classes that the compiler knows by name, as descriptors.
 const KNOWN_CLASSES: &[&str] = &[
@@ -53,7 +54,11 @@ pub(super) fn describe(config: &Config) -> Found<VmDescription> {
             ..Conventions::default()
         }),
         deopt: Some(deopt(config)?),
-        processor: Some(processor(config)?),
+        processor: Some(isa::processor(
+            config.version,
+            |feature| jdk::has_cpu_feature(config, feature),
+            |option| config.is_on(option),
+        )?),
         routines: routines(config)?,
         known_classes: BTreeMap::new(),
     };
@@ -214,22 +219,6 @@ fn deopt(config: &Config) -> Found<DeoptCodes> {
         action_none: code("Action_none")?,
         action_reinterpret: code("Action_reinterpret")?,
         action_make_not_entrant: code("Action_make_not_entrant")?,
-    })
-}
-
-fn processor(config: &Config) -> Found<Processor> {
-    let has = |feature| jdk::has_cpu_feature(config, feature);
-    Ok(Processor {
-        sse4_1: has("SSE4_1")?,
-        sse4_2: has("SSE4_2")?,
-        popcnt: has("POPCNT")? && config.is_on("UsePopCountInstruction"),
-        lzcnt: has("LZCNT")? && config.is_on("UseCountLeadingZerosInstruction"),
-        bmi1: has("BMI1")? && config.is_on("UseBMI1Instructions"),
-        bmi2: has("BMI2")? && config.is_on("UseBMI2Instructions"),
-        avx: has("AVX")?,
-        avx2: has("AVX2")?,
-        f16c: config.version >= 21 && has("F16C")? && has("AVX")?,
-        fma: has("FMA")? && config.is_on("UseFMA"),
     })
 }
 

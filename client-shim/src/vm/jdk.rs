@@ -164,8 +164,8 @@ impl Jdk {
             receiver_rows: if version == 17 { ReceiverRows::ByAddress } else { ReceiverRows::ByMethodData },
             stream: match version {
                 17 => None,
-                21 => Some(StreamFormat::read(config, 16, false)?),
-                _ => Some(StreamFormat::read(config, 32, true)?),
+                21 => Some(StreamFormat::read(config, false)?),
+                _ => Some(StreamFormat::read(config, true)?),
             },
             nmethod_method: config.offset(if version == 25 {
                 "nmethod::_method"

@@ -41,6 +41,7 @@ pub use scope::Scope;
 pub use task::{Task, Verdict};
 
 use crate::directives::Directives;
+use crate::failure::Failure;
 
 /// Why this JVM cannot be served.
 #[derive(Clone, Debug)]
@@ -61,6 +62,13 @@ impl std::fmt::Display for Thrown {
             Self::Complaint(message) => f.write_str(message),
             Self::Java => f.write_str("a Java exception, perhaps for lack of memory"),
         }
+    }
+}
+
+impl From<Thrown> for Failure {
+    fn from(thrown: Thrown) -> Self {
+        let message = format!("HotSpot threw {thrown}");
+        if matches!(thrown, Thrown::Java) { Self::Stale(message) } else { Self::Malformed(message) }
     }
 }
 

@@ -21,13 +21,13 @@ impl Method<'_> {
         let osr = std::iter::successors(first_osr, |code| code.try_follow(layout.code.next_osr).filter(in_code_cache));
         let candidates = self.ptr.try_follow(self.offsets().code).into_iter().chain(osr.take(MAX_OSR_NMETHODS));
         // The id is read first: HotSpot ignores an address whose code has been replaced since.
-        let doomed: Vec<_> = candidates
+        let obsolete: Vec<_> = candidates
             .map(|code| (code, code.read::<u32>(layout.code.compile_id)))
             .filter(|(code, _)| {
                 code.follow(jdk.nmethod_method) == self.ptr && code.read::<u8>(layout.code.level) == TIER_1
             })
             .collect();
-        for (code, id) in doomed {
+        for (code, id) in obsolete {
             let fields = [(Field::Address, code.0 as u64), (Field::CompileIdSnapshot, id.into())];
             let mirror = Argument::Object(Ref::object(Class::Nmethod, &fields));
             let (deoptimize, reason) = (Argument::Number(1), Argument::Number(jdk.natives.invalidation_reason));

@@ -6,8 +6,9 @@ use jitserver_proto::v1::site::Site;
 use jitserver_proto::v1::value::Location;
 use jitserver_proto::v1::{self as pb, Kind, patch};
 
-use super::{Blob, DATA_ALIGNMENT, MAX_REGISTER_SIZE, Role, jvmci_bci};
+use super::{Blob, DATA_ALIGNMENT, Role, jvmci_bci};
 use crate::check::OopLocation;
+use crate::isa::MAX_REGISTER_SIZE;
 use crate::vm::natives::{wrap, wrap_object};
 use crate::vm::object::type_char;
 use crate::vm::peer::{Class, Field, Ref, Static};

@@ -14,6 +14,7 @@ use super::config::{Config, Found};
 use super::natives::Argument;
 use super::peer::{Class, Field, Ref};
 use super::{Klass, Method, Object, Scope, Task, Thrown, Vm};
+use crate::isa::instructions;
 
 /// What the ids and stub indices in some code stand for.
 #[derive(Default)]
@@ -155,9 +156,6 @@ impl Blob<'_, '_> {
 /// There is no data section, but HotSpot checks its alignment.
 const DATA_ALIGNMENT: u8 = 8;
 
-/// The widest vector that a safepoint has to save.
-const MAX_REGISTER_SIZE: u16 = 16;
-
 /// JVMCI's number for "before the method's first bytecode".
 const BEFORE_BCI: i32 = -2;
 
@@ -213,7 +211,7 @@ impl<'s> Task<'s> {
             let word = if narrow { address.wrapping_sub(layout.class_base) >> layout.class_shift } else { address };
             let instruction = &mut code.machine_code[site.pc as usize..];
             // Sites may overlap, and then an earlier patch has changed the instruction.
-            let Some(place) = crate::check::immediate(instruction, narrow) else { return false };
+            let Some(place) = instructions::immediate(instruction, narrow) else { return false };
             instruction[place.clone()].copy_from_slice(&word.to_le_bytes()[..place.len()]);
             false
         });

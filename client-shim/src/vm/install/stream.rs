@@ -6,8 +6,9 @@ use jitserver_proto::v1::site::Site;
 use jitserver_proto::v1::value::Location;
 use jitserver_proto::v1::{DebugInfo, Frame, Kind, Mark, Patch, Value, patch};
 
-use super::{Blob, DATA_ALIGNMENT, MAX_REGISTER_SIZE, Role, jvmci_bci};
-use crate::check::{FIRST_XMM, OopLocation};
+use super::{Blob, DATA_ALIGNMENT, Role, jvmci_bci};
+use crate::check::OopLocation;
+use crate::isa::{self, FIRST_FLOAT_REGISTER, MAX_REGISTER_SIZE};
 use crate::vm::config::{Config, Found};
 
 macro_rules! tags {
@@ -39,15 +40,16 @@ const CHUNK_HEADER: usize = 12;
 
 pub(in crate::vm) struct StreamFormat {
     tags: Vec<u8>,
-    first_xmm: u32,
+    first_float_register: u32,
     /// The header has a flag for scoped access, and four bytes for the rescue slot.
     long_header: bool,
 }
 
 impl StreamFormat {
-    pub fn read(config: &Config, first_xmm: u32, long_header: bool) -> Found<Self> {
+    pub fn read(config: &Config, long_header: bool) -> Found<Self> {
         let tags = TAG_NAMES.iter().map(|name| Ok(config.value(&format!("CodeInstaller::{name}"))? as u8));
-        Ok(Self { tags: tags.collect::<Found<_>>()?, first_xmm, long_header })
+        let first_float_register = isa::first_jvmci_float_register(config.version);
+        Ok(Self { tags: tags.collect::<Found<_>>()?, first_float_register, long_header })
     }
 
     pub fn max_stack_offset(&self) -> u32 {
@@ -113,7 +115,11 @@ impl Writer<'_, '_> {
     }
 
     fn register(&mut self, number: u32) {
-        self.u16(if number < FIRST_XMM { number } else { number - FIRST_XMM + self.format.first_xmm });
+        self.u16(if number < FIRST_FLOAT_REGISTER {
+            number
+        } else {
+            number - FIRST_FLOAT_REGISTER + self.format.first_float_register
+        });
     }
 
     fn header(&mut self) {

@@ -8,8 +8,9 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use super::upcalls::{JavaMethod, VaList};
+use super::upcalls::JavaMethod;
 use super::{Class, Field, Frame, Ref, Static};
+use crate::isa::VaList;
 use crate::vm::Thrown;
 
 /// A `JNIEnv*` or `JavaVM*`. The peer keeps its state by thread, so one of each serves all threads.
@@ -131,6 +132,11 @@ fn bytes<'a>(text: *const c_char) -> &'a [u8] {
     if text.is_null() { &[] } else { unsafe { CStr::from_ptr(text) }.to_bytes() }
 }
 
+fn next_argument(list: &mut VaList, letter: u8) -> u64 {
+    // SAFETY: the caller passed an argument for each parameter, and the ABI puts it here.
+    unsafe { *list.advance(matches!(letter, b'F' | b'D')) }
+}
+
 extern "C" fn unknown() -> usize {
     throw(Thrown::Complaint("HotSpot called a JNI function that the shim lacks".into()));
     0
@@ -215,7 +221,7 @@ extern "C" fn get_method_id(
 }
 
 extern "C" fn new_object_v(_: Env, class: usize, constructor: &JavaMethod, arguments: &mut VaList) -> Ref {
-    JavaMethod::construct(Class::from_handle(class), &constructor.arguments(|letter| arguments.next(letter)))
+    JavaMethod::construct(Class::from_handle(class), &constructor.arguments(|letter| next_argument(arguments, letter)))
 }
 
 extern "C" fn new_object_a(_: Env, class: usize, constructor: &JavaMethod, mut next: *const u64) -> Ref {
@@ -229,7 +235,7 @@ extern "C" fn new_object_a(_: Env, class: usize, constructor: &JavaMethod, mut n
 }
 
 extern "C" fn call_v(_: Env, receiver: usize, method: &JavaMethod, arguments: &mut VaList) -> Ref {
-    method.call(receiver, &method.arguments(|letter| arguments.next(letter)))
+    method.call(receiver, &method.arguments(|letter| next_argument(arguments, letter)))
 }
 
 extern "C" fn call_nonvirtual_v(env: Env, receiver: usize, _: usize, method: &JavaMethod, list: &mut VaList) -> Ref {

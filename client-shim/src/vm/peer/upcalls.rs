@@ -32,33 +32,6 @@ enum Meaning {
     Nothing,
 }
 
-/// The System V `va_list`.
-#[repr(C)]
-pub(super) struct VaList {
-    integer_offset: u32,
-    float_offset: u32,
-    overflow: *const u64,
-    registers: *const u8,
-}
-
-impl VaList {
-    pub(super) fn next(&mut self, letter: u8) -> u64 {
-        let (offset, end, step) = match letter {
-            b'F' | b'D' => (&mut self.float_offset, 176, 16),
-            _ => (&mut self.integer_offset, 48, 8),
-        };
-        let address = if *offset < end {
-            *offset += step;
-            self.registers.wrapping_add((*offset - step) as usize).cast()
-        } else {
-            self.overflow = self.overflow.wrapping_add(1);
-            self.overflow.wrapping_sub(1)
-        };
-        // SAFETY: the caller passed an argument for each parameter, and the ABI puts it here.
-        unsafe { *address }
-    }
-}
-
 impl JavaMethod {
     pub(super) fn new(class: Class, name: &[u8], signature: &[u8]) -> Self {
         let meaning = match (class, name) {

@@ -7,6 +7,11 @@ pub fn direct_call(code: &[u8]) -> Option<u32> {
     matches!(code, [0xe8, _, _, _, _, ..]).then_some(5)
 }
 
+/// Whether HotSpot can patch the displacement of a `call rel32` at `pc` atomically.
+pub fn is_direct_call_aligned(pc: u32) -> bool {
+    (pc + 1).is_multiple_of(4)
+}
+
 /// The length of `call reg`.
 pub fn register_call(code: &[u8]) -> Option<u32> {
     match code {

@@ -7,80 +7,81 @@ use jitserver_proto::v1::{Code, Fact, LoadedClass, Stub, Update, VmDescription};
 use prost::Message as _;
 use rustc_hash::FxHashMap;
 
-use crate::check::{self, resolver::Resolver};
-use crate::connection::Session;
-use crate::facts::{Passing, Teller, Told};
+use crate::check;
+use crate::facts::{FactWriter, RequestFacts, SentFacts};
 use crate::failure::{Failure, Result};
 use crate::ids::Ids;
+use crate::resolver::Resolver;
+use crate::session::Session;
 use crate::vm::{Scope, Task};
 
 #[derive(Default)]
-pub struct Books {
+pub struct SessionState {
     pub ids: Ids,
     /// The addresses of all stubs ever installed, by their encoded messages. HotSpot never frees one.
     installed_stubs: FxHashMap<Vec<u8>, u64>,
     /// The session that the rest is about.
     session: u64,
-    pub told: Told,
+    pub sent: SentFacts,
     stubs: Option<Arc<[u64]>>,
 }
 
-impl Books {
+impl SessionState {
     pub fn describe(&mut self, scope: &Scope) -> (VmDescription, Vec<Fact>) {
-        let (mut told, mut passing) = (Told::default(), Passing::default());
-        let mut teller = Teller::new(scope, &mut self.ids, &mut told, &mut passing);
-        let vm = scope.describe(|class| teller.mention_class(class).expect("the boot loader's classes can be read"));
-        (vm, teller.finish())
+        let (mut sent, mut request_facts) = (SentFacts::default(), RequestFacts::default());
+        let mut writer = FactWriter::new(scope, &mut self.ids, &mut sent, &mut request_facts);
+        let vm = scope.describe(|class| writer.mention_class(class).expect("the boot loader's classes can be read"));
+        (vm, writer.finish())
     }
 
     /// False for a session that a later one has replaced.
-    pub fn turn_to(&mut self, session: &Session) -> bool {
+    pub fn switch_to(&mut self, session: &Session) -> bool {
         if session.serial > self.session {
-            (self.session, self.told, self.stubs) =
-                (session.serial, Told::for_session(&session.welcome, session.skipped.clone()), None);
+            (self.session, self.sent, self.stubs) =
+                (session.serial, SentFacts::for_session(&session.welcome, session.skipped.clone()), None);
         }
         session.serial == self.session
     }
 
-    /// The facts that `tell` collects. If it fails they are lost, and the server will ask for them.
-    pub fn tell<'s, T>(
+    /// The facts that `write` collects. If it fails they are lost, and the server will ask for them.
+    pub fn write_facts<'s, T>(
         &mut self,
         scope: &'s Scope,
-        passing: &mut Passing,
-        tell: impl FnOnce(&mut Teller<'_, 's>) -> Result<T>,
+        request_facts: &mut RequestFacts,
+        write: impl FnOnce(&mut FactWriter<'_, 's>) -> Result<T>,
     ) -> Result<(T, Vec<Fact>)> {
-        let mut teller = Teller::new(scope, &mut self.ids, &mut self.told, passing);
-        let result = tell(&mut teller)?;
-        Ok((result, teller.finish()))
+        let mut writer = FactWriter::new(scope, &mut self.ids, &mut self.sent, request_facts);
+        let result = write(&mut writer)?;
+        Ok((result, writer.finish()))
     }
 
-    /// Tells the server what has been loaded.
+    /// Sends the classes that have been loaded.
     pub fn catch_up(&mut self, task: &Task, session: &Session, watch_loading: bool) -> Result<()> {
-        let loaded = if watch_loading { self.told.classes.catch_up(task.scope, &mut self.ids)? } else { Vec::new() };
+        let loaded = if watch_loading { self.sent.classes.catch_up(task.scope, &mut self.ids)? } else { Vec::new() };
         self.send_update(session, loaded);
         Ok(())
     }
 
     fn send_update(&mut self, session: &Session, loaded_classes: Vec<LoadedClass>) {
-        let update = Update { loaded_classes, ..self.ids.take_deaths() };
+        let update = Update { loaded_classes, ..self.ids.take_retired() };
         if update != Update::default() {
-            self.told.apply(&update, &self.ids);
+            self.sent.apply(&update, &self.ids);
             session.send(Message::Update(update));
         }
     }
 
     /// Without a session nobody needs to hear of them.
-    pub fn report_deaths(&mut self, session: Option<&Session>) {
+    pub fn report_retired(&mut self, session: Option<&Session>) {
         match session {
-            Some(session) if self.turn_to(session) => self.send_update(session, Vec::new()),
+            Some(session) if self.switch_to(session) => self.send_update(session, Vec::new()),
             Some(_) => {}
-            None => _ = self.ids.take_deaths(),
+            None => _ = self.ids.take_retired(),
         }
     }
 
-    /// Sends the deaths that were noticed on the way, and then the message.
+    /// Sends the ids that were retired on the way, and then the message.
     pub fn send(&mut self, session: &Session, message: Message) {
-        self.report_deaths(Some(session));
+        self.report_retired(Some(session));
         session.send(message);
     }
 

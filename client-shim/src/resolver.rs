@@ -3,8 +3,8 @@
 use jitserver_proto::v1::assumption::Assumption;
 use jitserver_proto::v1::{Kind, Mark, VmDescription};
 
-use super::{Inspector, MethodShape};
 use crate::access::Access;
+use crate::check::{Inspector, MethodShape};
 use crate::descriptor;
 use crate::facts::instance_fields;
 use crate::failure::{Result, require};

@@ -1,12 +1,14 @@
 //! The numbers by which the server knows classes, methods, pools and objects. They keep nothing alive.
 
+mod field_index;
+
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+pub use field_index::FieldIndex;
 use jitserver_proto::v1::Update;
 use rustc_hash::FxHashMap;
 
-use crate::facts::FieldIndex;
 use crate::failure::{Failure, Result};
 use crate::vm::{KeptMethod, Klass, Method, Object, Scope, WeakClass, WeakObject};
 
@@ -78,7 +80,7 @@ pub struct Ids {
     pool_at: FxHashMap<usize, u32>,
     /// By class, and then by rising id.
     instances: FxHashMap<u32, Vec<(WeakObject, u32)>>,
-    deaths: Update,
+    retired: Update,
     /// The time and the number of collections.
     last_sweep: Option<(Instant, u32)>,
     redefinitions: u64,
@@ -87,23 +89,23 @@ pub struct Ids {
 impl Ids {
     /// The id of the class that is loaded at an address, if it has one.
     pub fn class_at(&self, address: usize) -> Option<u32> {
-        let &(id, is_mortal) = self.class_at.get(&address)?;
-        (!is_mortal || !self.classes.entries[&id].class.is_unloaded()).then_some(id)
+        let &(id, is_unloadable) = self.class_at.get(&address)?;
+        (!is_unloadable || !self.classes.entries[&id].class.is_unloaded()).then_some(id)
     }
 
     pub fn name_class(&mut self, class: Klass) -> u32 {
         self.class_at(class.address()).unwrap_or_else(|| {
             let weak = class.downgrade();
-            let is_mortal = weak.is_mortal();
+            let is_unloadable = weak.is_unloadable();
             let id = self.classes.add(ClassEntry { class: weak, methods: Vec::new(), fields: None });
-            self.class_at.insert(class.address(), (id, is_mortal));
+            self.class_at.insert(class.address(), (id, is_unloadable));
             id
         })
     }
 
     pub fn class<'s>(&mut self, scope: &'s Scope, id: u32) -> Result<Klass<'s>> {
         self.classes.get(id, "class")?.class.upgrade(scope).ok_or_else(|| {
-            self.bury_class(scope, id);
+            self.retire_class(scope, id);
             gone("class", id)
         })
     }
@@ -186,7 +188,7 @@ impl Ids {
         instances[index].0.upgrade(scope).ok_or_else(|| {
             instances.remove(index).0.release(scope);
             self.objects.entries.remove(&id);
-            self.deaths.collected_objects.push(id);
+            self.retired.collected_objects.push(id);
             gone("object", id)
         })
     }
@@ -194,10 +196,10 @@ impl Ids {
     fn retire_method(&mut self, id: u32) {
         let Some(entry) = self.methods.entries.remove(&id) else { return };
         remove_if(&mut self.method_at, entry.method.address(), id);
-        self.deaths.retired_methods.push(id);
+        self.retired.retired_methods.push(id);
         if let Some((id, pool)) = entry.pool.and_then(|id| self.pools.entries.remove_entry(&id)) {
             remove_if(&mut self.pool_at, pool.address, id);
-            self.deaths.retired_pools.push(id);
+            self.retired.retired_pools.push(id);
         }
         if let Some(holder) = self.classes.entries.get_mut(&entry.holder) {
             holder.methods.retain(|&method| method != id);
@@ -206,12 +208,12 @@ impl Ids {
         }
     }
 
-    fn bury_class(&mut self, scope: &Scope, id: u32) {
+    fn retire_class(&mut self, scope: &Scope, id: u32) {
         let Some(entry) = self.classes.entries.remove(&id) else { return };
         remove_if(&mut self.class_at, entry.class.address(), (id, true));
         entry.class.release(scope);
         entry.methods.into_iter().for_each(|method| self.retire_method(method));
-        self.deaths.unloaded_classes.push(id);
+        self.retired.unloaded_classes.push(id);
     }
 
     /// Retires what has been unloaded, collected or redefined. Returns whether any method was among it.
@@ -227,27 +229,27 @@ impl Ids {
             // Looking a method up retires it if it is old.
             scope.nested(|scope| methods.into_iter().for_each(|id| _ = self.method(scope, id)));
         }
-        !self.deaths.retired_methods.is_empty()
+        !self.retired.retired_methods.is_empty()
     }
 
     fn sweep(&mut self, scope: &Scope) {
         let unloaded = self.classes.entries.iter().filter(|(_, entry)| entry.class.is_unloaded());
         for id in Vec::from_iter(unloaded.map(|(&id, _)| id)) {
-            self.bury_class(scope, id);
+            self.retire_class(scope, id);
         }
         self.instances.retain(|_, instances| {
             for (weak, id) in instances.extract_if(.., |(weak, _)| weak.is_collected()) {
                 weak.release(scope);
                 self.objects.entries.remove(&id);
-                self.deaths.collected_objects.push(id);
+                self.retired.collected_objects.push(id);
             }
             !instances.is_empty()
         });
     }
 
-    /// The ids that have died since the last call.
-    pub fn take_deaths(&mut self) -> Update {
-        std::mem::take(&mut self.deaths)
+    /// The ids that were retired since the last call.
+    pub fn take_retired(&mut self) -> Update {
+        std::mem::take(&mut self.retired)
     }
 
     pub fn has_class(&self, id: u32) -> bool {

@@ -14,26 +14,26 @@ use crate::access::Access;
 use crate::directives::Directive;
 use crate::ids::Ids;
 
-/// Finding the hints about dead ids takes a pass over them all, so deaths are collected first.
-const DEATHS_PER_PURGE: usize = 4096;
+/// Finding the hints about dead ids takes a pass over them all, so this many are collected first.
+const RETIRED_PER_PURGE: usize = 4096;
 
 /// As much of a fact as the prefetch needs to go on from it.
 #[derive(Clone)]
-pub(super) enum Gist {
+pub(super) enum FactSummary {
     Nothing,
     Unresolved,
     Class(u32),
     Method(u32),
     Object(u32),
     Call(CallLink),
-    Field(FieldGist),
+    Field(FieldSummary),
     MethodTraits(MethodTraits),
     ObjectTraits { class: u32, target_method: u32 },
     Body(Arc<Outline>),
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct FieldGist {
+pub(super) struct FieldSummary {
     pub holder: u32,
     pub offset: u32,
     pub kind: Kind,
@@ -53,12 +53,12 @@ pub(super) struct MethodTraits {
 
 /// The facts that last for the session.
 #[derive(Default)]
-pub struct Told {
-    gists: FxHashMap<Query, Gist>,
+pub struct SentFacts {
+    summaries: FxHashMap<Query, FactSummary>,
     /// By class, the queries whose answers change with its subtypes.
     about_subtypes: FxHashMap<u32, Vec<Query>>,
-    deaths: usize,
-    /// Rises when a link that has been told may have ceased to hold.
+    retired: usize,
+    /// Rises when a link that has been sent may have ceased to hold.
     pub(super) epoch: u32,
     /// Those whose last compilation was stale.
     pub stale_methods: FxHashSet<u32>,
@@ -69,35 +69,35 @@ pub struct Told {
 
 /// The facts that last for one compilation.
 #[derive(Default)]
-pub struct Passing {
-    gists: FxHashMap<Query, Gist>,
+pub struct RequestFacts {
+    summaries: FxHashMap<Query, FactSummary>,
     /// The server has dropped all that the method's last, stale compilation read. So no hint counts.
-    pub starts_afresh: bool,
+    pub resends_all: bool,
     pub directive: Option<&'static Directive>,
 }
 
-impl Passing {
-    pub(super) fn get(&self, query: &Query) -> Option<Gist> {
-        self.gists.get(query).cloned()
+impl RequestFacts {
+    pub(super) fn get(&self, query: &Query) -> Option<FactSummary> {
+        self.summaries.get(query).cloned()
     }
 
-    pub(super) fn insert(&mut self, query: Query, gist: Gist) {
-        self.gists.insert(query, gist);
+    pub(super) fn insert(&mut self, query: Query, summary: FactSummary) {
+        self.summaries.insert(query, summary);
     }
 }
 
-impl Told {
+impl SentFacts {
     pub fn for_session(welcome: &Welcome, skipped: Arc<[MethodPattern]>) -> Self {
         Self { trusts_stable: welcome.trust_stable_in_user_classes, skipped, ..Self::default() }
     }
 
     /// The server drops a fact that mentions a dead id.
-    pub(super) fn get(&self, query: &Query, ids: &Ids) -> Option<Gist> {
-        self.gists.get(query).filter(|gist| gist.is_alive(ids)).cloned()
+    pub(super) fn get(&self, query: &Query, ids: &Ids) -> Option<FactSummary> {
+        self.summaries.get(query).filter(|summary| summary.is_alive(ids)).cloned()
     }
 
-    pub(super) fn insert(&mut self, query: Query, gist: Gist) {
-        if self.gists.insert(query, gist).is_none()
+    pub(super) fn insert(&mut self, query: Query, summary: FactSummary) {
+        if self.summaries.insert(query, summary).is_none()
             && let Query::Hierarchy(class) | Query::UniqueMethod(MethodKey { class, .. }) = query
         {
             self.about_subtypes.entry(class).or_default().push(query);
@@ -110,20 +110,22 @@ impl Told {
             Vec::from_iter(update.unloaded_classes.iter().flat_map(|&class| self.classes.remove(class)));
         let above_loaded = update.loaded_classes.iter().flat_map(|class| &class.supertypes);
         for class in above_loaded.chain(&above_unloaded).chain(&update.unloaded_classes) {
-            self.about_subtypes.remove(class).into_iter().flatten().for_each(|query| _ = self.gists.remove(&query));
+            self.about_subtypes.remove(class).into_iter().flatten().for_each(|query| _ = self.summaries.remove(&query));
         }
         self.epoch += u32::from(!update.retired_methods.is_empty());
-        self.deaths += update.unloaded_classes.len() + update.retired_methods.len() + update.collected_objects.len();
-        if self.deaths >= DEATHS_PER_PURGE {
-            self.deaths = 0;
-            self.gists.retain(|query, _| is_about_the_living(query, ids));
-            self.about_subtypes.values_mut().for_each(|queries| queries.retain(|query| self.gists.contains_key(query)));
+        self.retired += update.unloaded_classes.len() + update.retired_methods.len() + update.collected_objects.len();
+        if self.retired >= RETIRED_PER_PURGE {
+            self.retired = 0;
+            self.summaries.retain(|query, _| has_live_ids(query, ids));
+            self.about_subtypes
+                .values_mut()
+                .for_each(|queries| queries.retain(|query| self.summaries.contains_key(query)));
             self.stale_methods.retain(|&method| ids.has_method(method));
         }
     }
 }
 
-impl Gist {
+impl FactSummary {
     fn is_alive(&self, ids: &Ids) -> bool {
         match *self {
             Self::Method(method)
@@ -135,7 +137,7 @@ impl Gist {
     }
 }
 
-fn is_about_the_living(query: &Query, ids: &Ids) -> bool {
+fn has_live_ids(query: &Query, ids: &Ids) -> bool {
     match *query {
         Query::Class(id) | Query::Fields(id) | Query::Initialized(id) | Query::Hierarchy(id) | Query::Mirror(id) => {
             ids.has_class(id)

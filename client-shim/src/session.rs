@@ -31,11 +31,11 @@ pub struct Session {
 pub struct Mailbox<'a> {
     pub compilation: u64,
     session: &'a Session,
-    pub(super) replies: UnboundedReceiver<Reply>,
+    pub replies: UnboundedReceiver<Reply>,
 }
 
 /// Why no reply came.
-pub enum Silence {
+pub enum ReceiveError {
     TimedOut,
     Disconnected,
 }
@@ -45,13 +45,13 @@ pub fn encode(message: shim_message::Message) -> Vec<u8> {
 }
 
 impl Session {
-    pub(super) fn new(serial: u64, welcome: Welcome, outbox: UnboundedSender<Option<Vec<u8>>>) -> Result<Self, String> {
+    pub fn new(serial: u64, welcome: Welcome, outbox: UnboundedSender<Option<Vec<u8>>>) -> Result<Self, String> {
         let skipped: Result<_, String> = welcome.skipped_methods.iter().map(|pattern| pattern.parse()).collect();
         let skipped = skipped.map_err(|error| format!("this shim cannot obey its filter.skip: {error}"))?;
         Ok(Self { serial, welcome, skipped, outbox, waiting: Mutex::new(Some(FxHashMap::default())) })
     }
 
-    /// It leaves when someone next waits for a reply, or else after a lull. If the session has ended, that shows then.
+    /// It leaves when someone next waits for a reply, or else after a short delay. If the session has ended, that shows then.
     pub fn send(&self, message: shim_message::Message) {
         let _ = self.outbox.send(Some(encode(message)));
     }
@@ -66,7 +66,7 @@ impl Session {
     }
 
     /// A reply may come after its compilation has given up.
-    pub(super) fn deliver(&self, reply: Reply) {
+    pub fn deliver(&self, reply: Reply) {
         let compilation = match &reply {
             Reply::Callback(callback) => callback.compilation,
             Reply::Result(result) => result.compilation,
@@ -79,11 +79,11 @@ impl Session {
     }
 
     /// Ends our half of the stream, after all that has been sent.
-    pub(super) fn hang_up(&self) {
+    pub fn hang_up(&self) {
         let _ = self.outbox.send(None);
     }
 
-    pub(super) fn end(&self) {
+    pub fn end(&self) {
         self.waiting.lock().take();
     }
 }
