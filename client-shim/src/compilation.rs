@@ -6,6 +6,7 @@ use jitserver_proto::v1::shim_message::Message;
 use jitserver_proto::v1::{Answers, Callback, Code, Finished, Refusal, Request, compilation_result, finished};
 use parking_lot::MutexGuard;
 
+use crate::context::Context;
 use crate::facts::{self, RequestFacts};
 use crate::failure::Failure;
 use crate::parking::CompileKey;
@@ -13,7 +14,6 @@ use crate::report::Outcome;
 use crate::resolver::Resolver;
 use crate::session::{Mailbox, ReceiveError, Reply, Session};
 use crate::session_state::SessionState;
-use crate::shim::Shim;
 use crate::vm::{Installation, Task, Thrown, Verdict};
 use crate::{check, log};
 
@@ -49,40 +49,40 @@ fn malformed(reason: &str) -> Bailout {
     Failure::Malformed(reason.into()).into()
 }
 
-pub fn run(shim: &'static Shim, task: &Task) -> Verdict {
-    let method = register(shim, task);
+pub fn run(context: &'static Context, task: &Task) -> Verdict {
+    let method = register(context, task);
     let key = CompileKey { method, is_osr: task.osr_bci.is_some() };
-    shim.parking.requested(key);
+    context.parking.requested(key);
     let mut request_facts = RequestFacts::default();
     request_facts.directive = task.scope.vm().directives.for_root(|| task.method.full_name());
-    let result = match shim.connection.session() {
+    let result = match context.connection.session() {
         _ if request_facts.directive.is_some_and(|directive| directive.excludes) => Err(Bailout::Excluded),
         Some(session) if facts::is_skipped(task.method, &session.skipped) => Err(Bailout::Skipped),
         Some(session) => {
-            Exchange { shim, task, session: &session, mailbox: session.open_mailbox(), request_facts }.run(method)
+            Exchange { context, task, session: &session, mailbox: session.open_mailbox(), request_facts }.run(method)
         }
         None => Err(Bailout::NoServer),
     };
     match result {
         Ok(inlined_bytecodes) => {
             tracing::debug!(target: "jitserver", osr_bci = task.osr_bci, "installed {}", task.method.label());
-            shim.report.lock().count(Outcome::Installed, key.is_osr);
-            shim.parking.settled(key);
+            context.report.lock().count(Outcome::Installed, key.is_osr);
+            context.parking.settled(key);
             Verdict::Installed { inlined_bytecodes }
         }
-        Err(_) if shim.connection.is_closed() => Verdict::Never("the JVM is exiting".into()),
-        Err(bailout) => give_up(shim, task, key, &bailout),
+        Err(_) if context.connection.is_closed() => Verdict::Never("the JVM is exiting".into()),
+        Err(bailout) => give_up(context, task, key, &bailout),
     }
 }
 
 /// Returns the method's id. Whatever becomes of the request, it is the occasion to let go of what has died.
-fn register(shim: &Shim, task: &Task) -> u32 {
-    let mut state = shim.session_state.lock();
+fn register(context: &Context, task: &Task) -> u32 {
+    let mut state = context.session_state.lock();
     if state.ids.catch_up(task.scope, task.redefinitions()) {
-        shim.parking.retain(|method| state.ids.has_method(method));
+        context.parking.retain(|method| state.ids.has_method(method));
     }
     // Read under the lock, so no later session can have been sent these ids.
-    state.report_retired(shim.connection.session().as_deref());
+    state.report_retired(context.connection.session().as_deref());
     state.ids.name_method(task.method)
 }
 
@@ -116,43 +116,43 @@ impl Bailout {
     }
 }
 
-fn give_up(shim: &'static Shim, task: &Task, key: CompileKey, bailout: &Bailout) -> Verdict {
-    shim.report.lock().count(bailout.outcome(), key.is_osr);
+fn give_up(context: &'static Context, task: &Task, key: CompileKey, bailout: &Bailout) -> Verdict {
+    context.report.lock().count(bailout.outcome(), key.is_osr);
     let (vm, detail) = (task.scope.vm(), bailout.detail());
     let message = |what: &str| format!("{what} {}: {detail}", task.method.label());
     tracing::debug!(target: "jitserver", osr_bci = task.osr_bci, "{}", message("no code for"));
     match bailout {
-        Bailout::Failed(Failure::Malformed(_)) => shim.fault("malformed", &message("malformed code or query for")),
+        Bailout::Failed(Failure::Malformed(_)) => context.fault("malformed", &message("malformed code or query for")),
         Bailout::Refused(refusal) if refusal.internal_error => {
-            shim.fault("compiler", &message("the compiler failed on"))
+            context.fault("compiler", &message("the compiler failed on"))
         }
-        Bailout::TimedOut => shim.fault("timeout", &message("gave up on")),
+        Bailout::TimedOut => context.fault("timeout", &message("gave up on")),
         Bailout::CodeCacheFull => log::warn_once("code_cache", &message("cannot install")),
         Bailout::Refused(refusal) if refusal.retry => std::thread::sleep(BUSY_PAUSE),
         _ => {}
     }
     match bailout {
         Bailout::NoServer => {
-            shim.parking.park(shim, vm, key, None);
+            context.parking.park(vm, key, None);
             // The server may have come back just before that.
-            if shim.connection.session().is_some() {
-                shim.parking.resume();
+            if context.connection.session().is_some() {
+                context.parking.resume();
             }
         }
-        Bailout::CodeCacheFull => shim.parking.park(shim, vm, key, Some(CODE_CACHE_PAUSE)),
-        Bailout::TimedOut => shim.parking.park(shim, vm, key, Some(shim.settings.timeout)),
+        Bailout::CodeCacheFull => context.parking.park(vm, key, Some(CODE_CACHE_PAUSE)),
+        Bailout::TimedOut => context.parking.park(vm, key, Some(context.settings.timeout)),
         Bailout::Failed(Failure::Stale(_)) | Bailout::Disconnected | Bailout::Refused(Refusal { retry: true, .. }) => {
-            if !shim.parking.count_failure(shim, vm, key) {
+            if !context.parking.count_failure(vm, key) {
                 return Verdict::Later(detail);
             }
         }
-        Bailout::Failed(_) | Bailout::Refused(_) | Bailout::Skipped | Bailout::Excluded => shim.parking.settled(key),
+        Bailout::Failed(_) | Bailout::Refused(_) | Bailout::Skipped | Bailout::Excluded => context.parking.settled(key),
     }
     Verdict::Never(detail)
 }
 
 struct Exchange<'a, 's> {
-    shim: &'static Shim,
+    context: &'static Context,
     task: &'a Task<'s>,
     session: &'a Session,
     mailbox: Mailbox<'a>,
@@ -172,7 +172,7 @@ impl Exchange<'_, '_> {
         };
         let detail = result.as_ref().err().map(Bailout::detail).unwrap_or_default();
         let finished = Finished { compilation: self.mailbox.compilation, outcome: outcome.into(), detail };
-        let mut state = self.shim.session_state.lock();
+        let mut state = self.context.session_state.lock();
         if outcome == finished::Outcome::Stale {
             state.sent.stale_methods.insert(method);
         }
@@ -181,7 +181,7 @@ impl Exchange<'_, '_> {
     }
 
     fn lock_state(&self) -> Result<MutexGuard<'static, SessionState>, Bailout> {
-        let mut state = self.shim.session_state.lock();
+        let mut state = self.context.session_state.lock();
         if state.switch_to(self.session) { Ok(state) } else { Err(Bailout::Disconnected) }
     }
 
@@ -191,7 +191,7 @@ impl Exchange<'_, '_> {
         let failed_speculations =
             task.method.failed_speculations().map_err(|thrown| Failure::Stale(thrown.to_string()))?;
         let mut state = self.lock_state()?;
-        state.catch_up(task, self.session, self.shim.settings.watch_loading)?;
+        state.catch_up(task, self.session, self.context.settings.watch_loading)?;
         self.request_facts.resends_all = state.sent.stale_methods.remove(&method);
         let (member_stack_effects, facts) = state.write_facts(task.scope, &mut self.request_facts, |writer| {
             writer.mention_method(task.method)?;
@@ -215,13 +215,13 @@ impl Exchange<'_, '_> {
     }
 
     fn await_code(&mut self) -> Result<Code, Bailout> {
-        let deadline = Instant::now() + self.shim.settings.timeout;
+        let deadline = Instant::now() + self.context.settings.timeout;
         loop {
-            let reply = self.shim.connection.receive(&mut self.mailbox, deadline).map_err(|error| match error {
+            let reply = self.context.connection.receive(&mut self.mailbox, deadline).map_err(|error| match error {
                 ReceiveError::TimedOut => Bailout::TimedOut,
                 ReceiveError::Disconnected => Bailout::Disconnected,
             })?;
-            self.shim.report.lock().round_trips += 1;
+            self.context.report.lock().round_trips += 1;
             match reply {
                 Reply::Callback(callback) => self.answer(callback)?,
                 Reply::Result(result) => match result.result {
@@ -237,7 +237,7 @@ impl Exchange<'_, '_> {
     fn answer(&mut self, callback: Callback) -> Result<(), Bailout> {
         let queries: Option<Vec<_>> = callback.queries.into_iter().map(|query| query.query).collect();
         let queries = queries.ok_or_else(|| malformed("a query is of an unknown kind"))?;
-        let mut report = self.shim.report.lock();
+        let mut report = self.context.report.lock();
         queries.iter().for_each(|query| *report.callbacks.entry(facts::kind_of(query)).or_default() += 1);
         drop(report);
         let (mut state, budget) = (self.lock_state()?, self.session.welcome.prefetch_methods);

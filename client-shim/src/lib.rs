@@ -13,6 +13,7 @@ mod annotations;
 pub mod check;
 mod compilation;
 mod connection;
+mod context;
 mod descriptor;
 mod directives;
 mod facts;

@@ -9,8 +9,7 @@ use std::time::{Duration, Instant};
 use parking_lot::{Condvar, Mutex};
 use rustc_hash::FxHashMap;
 
-use crate::shim::Shim;
-use crate::vm::{Scope, Vm};
+use crate::vm::{Method, Scope, Vm};
 
 /// How often in a row a method is tried again at once.
 const QUICK_RETRIES: u32 = 8;
@@ -27,8 +26,11 @@ pub struct CompileKey {
     pub is_osr: bool,
 }
 
-#[derive(Default)]
+/// The method with an id, unless it has been unloaded or redefined.
+type FindMethod = fn(&Scope, u32) -> Option<Method<'_>>;
+
 pub struct Parking {
+    find_method: FindMethod,
     state: Mutex<State>,
     changed: Condvar,
 }
@@ -71,6 +73,10 @@ impl State {
 }
 
 impl Parking {
+    pub fn new(find_method: FindMethod) -> Self {
+        Self { find_method, state: Mutex::default(), changed: Condvar::new() }
+    }
+
     /// HotSpot has asked for the method, so it is armed.
     pub fn requested(&self, key: CompileKey) {
         self.state.lock().parked.remove(&key);
@@ -82,18 +88,18 @@ impl Parking {
     }
 
     /// True if the method has failed so often that it is parked.
-    pub fn count_failure(&self, shim: &'static Shim, vm: &'static Vm, key: CompileKey) -> bool {
+    pub fn count_failure(&'static self, vm: &'static Vm, key: CompileKey) -> bool {
         let wait = self.state.lock().count_failure(key);
-        wait.inspect(|&wait| self.park(shim, vm, key, Some(wait))).is_some()
+        wait.inspect(|&wait| self.park(vm, key, Some(wait))).is_some()
     }
 
     /// Without a time to wait, it waits for `resume`.
-    pub fn park(&self, shim: &'static Shim, vm: &'static Vm, key: CompileKey, wait: Option<Duration>) {
+    pub fn park(&'static self, vm: &'static Vm, key: CompileKey, wait: Option<Duration>) {
         let mut state = self.state.lock();
         state.parked.insert(key, Parked { due: wait.map(|wait| Instant::now() + wait), repeats: 0 });
         if !state.has_thread {
             let thread = std::thread::Builder::new().name("jitserver-rearm".into());
-            state.has_thread = thread.spawn(move || shim.parking.rearm_when_due(shim, vm)).is_ok();
+            state.has_thread = thread.spawn(move || self.rearm_when_due(vm)).is_ok();
         }
         self.changed.notify_one();
     }
@@ -112,18 +118,18 @@ impl Parking {
         self.changed.notify_one();
     }
 
-    fn rearm_when_due(&self, shim: &'static Shim, vm: &'static Vm) {
+    fn rearm_when_due(&'static self, vm: &'static Vm) {
         loop {
             let due = self.await_due();
             tracing::debug!(target: "jitserver", "making {} methods eligible for tier 4 again", due.len());
             let rearmed = Scope::attach(vm, "jitserver-rearm", |scope| {
                 // One that has been unloaded or redefined needs nothing.
-                let methods = due.iter().filter_map(|key| shim.session_state.lock().ids.method(scope, key.method).ok());
+                let methods = due.iter().filter_map(|key| (self.find_method)(scope, key.method));
                 methods.map(|method| method.rearm()).fold(Ok(()), Result::and)
             });
             if rearmed.is_err() {
                 // Attaching takes memory, which the JVM may have again later.
-                due.into_iter().for_each(|key| self.park(shim, vm, key, Some(LONGEST_WAIT)));
+                due.into_iter().for_each(|key| self.park(vm, key, Some(LONGEST_WAIT)));
             } else if let Ok(Err(thrown)) = rearmed {
                 crate::log::warn_once("rearm", &format!("some methods will stay on C1 code: {thrown}"));
             }

@@ -3,6 +3,7 @@
 mod class;
 mod config;
 mod describe;
+mod entry;
 mod fields;
 mod install;
 mod intrinsics;
@@ -26,6 +27,8 @@ use std::sync::OnceLock;
 
 pub use class::{Klass, Symbol, WeakClass};
 use config::{Config, Found};
+pub(crate) use entry::export_compiler;
+pub use entry::{Callbacks, create_peer};
 pub use fields::DeclaredField;
 pub use install::{Installation, Referents};
 use jdk::Jdk;

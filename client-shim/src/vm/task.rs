@@ -1,9 +1,9 @@
 //! HotSpot's request for a compilation, and our answer.
 
+use super::entry::callbacks;
 use super::memory::Ptr;
 use super::peer::{Field, Ref};
 use super::{Method, Scope, Vm};
-use crate::shim;
 
 pub struct Task<'s> {
     pub scope: &'s Scope,
@@ -30,13 +30,13 @@ impl Task<'_> {
         let verdict = Vm::get().map(|vm| {
             Scope::run(vm, |scope| {
                 let method = scope.method(method).expect("a request names a method");
-                shim::compile(&Task { scope, method, osr_bci, id, state: Ptr(state) })
+                (callbacks().compile)(&Task { scope, method, osr_bci, id, state: Ptr(state) })
             })
         });
         let declined = match verdict {
             Ok(Ok(verdict)) => return verdict,
             Ok(Err(thrown)) => Verdict::Later(thrown.to_string()),
-            Err(reason) => shim::decline(&reason, osr_bci.is_some()),
+            Err(reason) => (callbacks().decline)(&reason, osr_bci.is_some()),
         };
         drop(super::method::MetadataHandle::owning(method.get(Field::MetadataHandle)));
         declined

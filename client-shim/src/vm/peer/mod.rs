@@ -10,4 +10,4 @@ mod upcalls;
 
 pub(super) use names::{Class, Field};
 pub(super) use record::{Frame, Ref, Static, cell};
-pub(super) use table::{env, registered, take_exception};
+pub(super) use table::{env, java_vm, registered, take_exception};

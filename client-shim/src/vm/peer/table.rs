@@ -50,13 +50,6 @@ pub(super) fn throw(exception: Thrown) {
     }
 }
 
-/// The library's one export.
-#[unsafe(no_mangle)]
-extern "C" fn JNI_CreateJavaVM(vm: &mut Env, jni: &mut Env, _arguments: usize) -> i32 {
-    (*vm, *jni) = (java_vm(), env());
-    0
-}
-
 fn leak_table(size: usize, entries: &[(&[usize], *const ())]) -> Env {
     let table = vec![unknown as *const (); size].leak();
     for &(indices, function) in entries {
@@ -65,7 +58,7 @@ fn leak_table(size: usize, entries: &[(&[usize], *const ())]) -> Env {
     std::ptr::from_mut(Box::leak(Box::new(table.as_ptr()))) as Env
 }
 
-fn java_vm() -> Env {
+pub fn java_vm() -> Env {
     static VM: LazyLock<Env> = LazyLock::new(|| {
         leak_table(
             8,

@@ -5,6 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use super::table::throw;
 use super::{Class, Field, Ref, Static};
 use crate::descriptor;
+use crate::vm::entry::callbacks;
 use crate::vm::{Task, Thrown, Verdict, natives, preload, scope};
 
 /// No method that HotSpot calls has more parameters.
@@ -91,7 +92,7 @@ impl JavaMethod {
     fn run(&self, receiver: usize, arguments: &Arguments) -> Ref {
         match self.meaning {
             Meaning::GetRuntime => {
-                crate::shim::start();
+                (callbacks().start)();
                 natives::initialize_runtime()
             }
             Meaning::Runtime => Static::Runtime.into(),
@@ -106,7 +107,7 @@ impl JavaMethod {
                 result(Task::run(Ref::from_word(method), entry_bci as i32, state as usize, id as i32))
             }
             Meaning::Shutdown => {
-                crate::shim::stop();
+                (callbacks().stop)();
                 Ref::NULL
             }
             Meaning::WrapType => {
