@@ -11,6 +11,7 @@ use tonic::transport::server::{TcpConnectInfo, TlsConnectInfo};
 use tonic::{Code, Request, Response, Status, Streaming};
 
 use super::Shared;
+use super::tls::Certificates;
 use crate::recorder::SessionRecorder;
 use crate::session::Session;
 use crate::wire::{self, ServerMessage, ShimMessage};
@@ -21,7 +22,11 @@ const HELLO_TIME: Duration = Duration::from_secs(30);
 
 type Replies = mpsc::Sender<Result<ServerMessage, Status>>;
 
-pub struct Sessions(pub Arc<Shared>);
+pub struct Sessions {
+    pub shared: Arc<Shared>,
+    /// None without TLS.
+    pub certificates: Option<Arc<Certificates>>,
+}
 
 #[tonic::async_trait]
 impl wire::Service for Sessions {
@@ -29,7 +34,8 @@ impl wire::Service for Sessions {
 
     async fn session(&self, stream: Request<Streaming<ShimMessage>>) -> Result<Response<Self::SessionStream>, Status> {
         let (replies, outbound) = mpsc::channel(UNSENT_REPLIES);
-        let shared = self.0.clone();
+        let shared = self.shared.clone();
+        let certificates = self.certificates.clone();
         let peer = stream.remote_addr().map(|address| address.ip().to_string()).unwrap_or_default();
         let connection = stream.extensions().get::<TlsConnectInfo<TcpConnectInfo>>();
         let chain = connection.and_then(TlsConnectInfo::peer_certs).unwrap_or_default();
@@ -37,7 +43,7 @@ impl wire::Service for Sessions {
             let ending = tokio::select! {
                 // The connection may be older than the change that shut its client out.
                 biased;
-                status = distrusted(&shared, &chain) => Err(status),
+                status = distrusted(certificates.as_deref(), &chain) => Err(status),
                 ending = converse(&shared, stream.into_inner(), &replies) => ending,
             };
             if let Err(status) = ending {
@@ -53,8 +59,8 @@ impl wire::Service for Sessions {
     }
 }
 
-async fn distrusted(shared: &Shared, chain: &[CertificateDer<'static>]) -> Status {
-    let Some(certificates) = &shared.certificates else { return std::future::pending().await };
+async fn distrusted(certificates: Option<&Certificates>, chain: &[CertificateDer<'static>]) -> Status {
+    let Some(certificates) = certificates else { return std::future::pending().await };
     let reason = certificates.distrusted(chain).await;
     Status::unauthenticated(format!("tls.client_ca no longer admits the client's certificate: {reason}"))
 }

@@ -18,25 +18,25 @@ use tonic_health::ServingStatus;
 
 use super::conversation::Sessions;
 use super::listener::Listener;
-use super::{Shared, admin, tls};
+use super::tls::{self, Certificates};
+use super::{Shared, admin};
 use crate::wire;
 
-pub async fn serve(listener: Listener, shared: Arc<Shared>) -> Result<()> {
+pub async fn serve(listener: Listener, certificates: Option<Arc<Certificates>>, shared: Arc<Shared>) -> Result<()> {
+    let sessions = Sessions { shared: shared.clone(), certificates: certificates.clone() };
     let listener = match listener {
         Listener::Tcp(listener) => listener,
         Listener::Unix(listener) => {
             // So `jitserver status` finds a user's own server, whoever has the admin port.
             let admin = Some(admin::routes(shared.clone()));
-            return serve_connections(UnixListenerStream::new(listener), admin, shared).await;
+            return serve_connections(UnixListenerStream::new(listener), admin, sessions).await;
         }
     };
     let (accepted, connections) = mpsc::channel(1);
     tokio::spawn(accept(listener, accepted, shared.clone()));
-    match shared.certificates.clone() {
-        Some(certificates) => {
-            serve_connections(tls::secure(connections, certificates, shared.clone()), None, shared).await
-        }
-        None => serve_connections(ReceiverStream::new(connections), None, shared).await,
+    match certificates {
+        Some(certificates) => serve_connections(tls::secure(connections, certificates, shared), None, sessions).await,
+        None => serve_connections(ReceiverStream::new(connections), None, sessions).await,
     }
 }
 
@@ -61,11 +61,12 @@ async fn accept(listener: TcpListener, accepted: mpsc::Sender<io::Result<TcpStre
 async fn serve_connections<Io>(
     connections: impl Stream<Item = io::Result<Io>>,
     admin: Option<axum::Router>,
-    shared: Arc<Shared>,
+    sessions: Sessions,
 ) -> Result<()>
 where
     Io: AsyncRead + AsyncWrite + Connected + Unpin + Send + 'static,
 {
+    let shared = sessions.shared.clone();
     let settings = &shared.config.server;
     let (health, health_service) = tonic_health::server::health_reporter();
     let set_health = async |status| {
@@ -79,7 +80,7 @@ where
             .register_encoded_file_descriptor_set(wire::DESCRIPTORS)
             .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
     };
-    let sessions = wire::ServiceServer::new(Sessions(shared.clone()));
+    let sessions = wire::ServiceServer::new(sessions);
     let mut routes = Routes::new(sessions.max_decoding_message_size(settings.max_message_size.as_u64() as usize))
         .add_service(health_service)
         .add_service(reflection().build_v1()?)

@@ -65,6 +65,7 @@ impl Daemon {
     }
 
     fn start_on(runtime: Runtime, config: Config) -> Result<Self> {
+        let certificates = Certificates::load(&config.tls)?.map(Arc::new);
         let shared = Arc::new(Shared::new(config)?);
         let settings = &shared.config.server;
         let bind = |address: &Address, key: &str| {
@@ -97,7 +98,7 @@ impl Daemon {
             runtime.spawn(admin::serve(listener, shared.clone()));
             admin_file = file;
         }
-        let grpc = runtime.spawn(grpc::serve(sessions.listener, shared.clone()));
+        let grpc = runtime.spawn(grpc::serve(sessions.listener, certificates, shared.clone()));
         Ok(Self { runtime, shared, grpc, url, socket_files: [sessions.file, admin_file] })
     }
 

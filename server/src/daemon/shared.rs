@@ -11,7 +11,6 @@ use parking_lot::Mutex;
 use tokio::sync::{Semaphore, watch};
 use tracing::{debug, warn};
 
-use super::Certificates;
 use crate::cache::{Bytecodes, FactKind};
 use crate::config::Config;
 use crate::metrics::{Metrics, by_label};
@@ -26,7 +25,6 @@ const REQUESTS_PER_TRIM: u64 = 32;
 pub struct Shared {
     pub config: Arc<Config>,
     pub metrics: Arc<Metrics>,
-    pub certificates: Option<Arc<Certificates>>,
     pub recordings: Option<Arc<RecordingFolder>>,
     pub pool: Pool<Job>,
     pub bytecodes: Arc<Bytecodes>,
@@ -43,7 +41,6 @@ impl Shared {
         let metrics = Arc::new(Metrics::new()?);
         let pool = Pool::start(config.compiler.threads, config.compiler.queue, Job::run);
         Ok(Self {
-            certificates: Certificates::load(&config.tls)?.map(Arc::new),
             recordings: config.record.dir.as_deref().map(RecordingFolder::open).transpose()?.map(Arc::new),
             pool: pool.context("cannot start the threads that compiler.threads asks for")?,
             bytecodes: Arc::new(Bytecodes::new(config.cache.bytecode_size, metrics.shared_bodies.clone())),
