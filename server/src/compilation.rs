@@ -12,8 +12,9 @@ use crate::cache::FactCache;
 use crate::config::Config;
 use crate::frontend::PinnedFacts;
 use crate::guard::{catching_panics, cpu_time, with_cpu_time};
+use crate::model::{FILTERED, Facts, Progress};
 use crate::recorder::Recorder;
-use crate::wire::{Facts, Reply};
+use crate::wire::Reply;
 
 /// What all compilations for one JVM have in common.
 pub struct Target {
@@ -30,21 +31,6 @@ pub struct Compilation {
     /// The queries of the latest callback, and all that the shim has left unanswered.
     asked: Vec<Query>,
     pub progress: Progress,
-}
-
-/// What the log says of a compilation.
-#[derive(Clone, Default)]
-pub struct Progress {
-    /// The request's place in its session, from 1.
-    pub ordinal: u64,
-    /// Empty until it is known.
-    pub method: String,
-    pub osr_bci: Option<u32>,
-    pub callbacks: u32,
-    pub cpu: Duration,
-    /// Of the code, once there is any.
-    pub code_bytes: usize,
-    pub inlined_methods: usize,
 }
 
 pub fn refusal(reason: &'static str, detail: impl Into<String>, retry: bool) -> Refusal {
@@ -135,5 +121,3 @@ impl Frontend for Watched<'_> {
         self.wanted.strong_count() == 0 || cpu_time() > self.deadline
     }
 }
-
-pub const FILTERED: &str = "filtered";

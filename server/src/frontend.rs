@@ -6,8 +6,9 @@ use std::collections::hash_map::Entry;
 use jitserver_compiler::facts::{Fact, Frontend, MethodId, Query};
 use rustc_hash::FxHashMap;
 
-use crate::cache::{CacheView, FactKind, Generation};
-use crate::wire::{self, Answer, Encoded, Facts};
+use crate::cache::{CacheView, Generation};
+use crate::model::{Answer, Encoded, FactKind, Facts, Lookups};
+use crate::wire;
 
 /// Holds on to each fact that the compiler has read, so that neither eviction nor a newer answer changes it.
 #[derive(Default)]
@@ -23,13 +24,6 @@ enum Slot {
     Missing,
     Offered(Answer),
     Read(Answer),
-}
-
-/// How the session's cache did on one kind of fact.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Lookups {
-    pub hits: u64,
-    pub misses: u64,
 }
 
 impl PinnedFacts {

@@ -9,10 +9,9 @@ use prost::Message;
 use tokio::sync::mpsc;
 
 use crate::config::Config;
-use crate::daemon::Shared;
 use crate::frontend::PinnedFacts;
 use crate::guard::{STACK_SIZE, catching_panics, install_panic_hook};
-use crate::session::Session;
+use crate::session::{Session, Shared};
 use crate::wire::{self, Recording, Reply, ServerMessage, ShimMessage};
 
 static HOOK: Once = Once::new();

@@ -18,6 +18,7 @@ mod guard;
 mod issuer;
 mod launch;
 mod metrics;
+mod model;
 mod pool;
 mod recorder;
 mod replay;

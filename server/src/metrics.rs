@@ -7,8 +7,7 @@ use prometheus::{
     Histogram, HistogramOpts, IntCounter, IntCounterVec, IntGauge, Opts, Registry, TextEncoder, exponential_buckets,
 };
 
-use crate::cache::FactKind;
-use crate::frontend::Lookups;
+use crate::model::{FactKind, Lookups};
 
 pub struct Metrics {
     registry: Registry,

@@ -50,9 +50,9 @@ impl<Job: Send + 'static> Pool<Job> {
     }
 }
 
-/// Sessions take turns, however many jobs each has waiting.
+/// Round-robin among sessions, however many jobs each has waiting.
 struct FairQueue<Job> {
-    turns: VecDeque<u64>,
+    sessions: VecDeque<u64>,
     waiting: HashMap<u64, VecDeque<Job>>,
     len: usize,
     limit: usize,
@@ -60,14 +60,14 @@ struct FairQueue<Job> {
 
 impl<Job> FairQueue<Job> {
     fn new(limit: usize) -> Self {
-        Self { turns: VecDeque::new(), waiting: HashMap::new(), len: 0, limit }
+        Self { sessions: VecDeque::new(), waiting: HashMap::new(), len: 0, limit }
     }
 
     /// A session's first job always gets in, so that others cannot lock it out.
     fn push(&mut self, session: u64, job: Job) -> Result<(), Job> {
         let jobs = self.waiting.entry(session).or_default();
         if jobs.is_empty() {
-            self.turns.push_back(session);
+            self.sessions.push_back(session);
         } else if self.len >= self.limit {
             return Err(job);
         }
@@ -77,13 +77,13 @@ impl<Job> FairQueue<Job> {
     }
 
     fn pop(&mut self) -> Option<Job> {
-        let session = self.turns.pop_front()?;
+        let session = self.sessions.pop_front()?;
         let jobs = self.waiting.get_mut(&session)?;
         let job = jobs.pop_front();
         if jobs.is_empty() {
             self.waiting.remove(&session);
         } else {
-            self.turns.push_back(session);
+            self.sessions.push_back(session);
         }
         self.len -= 1;
         job

@@ -6,18 +6,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use jitserver_compiler::facts::{AccessFlags, ClassId, Hierarchy};
+use jitserver_compiler::facts::{ClassId, Hierarchy};
 
-#[derive(Clone, Debug)]
-pub struct LoadedClass {
-    pub id: ClassId,
-    pub superclass: Option<ClassId>,
-    /// All proper supertypes, sorted.
-    pub supertypes: Box<[ClassId]>,
-    pub flags: AccessFlags,
-    pub has_finalizer: bool,
-    pub secondary_super_count: u32,
-}
+use crate::model::LoadedClass;
 
 /// Counts the table's changes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
@@ -113,18 +104,18 @@ impl ClassTable {
         for &id in &listing.class.supertypes {
             self.types.entry(id).or_default();
         }
-        self.tell_supertypes(&listing, Change::Load);
+        self.update_supertypes(&listing, Change::Load);
         Arc::make_mut(self.types.entry(listing.class.id).or_default()).listing = Some(listing.clone());
     }
 
     pub fn unload(&mut self, class: ClassId) {
         if let Some(listing) = self.types.remove(&class).and_then(|removed| removed.listing.clone()) {
             self.links -= listing.class.supertypes.len();
-            self.tell_supertypes(&listing, Change::Unload);
+            self.update_supertypes(&listing, Change::Unload);
         }
     }
 
-    fn tell_supertypes(&mut self, Listing { class, is_root }: &Listing, change: Change) {
+    fn update_supertypes(&mut self, Listing { class, is_root }: &Listing, change: Change) {
         self.generation.0 += 1;
         let is_concrete = !class.flags.is_abstract() && !class.flags.is_interface();
         for (id, &is_root) in class.supertypes.iter().zip(is_root) {

@@ -2,12 +2,11 @@
 
 mod bytecodes;
 mod class_table;
-mod graveyard;
-mod kind;
 #[cfg(test)]
-mod model;
+mod model_jvm;
 #[cfg(test)]
 mod tests;
+mod tombstones;
 mod weight;
 
 use std::sync::Arc;
@@ -15,26 +14,26 @@ use std::sync::Arc;
 pub use bytecodes::Bytecodes;
 use bytesize::ByteSize;
 use class_table::ClassTable;
-pub use class_table::{Generation, LoadedClass};
-use graveyard::Graveyard;
+pub use class_table::Generation;
 use jitserver_compiler::facts::{Fact, Query};
-pub use kind::FactKind;
 use moka::policy::EvictionPolicy;
 use moka::sync::Cache;
 use parking_lot::{Mutex, RwLock};
 use rustc_hash::FxBuildHasher;
+use tombstones::Tombstones;
 use tracing::warn;
 
 use crate::config::Config;
 use crate::metrics::ByKind;
-use crate::wire::{self, Answer, Facts, Update};
+use crate::model::{Answer, FactKind, Facts, Update};
+use crate::wire;
 
-/// Finding the entries that mention a dead id takes a pass over them all, so deaths are collected first.
-const DEATHS_PER_SWEEP: usize = 4096;
+/// Finding the entries that mention a dead id takes a pass over them all, so such ids are collected first.
+const TOMBSTONES_PER_SWEEP: usize = 4096;
 
 pub struct FactCache {
     entries: Cache<Query, Entry, FxBuildHasher>,
-    graveyard: RwLock<Graveyard>,
+    tombstones: RwLock<Tombstones>,
     /// None once it has outgrown its limit.
     classes: Mutex<Option<ClassTable>>,
     class_table_limit: ByteSize,
@@ -75,7 +74,7 @@ impl FactCache {
         let is_disabled = |kind| config.cache.disabled.iter().any(|name| name.0 == kind);
         Self {
             entries,
-            graveyard: RwLock::default(),
+            tombstones: RwLock::default(),
             classes: Mutex::new(Some(ClassTable::default())),
             class_table_limit: config.cache.class_table_size,
             bytecodes,
@@ -90,7 +89,7 @@ impl FactCache {
     }
 
     /// From now on no answer mentions an id that has died, and a new view has the new hierarchy.
-    pub fn update(&self, Update { mut loaded, deaths }: Update) {
+    pub fn update(&self, Update { mut loaded, dead }: Update) {
         let mut classes = self.classes.lock();
         if let Some(table) = &mut *classes {
             // A class has more supertypes than its superclass.
@@ -100,7 +99,7 @@ impl FactCache {
                 table.load(class);
                 table.bytes() <= limit.as_u64()
             });
-            deaths.classes.iter().for_each(|&class| table.unload(class));
+            dead.classes.iter().for_each(|&class| table.unload(class));
             if !fits {
                 warn!(
                     "a JVM's classes take more than {limit} (cache.class_table_size), so it will be asked about them"
@@ -109,10 +108,10 @@ impl FactCache {
             }
         }
         drop(classes);
-        let mut graveyard = self.graveyard.write();
-        graveyard.add(deaths);
-        if graveyard.len() >= DEATHS_PER_SWEEP {
-            self.sweep(&mut graveyard);
+        let mut tombstones = self.tombstones.write();
+        tombstones.add(dead);
+        if tombstones.len() >= TOMBSTONES_PER_SWEEP {
+            self.sweep(&mut tombstones);
         }
     }
 
@@ -149,13 +148,13 @@ impl FactCache {
         }
     }
 
-    fn sweep(&self, graveyard: &mut Graveyard) {
+    fn sweep(&self, tombstones: &mut Tombstones) {
         let entries: Vec<(Query, Fact)> = self.entries.iter().map(|(query, it)| (*query, it.answer.fact)).collect();
-        graveyard.add_members_of_dead_classes(&entries);
-        for (query, _) in entries.iter().filter(|(query, fact)| graveyard.is_mentioned_by(query, fact)) {
+        tombstones.add_members_of_dead_classes(&entries);
+        for (query, _) in entries.iter().filter(|(query, fact)| tombstones.is_mentioned_by(query, fact)) {
             self.invalidate(query);
         }
-        *graveyard = Graveyard::default();
+        *tombstones = Tombstones::default();
     }
 }
 
@@ -180,7 +179,7 @@ impl CacheView {
             (Query::UniqueMethod(class, _) | Query::Hierarchy(class), _) => classes.has_changed(class, learned),
             _ => false,
         };
-        if is_outdated || cache.graveyard.read().is_mentioned_by(query, &answer.fact) {
+        if is_outdated || cache.tombstones.read().is_mentioned_by(query, &answer.fact) {
             cache.invalidate(query);
             return None;
         }

@@ -1,12 +1,12 @@
 use fastrand::Rng;
 use jitserver_compiler::facts::ClassId;
 
-use super::model::{Model, ROOT};
+use super::model_jvm::{ModelJvm, ROOT};
 use super::*;
 use crate::metrics::Metrics;
 
 struct Pair {
-    jvm: Model,
+    jvm: ModelJvm,
     cache: Arc<FactCache>,
 }
 
@@ -15,7 +15,7 @@ impl Pair {
         let (mut config, metrics) = (Config::default(), Metrics::new().unwrap());
         configure(&mut config.cache);
         let bytecodes = Arc::new(Bytecodes::new(config.cache.bytecode_size, metrics.shared_bodies));
-        Self { jvm: Model::new(), cache: Arc::new(FactCache::new(&config, bytecodes, metrics.invalidations)) }
+        Self { jvm: ModelJvm::new(), cache: Arc::new(FactCache::new(&config, bytecodes, metrics.invalidations)) }
     }
 
     /// As a request does.
@@ -58,7 +58,7 @@ fn every_cached_answer_is_the_uncached_one() {
                 8..10 => pair.jvm.redefine(rng),
                 10..16 => pair.jvm.settle(rng),
                 16..18 => pair.cache.distrust(&[pair.jvm.random_query(rng)], pair.cache.view().generation()),
-                18 => pair.cache.sweep(&mut pair.cache.graveyard.write()),
+                18 => pair.cache.sweep(&mut pair.cache.tombstones.write()),
                 19..25 => pair.cache.entries.run_pending_tasks(),
                 _ => {
                     let query = pair.jvm.random_query(rng);
@@ -115,7 +115,7 @@ fn a_table_over_its_limit_gives_way_to_the_shim() {
 fn what_the_dead_leave_behind_is_freed() {
     let rng = &mut Rng::with_seed(1);
     let mut pair = Pair::new(|_| {});
-    for _ in 0..DEATHS_PER_SWEEP {
+    for _ in 0..TOMBSTONES_PER_SWEEP {
         let class = pair.define(root());
         pair.ask(Query::Class(class));
         pair.jvm.unload(rng);

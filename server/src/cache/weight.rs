@@ -2,7 +2,7 @@
 
 use jitserver_compiler::facts::{Bytecode, Fact, Link, Query};
 
-use crate::wire::{Answer, Encoded};
+use crate::model::{Answer, Encoded};
 
 /// moka's own records for one entry.
 const ENTRY_OVERHEAD: usize = 256;

@@ -9,7 +9,7 @@ use jitserver_compiler::{OPTIONAL_PASSES, STRESS_MODES};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::cache::FactKind;
+use crate::model::FactKind;
 
 /// The libraries' own complaints do not say what would be right.
 fn hinting<T, E: Error>(result: Result<T, E>, hint: &str) -> Result<T, E> {

@@ -11,9 +11,9 @@ use axum::routing::get;
 use axum::{Json, Router};
 use tonic::transport::server::UdsConnectInfo;
 
-use super::Shared;
 use super::caller::Caller;
 use super::listener::Listener;
+use crate::session::Shared;
 use crate::status::SESSIONS_HIDDEN;
 
 pub async fn serve(listener: Listener, shared: Arc<Shared>) -> io::Result<()> {

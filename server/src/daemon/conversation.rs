@@ -10,10 +10,9 @@ use tokio_stream::wrappers::ReceiverStream;
 use tonic::transport::server::{TcpConnectInfo, TlsConnectInfo};
 use tonic::{Code, Request, Response, Status, Streaming};
 
-use super::Shared;
 use super::tls::Certificates;
 use crate::recorder::SessionRecorder;
-use crate::session::Session;
+use crate::session::{Session, Shared};
 use crate::wire::{self, ServerMessage, ShimMessage};
 
 /// A shim that stops reading stalls its own session once this many replies wait.

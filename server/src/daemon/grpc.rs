@@ -16,10 +16,11 @@ use tonic::transport::Server;
 use tonic::transport::server::Connected;
 use tonic_health::ServingStatus;
 
+use super::admin;
 use super::conversation::Sessions;
 use super::listener::Listener;
 use super::tls::{self, Certificates};
-use super::{Shared, admin};
+use crate::session::Shared;
 use crate::wire;
 
 pub async fn serve(listener: Listener, certificates: Option<Arc<Certificates>>, shared: Arc<Shared>) -> Result<()> {

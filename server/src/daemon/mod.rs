@@ -5,14 +5,12 @@ mod caller;
 mod conversation;
 mod grpc;
 mod listener;
-mod shared;
 mod tls;
 
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use listener::{Bound, SocketFile};
-pub use shared::Shared;
 pub use tls::Certificates;
 use tokio::runtime::{self, Runtime};
 use tokio::signal::unix::{SignalKind, signal};
@@ -20,6 +18,7 @@ use tokio::task::JoinHandle;
 use tracing::{info, warn};
 
 use crate::config::{Address, AdminAddress, Config};
+use crate::session::Shared;
 use crate::status::Status;
 
 /// Moving messages takes a small part of what compiling them does.

@@ -10,10 +10,10 @@ pub use folder::{RecordingFolder, SUBFOLDER_PREFIX};
 use jitserver_common::pattern::MethodPattern;
 use jitserver_compiler::Request;
 
-use crate::compilation::{FILTERED, Progress};
 use crate::config;
 use crate::frontend::PinnedFacts;
-use crate::wire::{self, Encoded, RECORDING_EXTENSION, Reply, SESSION_EXTENSION, ShimMessage};
+use crate::model::{Encoded, FILTERED, Progress};
+use crate::wire::{self, RECORDING_EXTENSION, Reply, SESSION_EXTENSION, ShimMessage};
 
 pub struct Recorder {
     folder: Arc<RecordingFolder>,

@@ -1,6 +1,7 @@
-//! One JVM's session, as a state machine. `daemon::grpc` feeds it and sends its replies.
+//! One JVM's session, as a state machine. `daemon::conversation` feeds it and sends its replies.
 
-mod journal;
+mod reporter;
+mod shared;
 mod staleness;
 
 use std::collections::HashMap;
@@ -9,23 +10,24 @@ use std::sync::{Arc, Weak};
 
 use anyhow::{Result, anyhow, bail, ensure};
 use jitserver_compiler::{Compiler, Request};
-use journal::{Ending, Journal};
+use reporter::{Ending, Reporter};
+pub use shared::Shared;
 use staleness::{Reliance, Staleness};
 use tokio::sync::mpsc::UnboundedSender;
 use tracing::info;
 
 use crate::cache::FactCache;
-use crate::compilation::{Compilation, Progress, Target, refusal};
-use crate::daemon::Shared;
+use crate::compilation::{Compilation, Target, refusal};
 use crate::guard::catching_panics;
+use crate::model::{Facts, Progress};
 use crate::recorder::Recorder;
-use crate::wire::{self, Facts, Hello, Inbound, Outcome, Reply, ServerMessage};
+use crate::wire::{self, Hello, Inbound, Outcome, Reply, ServerMessage};
 
 pub struct Session {
     shared: Arc<Shared>,
     info: Arc<SessionInfo>,
     target: Arc<Target>,
-    journal: Journal,
+    reporter: Reporter,
     staleness: Staleness,
     /// By the shim's numbers.
     compilations: HashMap<u64, Stage>,
@@ -103,12 +105,12 @@ impl Session {
         shared.sessions.lock().insert(id, info.clone());
         let recorder = Recorder::new(shared.recordings.clone(), &config.record, id, encoded_vm);
         let target = Arc::new(Target { config, compiler, cache, recorder });
-        let journal = Journal { session: id, metrics: shared.metrics.clone() };
+        let reporter = Reporter { session: id, metrics: shared.metrics.clone() };
         Ok(Self {
             shared,
             info,
             target,
-            journal,
+            reporter,
             staleness: Staleness::default(),
             compilations: HashMap::new(),
             attempts,
@@ -193,15 +195,15 @@ impl Session {
     fn reply(&mut self, number: u64, compilation: Box<Compilation>, reply: Reply) -> ServerMessage {
         match &reply {
             Reply::Callback(queries) => {
-                self.journal.callback(&compilation.progress, queries);
+                self.reporter.callback(&compilation.progress, queries);
                 self.compilations.insert(number, Stage::AwaitingAnswers(compilation));
             }
             Reply::Code(code) => {
                 let (progress, reliance) = Reliance::of(*compilation, code.assumptions.clone());
                 self.compilations.insert(number, Stage::AwaitingInstallation(progress, reliance));
             }
-            Reply::Refusal(refusal) => self.journal.end(&compilation.progress, Ending::Refused(refusal)),
-            Reply::Fault(refusal) => self.journal.end(&compilation.progress, Ending::Failed(refusal)),
+            Reply::Refusal(refusal) => self.reporter.end(&compilation.progress, Ending::Refused(refusal)),
+            Reply::Fault(refusal) => self.reporter.end(&compilation.progress, Ending::Failed(refusal)),
         }
         wire::reply(number, reply)
     }
@@ -209,12 +211,12 @@ impl Session {
     fn finish(&mut self, stage: Stage, outcome: Outcome, detail: &str) {
         let ending = Ending::Finished { outcome, detail };
         let (progress, reliance) = match stage {
-            Stage::Compiling(progress) => return self.journal.end(&progress, ending),
+            Stage::Compiling(progress) => return self.reporter.end(&progress, ending),
             Stage::AwaitingAnswers(compilation) => Reliance::of(*compilation, Vec::new()),
             Stage::AwaitingInstallation(progress, reliance) => (progress, reliance),
         };
         self.staleness.judge(reliance, outcome, &self.target.cache);
-        self.journal.end(&progress, ending);
+        self.reporter.end(&progress, ending);
     }
 }
 

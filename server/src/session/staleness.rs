@@ -8,7 +8,8 @@ use jitserver_compiler::facts::{MethodId, Query, ValueBase};
 use rustc_hash::FxHashSet;
 
 use crate::cache::{FactCache, Generation};
-use crate::compilation::{Compilation, Progress};
+use crate::compilation::Compilation;
+use crate::model::Progress;
 use crate::wire::Outcome;
 
 /// Forgetting them costs each at most one more compilation.

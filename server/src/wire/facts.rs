@@ -6,8 +6,8 @@ use anyhow::{Context, Result, anyhow, ensure};
 use jitserver_compiler::facts::*;
 use jitserver_proto::v1 as pb;
 
-use super::{Answer, Encoded, Facts};
-use crate::cache::LoadedClass;
+use super::encode;
+use crate::model::{Answer, Facts, LoadedClass};
 
 pub fn query(query: Query) -> pb::Query {
     use pb::query::Query as Out;
@@ -44,7 +44,7 @@ pub fn value_key_message(key: ValueKey) -> pb::ValueKey {
 pub fn facts(messages: Vec<pb::Fact>, recording: bool) -> Result<Facts> {
     let mut facts = Vec::with_capacity(messages.len());
     for message in messages {
-        let encoded = recording.then(|| Encoded::of(&message));
+        let encoded = recording.then(|| encode(&message));
         if let Some(message) = message.fact {
             let lasting = is_lasting(&message);
             let (query, fact) = fact(message)?;
@@ -240,7 +240,7 @@ pub fn hierarchy_answer(class: ClassId, hierarchy: Hierarchy, recording: bool) -
         has_finalizable_subclass: hierarchy.has_finalizable_subclass,
         most_secondary_supers: hierarchy.most_secondary_supers,
     };
-    let encoded = recording.then(|| Encoded::of(&pb::Fact { fact: Some(pb::fact::Fact::Hierarchy(message)) }));
+    let encoded = recording.then(|| encode(&pb::Fact { fact: Some(pb::fact::Fact::Hierarchy(message)) }));
     Answer { fact: Fact::Hierarchy(hierarchy), lasting: true, encoded }
 }
 

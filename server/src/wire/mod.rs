@@ -9,46 +9,20 @@ use anyhow::{Context, Result, ensure};
 pub use code::digest;
 pub use facts::{facts, hierarchy_answer, query};
 use jitserver_compiler::code::{Code, Stub};
-use jitserver_compiler::facts::{ClassId, Fact, MethodId, ObjectId, PoolId, Query, VmDescription};
+use jitserver_compiler::facts::{ClassId, MethodId, ObjectId, PoolId, Query, VmDescription};
 use jitserver_compiler::{Refusal, Request};
 pub use jitserver_proto::v1::compiler_server::{Compiler as Service, CompilerServer as ServiceServer};
 pub use jitserver_proto::v1::{ServerMessage, ShimMessage};
 use jitserver_proto::{PROTOCOL_VERSION, v1 as pb};
 use prost::Message;
-use prost::bytes::Bytes;
 pub use recording::{
     RECORDING_EXTENSION, Recording, SESSION_EXTENSION, SESSION_HEADER, encode_recording, session_entry,
 };
 
-use crate::cache::LoadedClass;
 use crate::config::Config;
+use crate::model::{DeadIds, Encoded, Facts, Update};
 
 pub const DESCRIPTORS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descriptors.bin"));
-
-/// A message as it came, kept for a recording.
-#[derive(Clone, Debug)]
-pub struct Encoded(Bytes);
-
-impl Encoded {
-    fn of(message: &impl Message) -> Self {
-        Self(message.encode_to_vec().into())
-    }
-
-    pub fn size(&self) -> usize {
-        self.0.len()
-    }
-}
-
-#[derive(Clone, Debug)]
-pub struct Answer {
-    pub fact: Fact,
-    /// False for what means "not yet", and for profiles.
-    pub lasting: bool,
-    /// Only while recording.
-    pub encoded: Option<Encoded>,
-}
-
-pub type Facts = Vec<(Query, Answer)>;
 
 pub struct Hello {
     pub vm: VmDescription,
@@ -74,18 +48,6 @@ pub enum Outcome {
     Rejected,
 }
 
-pub struct Update {
-    pub loaded: Vec<LoadedClass>,
-    pub deaths: Deaths,
-}
-
-pub struct Deaths {
-    pub classes: Vec<ClassId>,
-    pub methods: Vec<MethodId>,
-    pub pools: Vec<PoolId>,
-    pub objects: Vec<ObjectId>,
-}
-
 #[derive(Debug, PartialEq)]
 pub enum Reply {
     Callback(Vec<Query>),
@@ -106,7 +68,7 @@ pub fn hello(message: ShimMessage, recording: bool) -> Result<Hello> {
     );
     let description = hello.vm.context("Hello has no description of the VM")?;
     Ok(Hello {
-        encoded_vm: Encoded::of(&description),
+        encoded_vm: encode(&description),
         vm_version: label(&description.version),
         vm: vm::description(description)?,
         process_id: hello.process_id,
@@ -144,13 +106,13 @@ pub fn inbound(message: ShimMessage, recording: bool) -> Result<Option<Inbound>>
 
 pub fn update(message: pb::Update) -> Result<Update> {
     let loaded = message.loaded_classes.into_iter().map(facts::loaded_class);
-    let deaths = Deaths {
+    let dead = DeadIds {
         classes: message.unloaded_classes.into_iter().filter_map(ClassId::new).collect(),
         methods: message.retired_methods.into_iter().filter_map(MethodId::new).collect(),
         pools: message.retired_pools.into_iter().filter_map(PoolId::new).collect(),
         objects: message.collected_objects.into_iter().filter_map(ObjectId::new).collect(),
     };
-    Ok(Update { loaded: loaded.collect::<Result<_>>().context("in a LoadedClass")?, deaths })
+    Ok(Update { loaded: loaded.collect::<Result<_>>().context("in a LoadedClass")?, dead })
 }
 
 fn request(message: pb::Request, recording: bool) -> Result<(Request, Facts)> {
@@ -165,6 +127,10 @@ fn request(message: pb::Request, recording: bool) -> Result<(Request, Facts)> {
         exceptions_watched: message.exceptions_watched,
     };
     Ok((request, facts(message.facts, recording)?))
+}
+
+fn encode(message: &impl Message) -> Encoded {
+    Encoded(message.encode_to_vec().into())
 }
 
 /// A client's name for something, made safe to show on a terminal and of bounded length.

@@ -9,7 +9,8 @@ use jitserver_proto::v1 as pb;
 use prost::Message;
 use prost::bytes::Bytes;
 
-use super::{Encoded, Facts, facts, vm};
+use super::{facts, vm};
+use crate::model::{Encoded, Facts};
 
 pub const RECORDING_EXTENSION: &str = "jitrec";
 pub const SESSION_EXTENSION: &str = "jitsession";

@@ -1,4 +1,4 @@
-//! Tells the log and the counters what happens to a session's compilations.
+//! Logs and counts what happens to a session's compilations.
 
 use std::sync::Arc;
 
@@ -6,12 +6,11 @@ use jitserver_compiler::Refusal;
 use jitserver_compiler::facts::Query;
 use tracing::{debug, error, trace, warn};
 
-use crate::cache::FactKind;
-use crate::compilation::Progress;
 use crate::metrics::Metrics;
+use crate::model::{FactKind, Progress};
 use crate::wire::Outcome;
 
-pub struct Journal {
+pub struct Reporter {
     pub session: u64,
     pub metrics: Arc<Metrics>,
 }
@@ -26,7 +25,7 @@ pub enum Ending<'a> {
     },
 }
 
-impl Journal {
+impl Reporter {
     pub fn callback(&self, progress: &Progress, queries: &[Query]) {
         self.metrics.callbacks.inc();
         queries.iter().for_each(|query| self.metrics.queries.of(FactKind::of(query)).inc());

@@ -3,7 +3,7 @@
 use jitserver_compiler::facts::*;
 use rustc_hash::FxHashSet;
 
-use crate::wire::Deaths;
+use crate::model::DeadIds;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Id {
@@ -14,14 +14,14 @@ enum Id {
 }
 
 #[derive(Default)]
-pub struct Graveyard(FxHashSet<Id>);
+pub struct Tombstones(FxHashSet<Id>);
 
-impl Graveyard {
-    pub fn add(&mut self, deaths: Deaths) {
-        self.0.extend(deaths.classes.into_iter().map(Id::Class));
-        self.0.extend(deaths.methods.into_iter().map(Id::Method));
-        self.0.extend(deaths.pools.into_iter().map(Id::Pool));
-        self.0.extend(deaths.objects.into_iter().map(Id::Object));
+impl Tombstones {
+    pub fn add(&mut self, dead: DeadIds) {
+        self.0.extend(dead.classes.into_iter().map(Id::Class));
+        self.0.extend(dead.methods.into_iter().map(Id::Method));
+        self.0.extend(dead.pools.into_iter().map(Id::Pool));
+        self.0.extend(dead.objects.into_iter().map(Id::Object));
     }
 
     /// The shim names only the class. Nothing alive refers to its methods and pool, but they take room.

@@ -11,12 +11,13 @@ use parking_lot::Mutex;
 use tokio::sync::{Semaphore, watch};
 use tracing::{debug, warn};
 
-use crate::cache::{Bytecodes, FactKind};
+use super::{Job, SessionInfo};
+use crate::cache::Bytecodes;
 use crate::config::Config;
 use crate::metrics::{Metrics, by_label};
+use crate::model::FactKind;
 use crate::pool::Pool;
 use crate::recorder::RecordingFolder;
-use crate::session::{Job, SessionInfo};
 use crate::status::{BodyStatus, FactStatus, SessionStatus, Status};
 use crate::wire;
 

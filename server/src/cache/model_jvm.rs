@@ -25,13 +25,13 @@ struct Class {
 }
 
 #[derive(Default)]
-pub struct Model {
+pub struct ModelJvm {
     classes: BTreeMap<u32, Class>,
     last_id: u32,
     pub pending: pb::Update,
 }
 
-impl Model {
+impl ModelJvm {
     pub fn new() -> Self {
         let mut model = Self::default();
         model.define(0, 0, &[], true, false);
