@@ -10,7 +10,7 @@ use jitserver_compiler::{Compiler, Failure, Options, Refusal, Request};
 
 use crate::cache::FactCache;
 use crate::config::Config;
-use crate::frontend::PinnedFacts;
+use crate::frontend::{MethodName, PinnedFacts};
 use crate::guard::{catching_panics, cpu_time, with_cpu_time};
 use crate::model::{FILTERED, Facts, Progress};
 use crate::recorder::Recorder;
@@ -75,7 +75,10 @@ impl Compilation {
         let Config { compiler: settings, filter, .. } = &*self.target.config;
         let Progress { method, ordinal, callbacks, cpu, .. } = &mut self.progress;
         if method.is_empty() {
-            *method = self.facts.method_name(self.request.method).map_err(|query| Failure::Missing(vec![query]))?;
+            match self.facts.method_name(self.request.method) {
+                MethodName::Known(name) => *method = name,
+                MethodName::Needs(query) => return Err(Failure::Missing(vec![query])),
+            }
         }
         if !filter.admits(method, *ordinal) {
             return Err(Failure::Refused(refusal(FILTERED, "the server's filter settings exclude it", false)));

@@ -77,7 +77,8 @@ impl Walk<'_> {
             create(&path, 0o755)?;
         }
         let metadata = fs::symlink_metadata(&path)?;
-        let (shown, owner) = (path.display(), owner(&metadata));
+        let shown = path.display();
+        let owner = owner(&metadata);
         // A user namespace shows the machine's root like any other outsider, and those get in through shared folders.
         let is_trusted = users::is_own_or_root(owner) || users::is_ambiguous(owner) && !self.has_passed_shared;
         ensure!(is_trusted, "{shown} belongs to {}, who could replace it", users::describe(owner));

@@ -26,6 +26,12 @@ enum Slot {
     Read(Answer),
 }
 
+pub enum MethodName {
+    /// Such as `java.lang.String::indexOf(II)I`.
+    Known(String),
+    Needs(Query),
+}
+
 impl PinnedFacts {
     pub fn over(cache: CacheView) -> Self {
         Self { cache: Some(cache), ..Self::default() }
@@ -46,7 +52,9 @@ impl PinnedFacts {
 
     /// Passes facts on to the cache, for other compilations.
     pub fn share(&self, facts: &mut Facts) {
-        self.cache.iter().for_each(|cache| cache.learn(facts));
+        if let Some(cache) = &self.cache {
+            cache.learn(facts);
+        }
     }
 
     pub fn generation(&self) -> Generation {
@@ -80,13 +88,13 @@ impl PinnedFacts {
         self.lookups.each_ref().map(Cell::take)
     }
 
-    /// Such as `java.lang.String::indexOf(II)I`, or else the query that it takes to know that.
-    pub fn method_name(&self, method: MethodId) -> Result<String, Query> {
+    pub fn method_name(&self, method: MethodId) -> MethodName {
         let query = Query::Method(method);
-        let Some(Fact::Method(method)) = self.fact(&query) else { return Err(query) };
+        let Some(Fact::Method(method)) = self.fact(&query) else { return MethodName::Needs(query) };
         let query = Query::Class(method.holder);
-        let Some(Fact::Class(holder)) = self.fact(&query) else { return Err(query) };
-        Ok(wire::label(&format!("{}::{}{}", holder.name.replace('/', "."), method.name, method.descriptor)))
+        let Some(Fact::Class(holder)) = self.fact(&query) else { return MethodName::Needs(query) };
+        let name = format!("{}::{}{}", holder.name.replace('/', "."), method.name, method.descriptor);
+        MethodName::Known(wire::label(&name))
     }
 
     fn look_up(&self, query: &Query) -> Slot {

@@ -23,7 +23,8 @@ pub fn write_certificates(dir: &Path, hosts: Vec<String>) -> Result<()> {
     let mut files = vec![(dir.join("ca.crt"), ca.pem(), 0o644)];
     // A client's certificate is of no use to someone who would pose as the server.
     for (name, hosts, purpose) in [("server", hosts, ServerAuth), ("client", Vec::new(), ClientAuth)] {
-        let (mut certificate, key) = (parameters(&format!("JITServer {name}"), hosts)?, KeyPair::generate()?);
+        let mut certificate = parameters(&format!("JITServer {name}"), hosts)?;
+        let key = KeyPair::generate()?;
         certificate.extended_key_usages = vec![purpose];
         certificate.use_authority_key_identifier_extension = true;
         files.push((dir.join(format!("{name}.crt")), certificate.signed_by(&key, &ca)?.pem(), 0o644));

@@ -10,41 +10,50 @@ use parking_lot::{Condvar, Mutex};
 use crate::guard::STACK_SIZE;
 
 /// Its threads last as long as the process.
-pub struct Pool<Job>(Arc<(Mutex<FairQueue<Job>>, Condvar)>);
+pub struct Pool<Job> {
+    queue: Mutex<FairQueue<Job>>,
+    has_jobs: Condvar,
+}
+
+#[must_use]
+pub enum Admission<Job> {
+    Queued,
+    QueueFull(Job),
+}
 
 impl<Job: Send + 'static> Pool<Job> {
-    pub fn start(threads: NonZeroUsize, queue_length: NonZeroUsize, work: fn(Job)) -> io::Result<Self> {
-        let shared = Arc::new((Mutex::new(FairQueue::new(queue_length.get())), Condvar::new()));
+    pub fn start(threads: NonZeroUsize, queue_length: NonZeroUsize, work: fn(Job)) -> io::Result<Arc<Self>> {
+        let queue = Mutex::new(FairQueue::new(queue_length.get()));
+        let pool = Arc::new(Self { queue, has_jobs: Condvar::new() });
         for _ in 0..threads.get() {
-            let pool = Self(shared.clone());
+            let pool = pool.clone();
             thread::Builder::new().name("compiler".into()).stack_size(STACK_SIZE).spawn(move || {
                 loop {
                     work(pool.next());
                 }
             })?;
         }
-        Ok(Self(shared))
+        Ok(pool)
     }
 
-    /// Hands the job back if the queue is full.
-    pub fn submit(&self, session: u64, job: Job) -> Result<(), Job> {
-        let (queue, has_jobs) = &*self.0;
-        queue.lock().push(session, job)?;
-        has_jobs.notify_one();
-        Ok(())
+    pub fn submit(&self, session: u64, job: Job) -> Admission<Job> {
+        let admission = self.queue.lock().push(session, job);
+        if let Admission::Queued = admission {
+            self.has_jobs.notify_one();
+        }
+        admission
     }
 
     pub fn queued(&self) -> usize {
-        self.0.0.lock().len
+        self.queue.lock().len
     }
 
     fn next(&self) -> Job {
-        let (queue, has_jobs) = &*self.0;
-        let mut queue = queue.lock();
+        let mut queue = self.queue.lock();
         loop {
             match queue.pop() {
                 Some(job) => return job,
-                None => has_jobs.wait(&mut queue),
+                None => self.has_jobs.wait(&mut queue),
             }
         }
     }
@@ -64,16 +73,16 @@ impl<Job> FairQueue<Job> {
     }
 
     /// A session's first job always gets in, so that others cannot lock it out.
-    fn push(&mut self, session: u64, job: Job) -> Result<(), Job> {
+    fn push(&mut self, session: u64, job: Job) -> Admission<Job> {
         let jobs = self.waiting.entry(session).or_default();
         if jobs.is_empty() {
             self.sessions.push_back(session);
         } else if self.len >= self.limit {
-            return Err(job);
+            return Admission::QueueFull(job);
         }
         jobs.push_back(job);
         self.len += 1;
-        Ok(())
+        Admission::Queued
     }
 
     fn pop(&mut self) -> Option<Job> {
@@ -93,8 +102,8 @@ impl<Job> FairQueue<Job> {
 #[test]
 fn a_busy_session_neither_delays_nor_locks_out_another() {
     let mut queue = FairQueue::new(3);
-    let pushed =
-        [(1, 'a'), (1, 'b'), (1, 'c'), (1, 'd'), (2, 'x'), (2, 'y')].map(|(id, job)| queue.push(id, job).is_ok());
+    let jobs = [(1, 'a'), (1, 'b'), (1, 'c'), (1, 'd'), (2, 'x'), (2, 'y')];
+    let pushed = jobs.map(|(session, job)| matches!(queue.push(session, job), Admission::Queued));
     assert_eq!(pushed, [true, true, true, false, true, false]);
     assert_eq!(std::iter::from_fn(|| queue.pop()).collect::<String>(), "axbc");
     assert!(queue.waiting.is_empty() && queue.len == 0);

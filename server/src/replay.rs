@@ -7,10 +7,11 @@ use std::{fs, thread};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use jitserver_compiler::code::Code;
-use jitserver_compiler::{Compiler, Failure, Options};
+use jitserver_compiler::facts::Query;
+use jitserver_compiler::{Compiler, Failure, Options, Refusal};
 
 use crate::config::{Config, PassName};
-use crate::frontend::PinnedFacts;
+use crate::frontend::{MethodName, PinnedFacts};
 use crate::guard::{STACK_SIZE, catching_panics, with_cpu_time};
 use crate::recorder::SUBFOLDER_PREFIX;
 use crate::wire::{self, RECORDING_EXTENSION, Recording};
@@ -50,13 +51,19 @@ struct Totals {
 /// What the last attempt gave.
 struct Replayed {
     method: String,
-    /// The error is a panic's report.
-    result: Result<Result<Code, Failure>, String>,
+    outcome: Outcome,
     /// Of the code, if there is any.
     digest: Option<u64>,
     stages: String,
     without_optional_facts: bool,
     cpu: Duration,
+}
+
+enum Outcome {
+    Compiled(Code),
+    Refused(Refusal),
+    LacksFacts(Vec<Query>),
+    Panicked(String),
 }
 
 pub fn run(config: &Config, arguments: Arguments) -> Result<()> {
@@ -74,7 +81,7 @@ fn replay_all(arguments: &Arguments, options: &Options) -> Result<()> {
         match replay(&path, arguments, options) {
             Ok(replayed) => {
                 let outcome = totals.count(&replayed);
-                if !arguments.quiet || replayed.result.is_err() {
+                if !arguments.quiet || matches!(replayed.outcome, Outcome::Panicked(_)) {
                     let Replayed { stages, method, cpu, without_optional_facts, .. } = replayed;
                     let note = if without_optional_facts { ", without optional facts" } else { "" };
                     let digest = replayed.digest.map(|digest| format!(", digest {digest:016x}")).unwrap_or_default();
@@ -132,7 +139,10 @@ fn replay(path: &Path, arguments: &Arguments, options: &Options) -> Result<Repla
     let compiler = compiler.map_err(|refusal| anyhow!("its VM is refused: {refusal}"))?;
     let mut frontend = PinnedFacts::default();
     frontend.offer(facts);
-    let mut method = frontend.method_name(request.method).unwrap_or_default();
+    let mut method = match frontend.method_name(request.method) {
+        MethodName::Known(name) => name,
+        MethodName::Needs(_) => String::new(),
+    };
     if let Some(bci) = request.osr_bci {
         method = format!("{method} @ {bci}");
     }
@@ -147,31 +157,45 @@ fn replay(path: &Path, arguments: &Arguments, options: &Options) -> Result<Repla
         let trace = (!arguments.quiet && !arguments.list).then_some(&mut trace as _);
         let (result, cpu) =
             with_cpu_time(|| catching_panics(|| compiler.compile(&request, &frontend, &options, trace)));
-        let digest = match &result {
-            Ok(Ok(code)) if !arguments.quiet => Some(wire::digest(code, compiler.stubs())),
+        let outcome = match result {
+            Ok(Ok(code)) => Outcome::Compiled(code),
+            Ok(Err(Failure::Refused(refusal))) => Outcome::Refused(refusal),
+            Ok(Err(Failure::Missing(queries))) => Outcome::LacksFacts(queries),
+            Ok(Err(Failure::Interrupted)) => unreachable!("a replay has no limit"),
+            Err(panic) => Outcome::Panicked(panic),
+        };
+        let digest = match &outcome {
+            Outcome::Compiled(code) if !arguments.quiet => Some(wire::digest(code, compiler.stubs())),
             _ => None,
         };
-        Replayed { method: method.clone(), result, digest, stages, without_optional_facts, cpu }
+        Replayed { method: method.clone(), outcome, digest, stages, without_optional_facts, cpu }
     };
     let first = attempt(false);
-    Ok(if matches!(first.result, Ok(Err(Failure::Missing(_)))) { attempt(true) } else { first })
+    Ok(if matches!(first.outcome, Outcome::LacksFacts(_)) { attempt(true) } else { first })
 }
 
 impl Totals {
     /// Returns the outcome in words.
     fn count(&mut self, replayed: &Replayed) -> String {
         self.cpu += replayed.cpu;
-        let (count, outcome) = match &replayed.result {
-            Ok(Ok(code)) => {
+        match &replayed.outcome {
+            Outcome::Compiled(code) => {
+                self.compiled += 1;
                 self.code_bytes += code.machine_code.len();
-                (&mut self.compiled, format!("{} bytes from {} methods", code.machine_code.len(), code.methods.len()))
+                format!("{} bytes from {} methods", code.machine_code.len(), code.methods.len())
             }
-            Ok(Err(Failure::Refused(refusal))) => (&mut self.refused, format!("refused: {refusal}")),
-            Ok(Err(Failure::Missing(queries))) => (&mut self.lacking_facts, format!("lacks {queries:?}")),
-            Ok(Err(Failure::Interrupted)) => unreachable!("a replay has no limit"),
-            Err(panic) => (&mut self.failed, panic.clone()),
-        };
-        *count += 1;
-        outcome
+            Outcome::Refused(refusal) => {
+                self.refused += 1;
+                format!("refused: {refusal}")
+            }
+            Outcome::LacksFacts(queries) => {
+                self.lacking_facts += 1;
+                format!("lacks {queries:?}")
+            }
+            Outcome::Panicked(report) => {
+                self.failed += 1;
+                report.clone()
+            }
+        }
     }
 }

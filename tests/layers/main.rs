@@ -2,6 +2,7 @@
 //! come before it, so there can be no circle.
 
 mod imports;
+mod server;
 mod shim;
 
 use std::collections::BTreeSet;

@@ -17,6 +17,11 @@ pub struct Bytecodes {
     shared: IntCounter,
 }
 
+pub struct StoredBodies {
+    pub count: u64,
+    pub bytes: u64,
+}
+
 impl Bytecodes {
     /// `shared` counts the bodies that were here already.
     pub fn new(size: ByteSize, shared: IntCounter) -> Self {
@@ -38,9 +43,8 @@ impl Bytecodes {
         }
     }
 
-    /// The number of bodies, and their bytes.
-    pub fn size(&self) -> (u64, u64) {
+    pub fn size(&self) -> StoredBodies {
         self.bodies.run_pending_tasks();
-        (self.bodies.entry_count(), self.bodies.weighted_size())
+        StoredBodies { count: self.bodies.entry_count(), bytes: self.bodies.weighted_size() }
     }
 }

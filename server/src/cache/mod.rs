@@ -99,7 +99,9 @@ impl FactCache {
                 table.load(class);
                 table.bytes() <= limit.as_u64()
             });
-            dead.classes.iter().for_each(|&class| table.unload(class));
+            for &class in &dead.classes {
+                table.unload(class);
+            }
             if !fits {
                 warn!(
                     "a JVM's classes take more than {limit} (cache.class_table_size), so it will be asked about them"
@@ -127,8 +129,12 @@ impl FactCache {
 
     pub fn size(&self) -> CacheSize {
         self.entries.run_pending_tasks();
-        let (classes, bytes) = self.classes.lock().as_ref().map_or((0, 0), |table| (table.len() as u64, table.bytes()));
-        CacheSize { facts: self.entries.entry_count(), classes, bytes: bytes + self.entries.weighted_size() }
+        let mut size = CacheSize { facts: self.entries.entry_count(), classes: 0, bytes: self.entries.weighted_size() };
+        if let Some(table) = &*self.classes.lock() {
+            size.classes = table.len() as u64;
+            size.bytes += table.bytes();
+        }
+        size
     }
 
     /// Cheap, and a little behind.
@@ -138,7 +144,9 @@ impl FactCache {
 
     /// Drops every fact, and keeps the class table.
     pub fn clear(&self) {
-        self.entries.iter().for_each(|(query, _)| self.entries.invalidate(&*query));
+        for (query, _) in &self.entries {
+            self.entries.invalidate(&*query);
+        }
         self.entries.run_pending_tasks();
     }
 

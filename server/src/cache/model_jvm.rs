@@ -61,7 +61,9 @@ impl ModelJvm {
             access_flags: flags,
         };
         self.pending.loaded_classes.insert(0, listing.clone());
-        let (id, method, pool) = (listing.id, self.next_id(), self.next_id());
+        let id = listing.id;
+        let method = self.next_id();
+        let pool = self.next_id();
         self.classes
             .insert(id, Class { listing, overrides, method, pool, initialized: false, resolved: None, stable: 0 });
         id
@@ -87,7 +89,9 @@ impl ModelJvm {
     }
 
     pub fn redefine(&mut self, rng: &mut Rng) {
-        let (id, method, pool) = (self.pick(rng, |_| true).unwrap(), self.next_id(), self.next_id());
+        let id = self.pick(rng, |_| true).unwrap();
+        let method = self.next_id();
+        let pool = self.next_id();
         let class = self.classes.get_mut(&id).unwrap();
         self.pending.retired_methods.push(std::mem::replace(&mut class.method, method));
         self.pending.retired_pools.push(std::mem::replace(&mut class.pool, pool));
@@ -96,7 +100,8 @@ impl ModelJvm {
 
     /// The changes of which the server hears nothing.
     pub fn settle(&mut self, rng: &mut Rng) {
-        let (id, other) = (self.pick(rng, |_| true).unwrap(), self.pick(rng, |_| true));
+        let id = self.pick(rng, |_| true).unwrap();
+        let other = self.pick(rng, |_| true);
         let class = self.classes.get_mut(&id).unwrap();
         match rng.u8(..3) {
             0 => class.initialized = true,
@@ -111,7 +116,8 @@ impl ModelJvm {
 
     pub fn random_query(&self, rng: &mut Rng) -> Query {
         let it = &self.classes[&self.pick(rng, |_| true).unwrap()];
-        let (class, method) = (ClassId::new(it.listing.id).unwrap(), MethodId::new(it.method).unwrap());
+        let class = ClassId::new(it.listing.id).unwrap();
+        let method = MethodId::new(it.method).unwrap();
         match rng.u8(..11) {
             0 => Query::Class(class),
             1 => Query::Method(method),

@@ -12,7 +12,8 @@ struct Pair {
 
 impl Pair {
     fn new(configure: impl FnOnce(&mut crate::config::Cache)) -> Self {
-        let (mut config, metrics) = (Config::default(), Metrics::new().unwrap());
+        let mut config = Config::default();
+        let metrics = Metrics::new().unwrap();
         configure(&mut config.cache);
         let bytecodes = Arc::new(Bytecodes::new(config.cache.bytecode_size, metrics.shared_bodies));
         Self { jvm: ModelJvm::new(), cache: Arc::new(FactCache::new(&config, bytecodes, metrics.invalidations)) }
@@ -73,7 +74,8 @@ fn every_cached_answer_is_the_uncached_one() {
 #[test]
 fn a_new_class_invalidates_only_what_is_above_it() {
     let mut pair = Pair::new(|_| {});
-    let (left, right) = (pair.define(root()), pair.define(root()));
+    let left = pair.define(root());
+    let right = pair.define(root());
     let queries = [left, right, root()].map(|class| Query::UniqueMethod(class, pair.jvm.root_method()));
     assert_eq!(queries.map(|query| pair.ask(query)), [false; 3]);
     pair.define(left);
@@ -95,7 +97,8 @@ fn a_compilation_keeps_the_hierarchy_that_it_started_with() {
 fn a_table_that_hotspot_contradicts_gives_way_to_the_shim() {
     let mut pair = Pair::new(|_| {});
     let class = pair.define(root());
-    let (query, then) = (Query::Hierarchy(class), pair.view().generation());
+    let query = Query::Hierarchy(class);
+    let then = pair.view().generation();
     pair.define(class);
     pair.jvm.pending.loaded_classes.clear();
     pair.cache.distrust(&[query], then);
@@ -112,7 +115,7 @@ fn a_table_over_its_limit_gives_way_to_the_shim() {
 }
 
 #[test]
-fn what_the_dead_leave_behind_is_freed() {
+fn facts_about_unloaded_classes_are_freed() {
     let rng = &mut Rng::with_seed(1);
     let mut pair = Pair::new(|_| {});
     for _ in 0..TOMBSTONES_PER_SWEEP {

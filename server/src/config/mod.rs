@@ -125,7 +125,7 @@ pub struct Log {
     pub format: LogFormat,
 }
 
-/// Picks the methods to compile. The shim is told of `skip`, and keeps those methods to itself.
+/// Picks the methods to compile. The shim gets `skip` too, and keeps those methods to itself.
 #[derive(Debug, Default, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Filter {

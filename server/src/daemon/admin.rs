@@ -43,7 +43,8 @@ async fn metrics(State(shared): State<Arc<Shared>>) -> impl IntoResponse {
 }
 
 async fn status(State(shared): State<Arc<Shared>>, request: Request) -> Response {
-    let (caller, headers) = (caller(request.extensions()), request.headers().clone());
+    let caller = caller(request.extensions());
+    let headers = request.headers().clone();
     let config = shared.config.clone();
     let check = tokio::task::spawn_blocking(move || caller.may_see_names(&headers, config.server.admin_token.as_ref()));
     let may_see_names = check.await.unwrap_or(false);

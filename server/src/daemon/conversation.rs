@@ -82,7 +82,8 @@ async fn converse(shared: &Arc<Shared>, mut inbound: Streaming<ShimMessage>, rep
     })?;
     let first = timeout(HELLO_TIME, next(&mut inbound)).await;
     let Some(first) = first.map_err(|_| Status::deadline_exceeded("no Hello came"))?? else { return Ok(()) };
-    let (id, recording) = (shared.next_session_id(), shared.config.record.keeps_compilations());
+    let id = shared.next_session_id();
+    let recording = shared.config.record.keeps_compilations();
     let mut recorder = SessionRecorder::new(shared.recordings.as_deref().filter(|_| shared.config.record.sessions), id);
     recorder.add(&first);
     // Each compilation has at most one attempt under way, and a session's compilations are bounded.

@@ -76,7 +76,8 @@ fn run_with_private_server(mut command: Command, mut config: Config, summary: bo
     let folder = folder.context("cannot make a folder for the private server's socket")?;
     config.server.listen = Address::Unix(folder.path().join("socket"));
     config.server.admin_listen = AdminAddress::Off;
-    (config.server.socket_group, config.server.socket_mode) = (None, None);
+    config.server.socket_group = None;
+    config.server.socket_mode = None;
     config.tls = Default::default();
     // Like the URL, they are about another server.
     for variable in ["JITSERVER_TLS_CA", "JITSERVER_TLS_CERT", "JITSERVER_TLS_KEY", "JITSERVER_TRUSTED_USER"] {

@@ -32,11 +32,13 @@ pub struct Answer {
 
 pub type Facts = Vec<(Query, Answer)>;
 
+/// What has changed in a JVM.
 pub struct Update {
     pub loaded: Vec<LoadedClass>,
     pub dead: DeadIds,
 }
 
+/// Of what was unloaded, redefined or collected.
 pub struct DeadIds {
     pub classes: Vec<ClassId>,
     pub methods: Vec<MethodId>,

@@ -20,6 +20,7 @@ use crate::cache::FactCache;
 use crate::compilation::{Compilation, Target, refusal};
 use crate::guard::catching_panics;
 use crate::model::{Facts, Progress};
+use crate::pool::Admission;
 use crate::recorder::Recorder;
 use crate::wire::{self, Hello, Inbound, Outcome, Reply, ServerMessage};
 
@@ -92,14 +93,13 @@ impl Session {
         let Hello { process_id, vm_version, application, encoded_vm, .. } = hello;
         shared.metrics.sessions_started.inc();
         info!(session = id, process_id, vm_version, application, "session started");
-        let (requests, last_request) = Default::default();
         let info = Arc::new(SessionInfo {
             id,
             process_id,
             vm_version,
             application,
-            requests,
-            last_request,
+            requests: AtomicU64::new(0),
+            last_request: AtomicU64::new(0),
             cache: cache.clone(),
         });
         shared.sessions.lock().insert(id, info.clone());
@@ -180,7 +180,7 @@ impl Session {
     fn submit(&mut self, number: u64, compilation: Box<Compilation>, facts: Facts) -> Option<ServerMessage> {
         let progress = Arc::new(compilation.progress.clone());
         let job = Job { number, compilation, facts, wanted: Arc::downgrade(&progress), session: self.attempts.clone() };
-        if let Err(job) = self.shared.pool.submit(self.info.id, job) {
+        if let Admission::QueueFull(job) = self.shared.pool.submit(self.info.id, job) {
             let detail = format!("{} are queued, which is compiler.queue", self.shared.config.compiler.queue);
             return self.postpone(number, job.compilation, detail);
         }

@@ -28,7 +28,9 @@ pub enum Ending<'a> {
 impl Reporter {
     pub fn callback(&self, progress: &Progress, queries: &[Query]) {
         self.metrics.callbacks.inc();
-        queries.iter().for_each(|query| self.metrics.queries.of(FactKind::of(query)).inc());
+        for query in queries {
+            self.metrics.queries.of(FactKind::of(query)).inc();
+        }
         trace!(session = self.session, ordinal = progress.ordinal, ?queries, "callback");
     }
 

@@ -27,7 +27,7 @@ pub struct Shared {
     pub config: Arc<Config>,
     pub metrics: Arc<Metrics>,
     pub recordings: Option<Arc<RecordingFolder>>,
-    pub pool: Pool<Job>,
+    pub pool: Arc<Pool<Job>>,
     pub bytecodes: Arc<Bytecodes>,
     pub sessions: Mutex<BTreeMap<u64, Arc<SessionInfo>>>,
     /// One for each open stream.
@@ -118,7 +118,7 @@ impl Shared {
             queries: metrics.queries.of(kind).get(),
             invalidations: metrics.invalidations.of(kind).get(),
         };
-        let (stored, bytes) = self.bytecodes.size();
+        let bodies = self.bytecodes.size();
         Status {
             sessions: sessions.iter().map(|session| session_status(session)).collect(),
             requests: metrics.requests.get(),
@@ -130,7 +130,7 @@ impl Shared {
             compile_cpu_seconds: metrics.compile_seconds.get_sample_sum(),
             callbacks: metrics.callbacks.get(),
             facts: FactKind::ALL.into_iter().map(|kind| (kind.name().to_owned(), fact(kind))).collect(),
-            bodies: BodyStatus { stored, bytes, shared: metrics.shared_bodies.get() },
+            bodies: BodyStatus { stored: bodies.count, bytes: bodies.bytes, shared: metrics.shared_bodies.get() },
         }
     }
 

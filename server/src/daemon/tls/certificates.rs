@@ -48,7 +48,8 @@ impl Certificates {
         let identity = Identity::read(&cert, &key)?;
         let certified_key = identity.certified_key()?;
         identity.check().with_context(|| format!("no JVM would accept {} (tls.cert)", cert.display()))?;
-        let (mut authorities, mut verifier) = (None, WebPkiClientVerifier::no_client_auth());
+        let mut authorities = None;
+        let mut verifier = WebPkiClientVerifier::no_client_auth();
         if let Some(file) = &client_ca {
             let read = authorities.insert(Authorities::read(file)?);
             read.check().with_context(|| format!("{} (tls.client_ca) is unusable", file.display()))?;

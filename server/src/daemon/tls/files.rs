@@ -86,7 +86,8 @@ impl Authorities {
 
 /// Verification looks at the dates and then the uses of a certificate, before it looks for the issuer.
 fn own_fault(certificate: &ParsedCertificate) -> Option<Error> {
-    let (no_roots, algorithms) = (RootCertStore::empty(), PROVIDER.signature_verification_algorithms.all);
+    let no_roots = RootCertStore::empty();
+    let algorithms = PROVIDER.signature_verification_algorithms.all;
     let verdict = verify_server_cert_signed_by_trust_anchor(certificate, &no_roots, &[], UnixTime::now(), algorithms);
     verdict.err().filter(|fault| *fault != CertificateError::UnknownIssuer.into())
 }
