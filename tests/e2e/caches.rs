@@ -5,7 +5,8 @@ use crate::support::{BUSY_RESULT, Jdk, Server, root};
 /// The example runs from source, and so runs javac too. Under -Xbatch the requests are much the same each time.
 #[test]
 fn round_trips_stay_within_their_budget() {
-    const BUDGET: f64 = 3.0;
+    // It takes 1.06 to 1.07, so this fails once there are three times as many callbacks.
+    const BUDGET: f64 = 1.2;
     for jdk in Jdk::all() {
         let server = Server::start(&[]);
         let mut jvm = jdk.jvm(&server.url);

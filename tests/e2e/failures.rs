@@ -141,8 +141,14 @@ fn a_shim_under_an_unsupported_collector_compiles_nothing() {
         for collector in ["ZGC", "ShenandoahGC"] {
             let ended = jdk.jvm(&server.url).lenient().run(&[&format!("-XX:+Use{collector}"), "scenarios.Busy"]);
             let ended = ended.succeeded();
-            // For some of these HotSpot itself turns JVMCI off, and says so on stdout.
-            assert!(ended.stdout.contains(BUSY_RESULT) && ended.stdout.len() + ended.stderr.len() > 40, "{ended:?}");
+            assert_eq!(ended.stdout.lines().last(), Some(BUSY_RESULT), "{ended:?}");
+            // For some of these HotSpot itself turns JVMCI off, so that the shim never starts.
+            if ended.stdout.contains("selected GC does not support JVMCI") {
+                assert_eq!(ended.stderr, "");
+            } else {
+                assert_eq!(ended.stderr.lines().count(), 1, "{ended:?}");
+                ended.said(&["runs on C1 code", &format!("-XX:+Use{collector}")]);
+            }
         }
     }
     assert_eq!(server.final_status()["requests"], 0);
