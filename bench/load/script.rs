@@ -6,7 +6,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use jitserver_proto::v1::shim_message::Message as Sent;
-use jitserver_proto::v1::{Fact, Query, ShimMessage, fact, query};
+use jitserver_proto::v1::{Fact, Initialized, Query, ShimMessage, fact, query};
 use prost::Message;
 
 pub struct Script {
@@ -50,9 +50,13 @@ impl Script {
         self.by_compilation.get(&compilation).map_or(&[], Vec::as_slice)
     }
 
-    /// What the shim had last said by that step, or else what it said first.
+    /// What the shim had last said by that step, or else what it said first. A class of which it never said so
+    /// counts as initialised, since a later server may ask about more classes than the recorded one did.
     pub fn answer(&self, query: &Query, step: usize) -> Option<Fact> {
-        let answers = self.answers.get(&query.encode_to_vec())?;
+        let Some(answers) = self.answers.get(&query.encode_to_vec()) else {
+            let Some(query::Query::Initialized(class)) = query.query else { return None };
+            return Some(Fact { fact: Some(fact::Fact::Initialized(Initialized { class, initialized: true })) });
+        };
         let known = answers.partition_point(|(position, _)| *position <= step);
         Some(answers[known.saturating_sub(1)].1.clone())
     }

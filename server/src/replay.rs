@@ -7,12 +7,13 @@ use std::{fs, thread};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use jitserver_compiler::code::Code;
-use jitserver_compiler::facts::Query;
+use jitserver_compiler::facts::{Fact, Query};
 use jitserver_compiler::{Compiler, Failure, Options, Refusal};
 
 use crate::config::{Config, PassName};
 use crate::frontend::{MethodName, PinnedFacts};
 use crate::guard::{STACK_SIZE, catching_panics, with_cpu_time};
+use crate::model::Answer;
 use crate::recorder::SUBFOLDER_PREFIX;
 use crate::wire::{self, RECORDING_EXTENSION, Recording};
 
@@ -56,6 +57,7 @@ struct Replayed {
     digest: Option<u64>,
     stages: String,
     without_optional_facts: bool,
+    presumes_initialized: bool,
     cpu: Duration,
 }
 
@@ -82,8 +84,14 @@ fn replay_all(arguments: &Arguments, options: &Options) -> Result<()> {
             Ok(replayed) => {
                 let outcome = totals.count(&replayed);
                 if !arguments.quiet || matches!(replayed.outcome, Outcome::Panicked(_)) {
-                    let Replayed { stages, method, cpu, without_optional_facts, .. } = replayed;
-                    let note = if without_optional_facts { ", without optional facts" } else { "" };
+                    let Replayed { stages, method, cpu, without_optional_facts, presumes_initialized, .. } = replayed;
+                    let mut note = String::new();
+                    if without_optional_facts {
+                        note += ", without optional facts";
+                    }
+                    if presumes_initialized {
+                        note += ", with classes presumed initialised";
+                    }
                     let digest = replayed.digest.map(|digest| format!(", digest {digest:016x}")).unwrap_or_default();
                     writeln!(out, "{stages}{}: {method}: {outcome}{digest} ({cpu:.2?}{note})", path.display())?;
                 }
@@ -146,7 +154,7 @@ fn replay(path: &Path, arguments: &Arguments, options: &Options) -> Result<Repla
     if let Some(bci) = request.osr_bci {
         method = format!("{method} @ {bci}");
     }
-    let attempt = |without_optional_facts| {
+    let attempt = |frontend: &PinnedFacts, without_optional_facts| {
         let options = Options { do_without_optional_facts: without_optional_facts, ..options.clone() };
         let mut stages = String::new();
         let mut trace = |stage: &str, text: &str| {
@@ -155,8 +163,7 @@ fn replay(path: &Path, arguments: &Arguments, options: &Options) -> Result<Repla
             }
         };
         let trace = (!arguments.quiet && !arguments.list).then_some(&mut trace as _);
-        let (result, cpu) =
-            with_cpu_time(|| catching_panics(|| compiler.compile(&request, &frontend, &options, trace)));
+        let (result, cpu) = with_cpu_time(|| catching_panics(|| compiler.compile(&request, frontend, &options, trace)));
         let outcome = match result {
             Ok(Ok(code)) => Outcome::Compiled(code),
             Ok(Err(Failure::Refused(refusal))) => Outcome::Refused(refusal),
@@ -168,10 +175,30 @@ fn replay(path: &Path, arguments: &Arguments, options: &Options) -> Result<Repla
             Outcome::Compiled(code) if !arguments.quiet => Some(wire::digest(code, compiler.stubs())),
             _ => None,
         };
-        Replayed { method: method.clone(), outcome, digest, stages, without_optional_facts, cpu }
+        Replayed {
+            method: method.clone(),
+            outcome,
+            digest,
+            stages,
+            without_optional_facts,
+            presumes_initialized: false,
+            cpu,
+        }
     };
-    let first = attempt(false);
-    Ok(if matches!(first.outcome, Outcome::LacksFacts(_)) { attempt(true) } else { first })
+    let mut replayed = attempt(&frontend, false);
+    if let Outcome::LacksFacts(_) = replayed.outcome {
+        replayed = attempt(&frontend, true);
+    }
+    // The compiler that made the recording may have taken for granted what this one asks. No JVM runs the code.
+    while let Outcome::LacksFacts(queries) = &replayed.outcome
+        && queries.iter().all(|query| matches!(query, Query::Initialized(_)))
+        && queries.iter().any(|query| !frontend.holds(query))
+    {
+        let initialized = Answer { fact: Fact::Initialized(true), lasting: true, encoded: None };
+        frontend.offer(queries.iter().map(|&query| (query, initialized.clone())).collect());
+        replayed = Replayed { presumes_initialized: true, ..attempt(&frontend, true) };
+    }
+    Ok(replayed)
 }
 
 impl Totals {

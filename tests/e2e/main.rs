@@ -7,6 +7,7 @@ mod commands;
 mod environments;
 mod failures;
 mod intrinsics;
+mod last_release;
 mod programs;
 mod protocol;
 mod support;

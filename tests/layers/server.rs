@@ -20,7 +20,7 @@ const LAYERS: &[Layer] = &[
     ("launch", &["folder", "config", "daemon"]),
     ("admin_client", &["status", "config"]),
     ("issuer", &[]),
-    ("replay", &["guard", "config", "wire", "frontend", "recorder"]),
+    ("replay", &["guard", "model", "config", "wire", "frontend", "recorder"]),
     ("cli", &["config", "daemon", "launch", "admin_client", "issuer", "replay"]),
     ("fuzzing", &["guard", "config", "wire", "frontend", "session"]),
 ];
