@@ -247,15 +247,15 @@ impl Exchange<'_, '_> {
         Ok(())
     }
 
-    fn install(&self, method: u32, mut code: Code) -> Result<u32, Bailout> {
+    fn install(&self, method: u32, code: Code) -> Result<u32, Bailout> {
         let mut state = self.lock_state()?;
         let stubs = state.stubs(self.task.scope, self.session)?.ok_or(Bailout::CodeCacheFull)?;
         let mut resolver = Resolver::new(self.task.scope, &mut state.ids, &stubs);
-        check::method(&mut resolver, method, self.task.osr_bci.is_some(), &code, stubs.len())?;
+        let checked = check::method(&mut resolver, method, self.task.osr_bci.is_some(), &code, stubs.len())?;
         let referents = resolver.referents;
         code.constant_fields.iter().try_for_each(|field| facts::confirm(self.task.scope, &mut state.ids, field))?;
         drop(state);
-        match self.task.install(&mut code, &referents)? {
+        match self.task.install(&checked, &referents)? {
             Installation::Installed => Ok(code.methods[1..].iter().map(|id| referents.methods[id].code_size()).sum()),
             Installation::Stale(reason) => Err(Failure::Stale(reason).into()),
             Installation::TooLarge => {

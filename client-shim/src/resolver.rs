@@ -9,7 +9,7 @@ use crate::descriptor;
 use crate::facts::instance_fields;
 use crate::failure::{Result, require};
 use crate::ids::Ids;
-use crate::vm::{Klass, Method, Object, Referents, Scope};
+use crate::vm::{Klass, Method, Object, Referents, Scope, StubAddress};
 
 pub struct Resolver<'a, 's> {
     scope: &'s Scope,
@@ -18,7 +18,7 @@ pub struct Resolver<'a, 's> {
 }
 
 impl<'a, 's> Resolver<'a, 's> {
-    pub fn new(scope: &'s Scope, ids: &'a mut Ids, stubs: &[u64]) -> Self {
+    pub fn new(scope: &'s Scope, ids: &'a mut Ids, stubs: &[StubAddress]) -> Self {
         Self { scope, ids, referents: Referents { stubs: stubs.to_vec(), ..Referents::default() } }
     }
 

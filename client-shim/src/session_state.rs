@@ -13,17 +13,17 @@ use crate::failure::{Failure, Result};
 use crate::ids::Ids;
 use crate::resolver::Resolver;
 use crate::session::Session;
-use crate::vm::{Scope, Task};
+use crate::vm::{Scope, StubAddress, Task};
 
 #[derive(Default)]
 pub struct SessionState {
     pub ids: Ids,
     /// The addresses of all stubs ever installed, by their encoded messages. HotSpot never frees one.
-    installed_stubs: FxHashMap<Vec<u8>, u64>,
+    installed_stubs: FxHashMap<Vec<u8>, StubAddress>,
     /// The session that the rest is about.
     session: u64,
     pub sent: SentFacts,
-    stubs: Option<Arc<[u64]>>,
+    stubs: Option<Arc<[StubAddress]>>,
 }
 
 impl SessionState {
@@ -86,7 +86,7 @@ impl SessionState {
     }
 
     /// The addresses of the session's stubs. None if the code cache has no room for them.
-    pub fn stubs(&mut self, scope: &Scope, session: &Session) -> Result<Option<Arc<[u64]>>> {
+    pub fn stubs(&mut self, scope: &Scope, session: &Session) -> Result<Option<Arc<[StubAddress]>>> {
         if self.stubs.is_none() {
             let addresses = session.welcome.stubs.iter().map(|stub| self.stub(scope, stub));
             self.stubs = addresses.collect::<Result<_>>()?;
@@ -94,7 +94,7 @@ impl SessionState {
         Ok(self.stubs.clone())
     }
 
-    fn stub(&mut self, scope: &Scope, stub: &Stub) -> Result<Option<u64>> {
+    fn stub(&mut self, scope: &Scope, stub: &Stub) -> Result<Option<StubAddress>> {
         let key = stub.encode_to_vec();
         if let Some(&address) = self.installed_stubs.get(&key) {
             return Ok(Some(address));
@@ -102,7 +102,7 @@ impl SessionState {
         let Stub { machine_code, frame_size, sites, .. } = stub.clone();
         let code = Code { machine_code, frame_size, sites, ..Code::default() };
         let installed = check::stub(&mut Resolver::new(scope, &mut self.ids, &[]), &code)
-            .and_then(|()| Ok(scope.install_stub(stub, &code)?));
+            .and_then(|checked| Ok(scope.install_stub(&stub.name, &checked)?));
         let address = installed.map_err(|failure| match failure {
             Failure::Malformed(reason) => Failure::Malformed(format!("stub {}: {reason}", stub.name)),
             other => other,

@@ -21,7 +21,7 @@ pub fn check_and_install(bytes: &[u8]) -> bool {
     _ = check::stub(&mut vm, &code);
     vm.pinned.clear();
     let root = code.methods.first().copied().unwrap_or(1);
-    check::method(&mut vm, root, false, &code, STUBS).map(|()| vm.install()).is_ok()
+    check::method(&mut vm, root, false, &code, STUBS).map(|_| vm.install()).is_ok()
 }
 
 #[derive(PartialEq, Eq, Hash)]

@@ -3,11 +3,13 @@
 //! HotSpot follows pointers and decodes instructions without looking, so a fault here would crash the JVM at
 //! installation, or much later in a collection or a deoptimisation.
 
+mod checked;
 mod states;
 
+pub use checked::{CheckedCode, CheckedSite, SiteKind};
 use jitserver_proto::v1::assumption::Assumption;
 use jitserver_proto::v1::site::Site;
-use jitserver_proto::v1::{Code, ForeignCall, Kind, Mark, VmDescription, foreign_call, patch};
+use jitserver_proto::v1::{Code, Kind, Mark, Patch, VmDescription, foreign_call, patch};
 
 use crate::failure::require;
 pub use crate::failure::{Failure, Result};
@@ -60,8 +62,8 @@ impl OopLocation {
     }
 }
 
-struct Checker<'a, Vm> {
-    vm: &'a mut Vm,
+struct Checker<'v, 'a, Vm> {
+    vm: &'v mut Vm,
     code: &'a Code,
     /// How many the code may call, or none if it is a stub itself.
     stubs: Option<usize>,
@@ -71,7 +73,13 @@ struct Checker<'a, Vm> {
     lacks_locals: Vec<bool>,
 }
 
-pub fn method(vm: &mut impl Inspector, root: u32, is_osr: bool, code: &Code, stubs: usize) -> Result<()> {
+pub fn method<'a>(
+    vm: &mut impl Inspector,
+    root: u32,
+    is_osr: bool,
+    code: &'a Code,
+    stubs: usize,
+) -> Result<CheckedCode<'a>> {
     let mut checker = Checker::new(vm, code, Some(stubs))?;
     for &id in &code.methods {
         checker.vm.method(id)?;
@@ -81,27 +89,35 @@ pub fn method(vm: &mut impl Inspector, root: u32, is_osr: bool, code: &Code, stu
     checker.stack_bytes += 8 * root.max_locals;
     checker.frame_slot(code.deopt_rescue_offset)?;
     checker.tables()?;
+    let mut assumptions = Vec::with_capacity(code.assumptions.len());
     for assumption in &code.assumptions {
-        let unknown = || Failure::Malformed("an assumption is of an unknown kind".into());
-        checker.vm.assumption(assumption.assumption.ok_or_else(unknown)?)?;
+        let assumption = assumption.assumption.ok_or_else(|| malformed("an assumption is of an unknown kind"))?;
+        checker.vm.assumption(assumption)?;
+        assumptions.push(assumption);
     }
-    let marks = checker.sites()?;
+    let sites = checker.sites()?;
     let entry = if is_osr { Mark::OsrEntry } else { Mark::VerifiedEntry };
     let needed = [
         (entry, true),
         (Mark::UnverifiedEntry, !is_osr && !root.is_static),
         (Mark::EntryBarrierPatch, vm.description().thread.is_some_and(|thread| thread.entry_guard != 0)),
         (Mark::DeoptHandlerEntry, !code.frames.is_empty()),
-        (Mark::ExceptionHandlerEntry, code.sites.iter().any(|site| matches!(site.site, Some(Site::JavaCall(_))))),
+        (Mark::ExceptionHandlerEntry, sites.iter().any(|site| matches!(site.kind, SiteKind::JavaCall { .. }))),
     ];
     for (mark, is_needed) in needed {
-        require!(!is_needed || marks.contains(&mark), "it has no {}", mark.as_str_name());
+        let is_mark = |site: &CheckedSite| matches!(site.kind, SiteKind::Mark(other) if other == mark);
+        require!(!is_needed || sites.iter().any(is_mark), "it has no {}", mark.as_str_name());
     }
-    Ok(())
+    Ok(CheckedCode { code, sites, assumptions, is_stub: false })
 }
 
-pub fn stub(vm: &mut impl Inspector, code: &Code) -> Result<()> {
-    Checker::new(vm, code, None)?.sites().map(drop)
+pub fn stub<'a>(vm: &mut impl Inspector, code: &'a Code) -> Result<CheckedCode<'a>> {
+    let sites = Checker::new(vm, code, None)?.sites()?;
+    Ok(CheckedCode { code, sites, assumptions: Vec::new(), is_stub: true })
+}
+
+fn malformed(reason: &str) -> Failure {
+    Failure::Malformed(reason.into())
 }
 
 /// HotSpot's stream counts many things in 16 bits.
@@ -109,8 +125,8 @@ fn countable(count: usize, what: &str) -> Result<()> {
     if count > usize::from(u16::MAX) { Err(Failure::TooLarge(format!("it has {count} {what}"))) } else { Ok(()) }
 }
 
-impl<'a, Vm: Inspector> Checker<'a, Vm> {
-    fn new(vm: &'a mut Vm, code: &'a Code, stubs: Option<usize>) -> Result<Self> {
+impl<'v, 'a, Vm: Inspector> Checker<'v, 'a, Vm> {
+    fn new(vm: &'v mut Vm, code: &'a Code, stubs: Option<usize>) -> Result<Self> {
         let size = code.frame_size;
         require!(!code.machine_code.is_empty(), "it has no machine code");
         require!(size.is_multiple_of(STACK_ALIGNMENT) && (stubs.is_none() || size > 0), "its frame has {size} bytes");
@@ -128,91 +144,105 @@ impl<'a, Vm: Inspector> Checker<'a, Vm> {
         Ok(&self.code.machine_code[pc as usize..])
     }
 
-    /// Returns the marks.
-    fn sites(&mut self) -> Result<Vec<Mark>> {
-        let (mut marks, mut last_pc, mut last_state) = (Vec::new(), 0, None);
+    fn sites(&mut self) -> Result<Vec<CheckedSite<'a>>> {
+        let mut sites = Vec::with_capacity(self.code.sites.len());
+        let mut last_pc = 0;
+        let mut last_state_pc = None;
         for site in &self.code.sites {
-            let at = |failure| match failure {
-                Failure::Malformed(reason) => Failure::Malformed(format!("at {}: {reason}", site.pc)),
+            let pc = site.pc;
+            let (kind, state_pc) = self.site(pc, site.site.as_ref()).map_err(|failure| match failure {
+                Failure::Malformed(reason) => Failure::Malformed(format!("at {pc}: {reason}")),
                 other => other,
-            };
-            let state = self.site(site.pc, site.site.as_ref(), &mut marks).map_err(at)?;
-            require!(site.pc >= last_pc, "the site at {} follows one at {last_pc}", site.pc);
-            require!(
-                state.is_none() || state > last_state,
-                "the state of the site at {} is not after the last",
-                site.pc
-            );
-            (last_pc, last_state) = (site.pc, state.or(last_state));
+            })?;
+            require!(pc >= last_pc, "the site at {pc} follows one at {last_pc}");
+            last_pc = pc;
+            if state_pc.is_some() {
+                require!(state_pc > last_state_pc, "the state of the site at {pc} is not after the last");
+                last_state_pc = state_pc;
+            }
+            sites.push(CheckedSite { pc, kind });
         }
-        Ok(marks)
+        Ok(sites)
     }
 
-    /// Returns the pc that its state belongs to.
-    fn site(&mut self, pc: u32, site: Option<&Site>, marks: &mut Vec<Mark>) -> Result<Option<u32>> {
+    /// Also returns the pc that its state belongs to.
+    fn site(&mut self, pc: u32, site: Option<&'a Site>) -> Result<(SiteKind<'a>, Option<u32>)> {
         let bytes = self.code_at(pc)?;
-        let (debug, length) = match site {
-            None => return Err(Failure::Malformed("the site is of an unknown kind".into())),
-            Some(&Site::Mark(number)) => {
-                let mark = Mark::try_from(number).ok().filter(|&mark| self.vm.has_mark(mark));
-                marks.push(mark.ok_or_else(|| Failure::Malformed(format!("this VM has no mark {number}")))?);
-                return Ok(None);
+        // A call's state belongs to its return address.
+        let mut state_pc = pc;
+        let kind = match site.ok_or_else(|| malformed("the site is of an unknown kind"))? {
+            &Site::Mark(number) => match Mark::try_from(number) {
+                Ok(mark) if self.vm.has_mark(mark) => SiteKind::Mark(mark),
+                _ => return Err(Failure::Malformed(format!("this VM has no mark {number}"))),
+            },
+            &Site::ExceptionHandler(handler) => {
+                self.code_at(handler)?;
+                SiteKind::ExceptionHandler(handler)
             }
-            Some(&Site::ExceptionHandler(handler)) => return self.code_at(handler).map(|_| None),
-            Some(Site::Patch(patch)) => {
-                let objects = self.vm.description().objects.unwrap_or_default();
-                let compressed = match patch.constant {
-                    Some(patch::Constant::Object(id)) => self.vm.object(id).map(|_| objects.compressed_oops)?,
-                    Some(patch::Constant::Class(id)) => self.vm.class(id).map(|_| objects.compressed_classes)?,
-                    None => return Err(Failure::Malformed("the patch is of an unknown kind".into())),
-                };
-                require!(self.stubs.is_some(), "a stub has a patch");
-                require!(compressed || !patch.narrow, "this VM has no such compressed pointers");
-                require!(
-                    instructions::immediate(bytes, patch.narrow).is_some(),
-                    "the instruction has no such immediate"
-                );
-                return Ok(None);
-            }
-            Some(Site::JavaCall(call)) => {
+            Site::Patch(patch) => self.patch(patch, bytes)?,
+            Site::JavaCall(call) => {
                 self.vm.method(call.method)?;
                 let length =
                     if call.direct { instructions::direct_call(bytes) } else { instructions::register_call(bytes) };
-                require!(length.is_some(), "the instruction is not the call that its site says");
+                state_pc += length.ok_or_else(|| malformed("the instruction is not the call that its site says"))?;
                 require!(
                     !call.direct || instructions::is_direct_call_aligned(pc),
                     "the call's displacement is not aligned"
                 );
-                require!(call.debug.is_some(), "the call has no state");
-                (call.debug.as_ref(), length.unwrap_or_default())
+                let debug = call.debug.as_ref().ok_or_else(|| malformed("the call has no state"))?;
+                SiteKind::JavaCall { method: call.method, is_direct: call.direct, debug }
             }
-            Some(Site::ForeignCall(call)) => (call.debug.as_ref(), self.foreign_call(call, bytes)?),
-            Some(Site::Safepoint(debug)) => (Some(debug), 0),
-            Some(Site::ImplicitException(fault)) => {
+            Site::ForeignCall(call) => {
+                let target = call.target.ok_or_else(|| malformed("the call has no target"))?;
+                state_pc += self.foreign_call(target, bytes)?;
+                SiteKind::ForeignCall { target, debug: call.debug.as_ref() }
+            }
+            Site::Safepoint(debug) => SiteKind::Safepoint(debug),
+            Site::ImplicitException(fault) => {
                 self.code_at(fault.dispatch())?;
-                require!(fault.debug.is_some(), "the implicit exception has no state");
-                (fault.debug.as_ref(), 0)
+                let debug = fault.debug.as_ref().ok_or_else(|| malformed("the implicit exception has no state"))?;
+                SiteKind::ImplicitException { dispatch: fault.dispatch, debug }
             }
         };
-        let goes_on = matches!(site, Some(Site::ImplicitException(fault)) if fault.dispatch.is_some());
-        debug.map(|debug| self.debug(debug, !goes_on).map(|()| pc + length)).transpose()
+        let Some(debug) = kind.debug() else { return Ok((kind, None)) };
+        let goes_on = matches!(kind, SiteKind::ImplicitException { dispatch: Some(_), .. });
+        self.debug(debug, !goes_on)?;
+        Ok((kind, Some(state_pc)))
+    }
+
+    fn patch(&mut self, patch: &Patch, bytes: &[u8]) -> Result<SiteKind<'a>> {
+        let objects = self.vm.description().objects.unwrap_or_default();
+        let constant = patch.constant.ok_or_else(|| malformed("the patch is of an unknown kind"))?;
+        let is_compressed = match constant {
+            patch::Constant::Object(id) => {
+                self.vm.object(id)?;
+                objects.compressed_oops
+            }
+            patch::Constant::Class(id) => {
+                self.vm.class(id)?;
+                objects.compressed_classes
+            }
+        };
+        require!(self.stubs.is_some(), "a stub has a patch");
+        require!(is_compressed || !patch.narrow, "this VM has no such compressed pointers");
+        require!(instructions::immediate(bytes, patch.narrow).is_some(), "the instruction has no such immediate");
+        Ok(SiteKind::Patch { constant, narrow: patch.narrow })
     }
 
     /// Returns its length.
-    fn foreign_call(&mut self, call: &ForeignCall, bytes: &[u8]) -> Result<u32> {
-        let is_near = match call.target {
-            Some(foreign_call::Target::Address(address)) => {
+    fn foreign_call(&mut self, target: foreign_call::Target, bytes: &[u8]) -> Result<u32> {
+        let is_near = match target {
+            foreign_call::Target::Address(address) => {
                 let is_near = self.vm.is_near(address);
                 require!(is_near.is_some(), "{address:#x} is none of the VM's routines");
                 is_near == Some(true)
             }
-            Some(foreign_call::Target::Stub(index)) => {
+            foreign_call::Target::Stub(index) => {
                 require!((index as usize) < self.stubs.unwrap_or(0), "there is no stub {index}");
                 true
             }
-            None => return Err(Failure::Malformed("the call has no target".into())),
         };
         let length = instructions::far_call(bytes).or(instructions::relative_transfer(bytes).filter(|_| is_near));
-        length.ok_or_else(|| Failure::Malformed("the instruction is no call that reaches its target".into()))
+        length.ok_or_else(|| malformed("the instruction is no call that reaches its target"))
     }
 }

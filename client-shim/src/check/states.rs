@@ -15,7 +15,7 @@ fn widened(kind: Kind) -> Kind {
     if matches!(kind, Kind::Boolean | Kind::Byte | Kind::Char | Kind::Short) { Kind::Int } else { kind }
 }
 
-impl<'a, Vm: Inspector> Checker<'a, Vm> {
+impl<'a, Vm: Inspector> Checker<'_, 'a, Vm> {
     fn stack_slot(&self, offset: u32, size: u32) -> Result<()> {
         let fits = offset.is_multiple_of(size) && offset < self.stack_bytes;
         require!(fits, "{size} bytes at stack offset {offset} are misaligned or beyond the frame");

@@ -30,7 +30,7 @@ use config::{Config, Found};
 pub(crate) use entry::export_compiler;
 pub use entry::{Callbacks, create_peer};
 pub use fields::DeclaredField;
-pub use install::{Installation, Referents};
+pub use install::{Installation, Referents, StubAddress};
 use jdk::Jdk;
 use jitserver_proto::v1::VmDescription;
 use layout::Layout;

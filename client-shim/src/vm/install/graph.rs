@@ -2,12 +2,12 @@
 
 use jitserver_proto::v1::assumption::Assumption;
 use jitserver_proto::v1::frame::Resume;
-use jitserver_proto::v1::site::Site;
+
 use jitserver_proto::v1::value::Location;
 use jitserver_proto::v1::{self as pb, Kind, patch};
 
 use super::{Blob, DATA_ALIGNMENT, Role, jvmci_bci};
-use crate::check::OopLocation;
+use crate::check::{CheckedSite, OopLocation, SiteKind};
 use crate::isa::MAX_REGISTER_SIZE;
 use crate::vm::natives::{wrap, wrap_object};
 use crate::vm::object::type_char;
@@ -46,8 +46,8 @@ pub(super) fn build(blob: &Blob) -> (Ref, Ref) {
         builder.frames.push(builder.frame(frame));
     }
     let mut fields = vec![
-        (Field::Sites, Ref::array_of(code.sites.iter().map(|site| builder.site(site))).into()),
-        (Field::TargetCodeSize, code.machine_code.len() as u64),
+        (Field::Sites, Ref::array_of(blob.sites.iter().map(|site| builder.site(site))).into()),
+        (Field::TargetCodeSize, blob.machine_code.len() as u64),
         (Field::TotalFrameSize, code.frame_size.into()),
         (Field::DataSectionAlignment, DATA_ALIGNMENT.into()),
         (Field::DataSectionPatches, Ref::array::<Ref>(&[]).into()),
@@ -64,7 +64,7 @@ pub(super) fn build(blob: &Blob) -> (Ref, Ref) {
             (Field::HasUnsafeAccess, code.has_unsafe_access.into()),
             (Field::DeoptRescueSlot, object!(StackSlot { Offset: code.deopt_rescue_offset }).into()),
             (Field::Methods, Ref::array_of(code.methods.iter().map(|&id| builder.method(id))).into()),
-            (Field::Assumptions, Ref::array_of(code.assumptions.iter().map(|it| builder.assumption(it))).into()),
+            (Field::Assumptions, Ref::array_of(blob.assumptions.iter().map(|&it| builder.assumption(it))).into()),
         ]),
     }
     (object!(Other { Arch: object!(Other { WordKind: word_kind }) }), blob.compiled_code(fields))
@@ -87,8 +87,8 @@ impl Builder<'_, '_> {
         wrap_object(self.blob.referents.objects[&id].local, narrow)
     }
 
-    fn assumption(&self, assumption: &pb::Assumption) -> Ref {
-        match assumption.assumption.expect("it was checked") {
+    fn assumption(&self, assumption: Assumption) -> Ref {
+        match assumption {
             Assumption::LeafType(class) => object!(LeafType { Context: self.class(class) }),
             Assumption::ConcreteSubtype(pair) => {
                 object!(ConcreteSubtype { Context: self.class(pair.context), Subtype: self.class(pair.subtype) })
@@ -105,43 +105,43 @@ impl Builder<'_, '_> {
         }
     }
 
-    fn site(&self, site: &pb::Site) -> Ref {
+    fn site(&self, site: &CheckedSite) -> Ref {
         let pc = site.pc;
-        let debug = |debug: &Option<pb::DebugInfo>| debug.as_ref().map_or(Ref::NULL, |debug| self.debug(debug));
-        match site.site.as_ref().expect("it was checked") {
-            Site::Mark(mark) => {
-                object!(Mark { PcOffset: pc, Id: object!(Integer { Value: self.blob.vm.marks.id(*mark) }) })
+        match site.kind {
+            SiteKind::Mark(mark) => {
+                object!(Mark { PcOffset: pc, Id: object!(Integer { Value: self.blob.vm.marks.id(mark) }) })
             }
-            Site::JavaCall(call) => object!(Call {
+            SiteKind::JavaCall { method, is_direct, debug } => object!(Call {
                 PcOffset: pc,
-                Target: self.method(call.method),
-                Direct: call.direct,
-                DebugInfo: debug(&call.debug),
+                Target: self.method(method),
+                Direct: is_direct,
+                DebugInfo: self.debug(debug),
             }),
-            Site::ForeignCall(call) => object!(Call {
+            SiteKind::ForeignCall { target, debug } => object!(Call {
                 PcOffset: pc,
-                Target: object!(ForeignCallTarget { Address: self.blob.referents.target(call) }),
-                DebugInfo: debug(&call.debug),
+                Target: object!(ForeignCallTarget { Address: self.blob.referents.target(target) }),
+                DebugInfo: debug.map_or(Ref::NULL, |debug| self.debug(debug)),
             }),
-            Site::Safepoint(info) => {
-                object!(Infopoint { PcOffset: pc, Reason: Ref::from(Static::Safepoint), DebugInfo: self.debug(info) })
+            SiteKind::Safepoint(debug) => {
+                object!(Infopoint { PcOffset: pc, Reason: Ref::from(Static::Safepoint), DebugInfo: self.debug(debug) })
             }
-            Site::ImplicitException(fault) => {
-                let class = if fault.dispatch.is_some() { Class::ImplicitExceptionDispatch } else { Class::Infopoint };
-                let fields = [
-                    (Field::PcOffset, pc.into()),
-                    (Field::Reason, Ref::from(Static::ImplicitException).into()),
-                    (Field::DebugInfo, debug(&fault.debug).into()),
-                    (Field::DispatchOffset, fault.dispatch().into()),
-                ];
-                Ref::object(class, &fields)
-            }
-            Site::ExceptionHandler(handler) => object!(ExceptionHandler { PcOffset: pc, HandlerPos: *handler }),
-            Site::Patch(patch) => {
-                let constant = match patch.constant.expect("it was checked") {
-                    patch::Constant::Object(id) => self.object(id, patch.narrow),
+            SiteKind::ImplicitException { dispatch: None, debug } => object!(Infopoint {
+                PcOffset: pc,
+                Reason: Ref::from(Static::ImplicitException),
+                DebugInfo: self.debug(debug),
+            }),
+            SiteKind::ImplicitException { dispatch: Some(dispatch), debug } => object!(ImplicitExceptionDispatch {
+                PcOffset: pc,
+                Reason: Ref::from(Static::ImplicitException),
+                DebugInfo: self.debug(debug),
+                DispatchOffset: dispatch,
+            }),
+            SiteKind::ExceptionHandler(handler) => object!(ExceptionHandler { PcOffset: pc, HandlerPos: handler }),
+            SiteKind::Patch { constant, narrow } => {
+                let constant = match constant {
+                    patch::Constant::Object(id) => self.object(id, narrow),
                     patch::Constant::Class(id) => {
-                        object!(MetaspaceConstant { MetaspaceObject: self.class(id), Compressed: patch.narrow })
+                        object!(MetaspaceConstant { MetaspaceObject: self.class(id), Compressed: narrow })
                     }
                 };
                 object!(DataPatch { PcOffset: pc, Reference: object!(ConstantReference { Constant: constant }) })

@@ -1,12 +1,12 @@
-//! Handing code to HotSpot. All of it has passed `crate::check`, for HotSpot trusts what it is given.
+//! Handing code to HotSpot. It takes only a [`CheckedCode`], for HotSpot trusts what it is given.
 
 mod graph;
 mod stream;
 
 use std::ops::Range;
 
-use jitserver_proto::v1::site::Site;
-use jitserver_proto::v1::{Code, DebugInfo, ForeignCall, Mark, Patch, Stub, foreign_call, patch};
+use jitserver_proto::v1::assumption::Assumption;
+use jitserver_proto::v1::{Code, Mark, foreign_call, patch};
 use rustc_hash::FxHashMap;
 pub(super) use stream::StreamFormat;
 
@@ -14,6 +14,7 @@ use super::config::{Config, Found};
 use super::natives::Argument;
 use super::peer::{Class, Field, Ref};
 use super::{Klass, Method, Object, Scope, Task, Thrown, Vm};
+use crate::check::{CheckedCode, CheckedSite, SiteKind};
 use crate::isa::instructions;
 
 /// What the ids and stub indices in some code stand for.
@@ -22,14 +23,18 @@ pub struct Referents<'s> {
     pub classes: FxHashMap<u32, Klass<'s>>,
     pub methods: FxHashMap<u32, Method<'s>>,
     pub objects: FxHashMap<u32, Object<'s>>,
-    pub stubs: Vec<u64>,
+    pub stubs: Vec<StubAddress>,
 }
 
+/// The entry of a stub that HotSpot has installed. It never frees one.
+#[derive(Clone, Copy)]
+pub struct StubAddress(u64);
+
 impl Referents<'_> {
-    fn target(&self, call: &ForeignCall) -> u64 {
-        match call.target.expect("it was checked") {
+    fn target(&self, target: foreign_call::Target) -> u64 {
+        match target {
             foreign_call::Target::Address(address) => address,
-            foreign_call::Target::Stub(index) => self.stubs[index as usize],
+            foreign_call::Target::Stub(index) => self.stubs[index as usize].0,
         }
     }
 }
@@ -65,8 +70,8 @@ impl Marks {
         })
     }
 
-    fn id(&self, mark: i32) -> u8 {
-        self.ids[mark as usize].expect("it was checked")
+    fn id(&self, mark: Mark) -> u8 {
+        self.ids[mark as usize].expect("the check asks `has_mark`")
     }
 }
 
@@ -89,7 +94,11 @@ impl Vm {
 /// A method's code, or a stub's.
 struct Blob<'a, 's> {
     vm: &'static Vm,
+    /// For all but the three below.
     code: &'a Code,
+    machine_code: &'a [u8],
+    sites: &'a [CheckedSite<'a>],
+    assumptions: &'a [Assumption],
     referents: &'a Referents<'s>,
     role: Role<'a, 's>,
 }
@@ -145,7 +154,7 @@ impl Blob<'_, '_> {
     /// A `HotSpotCompiledCode` with these fields, and those that both formats have.
     fn compiled_code(&self, mut fields: Vec<(Field, u64)>) -> Ref {
         fields.extend([
-            (Field::TargetCode, Ref::array(&self.code.machine_code).into()),
+            (Field::TargetCode, Ref::array(self.machine_code).into()),
             (Field::DataSection, Ref::array::<u8>(&[]).into()),
             (Field::FailureMessage, 0),
         ]);
@@ -164,57 +173,57 @@ fn jvmci_bci(bci: i32) -> i32 {
 }
 
 /// 25 aborts if one of these tables, with entries of up to eight bytes, exceeds 64 KiB.
-fn fits_tables(code: &Code, referents: &Referents) -> bool {
+fn fits_tables(checked: &CheckedCode, referents: &Referents) -> bool {
     const MOST_ENTRIES: usize = 8100;
-    let faults = code.sites.iter().filter(|site| matches!(site.site, Some(Site::ImplicitException(_)))).count();
-    let dependencies = code.assumptions.len() + code.methods.len();
+    let faults = checked.sites().iter().filter(|site| matches!(site.kind, SiteKind::ImplicitException { .. })).count();
+    let dependencies = checked.assumptions().len() + checked.code().methods.len();
     let constants = referents.objects.len() + referents.classes.len() + referents.methods.len();
     faults + dependencies <= MOST_ENTRIES && constants <= MOST_ENTRIES
 }
 
-fn debug_info(site: &Site) -> Option<&DebugInfo> {
-    match site {
-        Site::JavaCall(call) => call.debug.as_ref(),
-        Site::ForeignCall(call) => call.debug.as_ref(),
-        Site::Safepoint(debug) => Some(debug),
-        Site::ImplicitException(fault) => fault.debug.as_ref(),
-        _ => None,
-    }
-}
-
 impl<'s> Task<'s> {
-    pub fn install(&self, code: &mut Code, referents: &Referents<'s>) -> Result<Installation, Thrown> {
-        if !fits_tables(code, referents) {
+    pub fn install(&self, checked: &CheckedCode, referents: &Referents<'s>) -> Result<Installation, Thrown> {
+        assert!(!checked.is_stub(), "a stub has passed only some of the checks");
+        if !fits_tables(checked, referents) {
             return Ok(Installation::TooLarge);
         }
-        self.patch_permanent_classes(code, referents);
-        let mut infos = code.sites.iter().filter_map(|site| debug_info(site.site.as_ref()?));
-        let has_box = infos.any(|info| info.virtual_objects.iter().any(|object| object.is_box));
+        let mut machine_code = checked.code().machine_code.clone();
+        let mut sites = checked.sites().to_vec();
+        sites.retain(|site| !self.patch_permanent_class(site, &mut machine_code, referents));
+        let mut states = sites.iter().filter_map(|site| site.kind.debug());
+        let has_box = states.any(|state| state.virtual_objects.iter().any(|object| object.is_box));
         if has_box && !self.scope.are_box_caches_ready()? {
             return Ok(Installation::Stale("the caches of boxes are not ready".into()));
         }
-        Ok(Blob { vm: self.scope.vm, code, referents, role: Role::Method(self) }.install()?.0)
+        let blob = Blob {
+            vm: self.scope.vm,
+            code: checked.code(),
+            machine_code: &machine_code,
+            sites: &sites,
+            assumptions: checked.assumptions(),
+            referents,
+            role: Role::Method(self),
+        };
+        Ok(blob.install()?.0)
     }
 
-    /// A class never moves, so HotSpot needs to hear only of those that it may unload. Each site costs it time.
-    fn patch_permanent_classes(&self, code: &mut Code, referents: &Referents) {
+    /// True if HotSpot need not hear of the site, each of which costs it time. A class never moves, so it needs only
+    /// those that it may unload.
+    fn patch_permanent_class(&self, site: &CheckedSite, machine_code: &mut [u8], referents: &Referents) -> bool {
+        let SiteKind::Patch { constant: patch::Constant::Class(id), narrow } = site.kind else { return false };
+        let class = referents.classes[&id];
+        if !class.is_permanent() {
+            return false;
+        }
         let layout = self.scope.vm.description.objects.unwrap_or_default();
-        code.sites.retain(|site| {
-            let Some(Site::Patch(Patch { constant: Some(patch::Constant::Class(id)), narrow })) = site.site else {
-                return true;
-            };
-            let class = referents.classes[&id];
-            if !class.is_permanent() {
-                return true;
-            }
-            let address = class.address() as u64;
-            let word = if narrow { address.wrapping_sub(layout.class_base) >> layout.class_shift } else { address };
-            let instruction = &mut code.machine_code[site.pc as usize..];
-            // Sites may overlap, and then an earlier patch has changed the instruction.
-            let Some(place) = instructions::immediate(instruction, narrow) else { return false };
+        let address = class.address() as u64;
+        let word = if narrow { address.wrapping_sub(layout.class_base) >> layout.class_shift } else { address };
+        let instruction = &mut machine_code[site.pc as usize..];
+        // Sites may overlap, and then an earlier patch has changed the instruction.
+        if let Some(place) = instructions::immediate(instruction, narrow) {
             instruction[place.clone()].copy_from_slice(&word.to_le_bytes()[..place.len()]);
-            false
-        });
+        }
+        true
     }
 
     fn entry_bci(&self) -> i32 {
@@ -224,14 +233,32 @@ impl<'s> Task<'s> {
 
 impl Scope {
     /// The stub's address, or none if the code cache has no room.
-    pub fn install_stub(&self, stub: &Stub, code: &Code) -> Result<Option<u64>, Thrown> {
-        let name = format!("jitserver {}", stub.name.replace('\0', " "));
-        if !self.has_room_for_stub(code)? {
+    pub fn install_stub(&self, name: &str, checked: &CheckedCode) -> Result<Option<StubAddress>, Thrown> {
+        assert!(checked.is_stub(), "a method's code needs a task");
+        let name = format!("jitserver {}", name.replace('\0', " "));
+        if !self.has_room_for_stub(checked.code())? {
             return Ok(None);
         }
-        let blob = Blob { vm: self.vm, code, referents: &Referents::default(), role: Role::Stub(Some(&name)) };
-        let (installation, entry) = blob.install()?;
-        Ok(matches!(installation, Installation::Installed).then_some(entry))
+        let (installation, entry) = self.install_blob(Some(&name), checked.code(), checked.sites())?;
+        Ok(matches!(installation, Installation::Installed).then_some(StubAddress(entry)))
+    }
+
+    fn install_blob(
+        &self,
+        name: Option<&str>,
+        code: &Code,
+        sites: &[CheckedSite],
+    ) -> Result<(Installation, u64), Thrown> {
+        let blob = Blob {
+            vm: self.vm,
+            code,
+            machine_code: &code.machine_code,
+            sites,
+            assumptions: &[],
+            referents: &Referents::default(),
+            role: Role::Stub(name),
+        };
+        blob.install()
     }
 
     /// 17 and 21 abort if the code's buffer fits but the stub itself does not. So first ask for a buffer that could hold
@@ -239,7 +266,7 @@ impl Scope {
     fn has_room_for_stub(&self, code: &Code) -> Result<bool, Thrown> {
         const MARGIN: usize = 8 << 10;
         let code = &Code { machine_code: vec![0; 2 * code.machine_code.len() + MARGIN], ..Code::default() };
-        match (Blob { vm: self.vm, code, referents: &Referents::default(), role: Role::Stub(None) }).install() {
+        match self.install_blob(None, code, &[]) {
             Err(Thrown::Complaint(_)) => Ok(true),
             other => Ok(!matches!(other?.0, Installation::CodeCacheFull)),
         }

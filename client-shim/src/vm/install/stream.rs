@@ -2,12 +2,12 @@
 
 use jitserver_proto::v1::assumption::Assumption;
 use jitserver_proto::v1::frame::Resume;
-use jitserver_proto::v1::site::Site;
+
 use jitserver_proto::v1::value::Location;
-use jitserver_proto::v1::{DebugInfo, Frame, Kind, Mark, Patch, Value, patch};
+use jitserver_proto::v1::{DebugInfo, Frame, Kind, Mark, Value, patch};
 
 use super::{Blob, DATA_ALIGNMENT, Role, jvmci_bci};
-use crate::check::OopLocation;
+use crate::check::{CheckedSite, OopLocation, SiteKind};
 use crate::isa::{self, FIRST_FLOAT_REGISTER, MAX_REGISTER_SIZE};
 use crate::vm::config::{Config, Found};
 
@@ -60,9 +60,9 @@ impl StreamFormat {
 pub(super) fn encode(blob: &Blob, format: &StreamFormat) -> Vec<u8> {
     let mut writer = Writer { blob, format, bytes: vec![0; CHUNK_HEADER] };
     writer.header();
-    for site in &blob.code.sites {
+    for site in blob.sites {
         writer.u32(site.pc);
-        writer.site(site.site.as_ref().expect("it was checked"));
+        writer.site(site.kind);
     }
     let mut bytes = writer.bytes;
     let length = (bytes.len() - CHUNK_HEADER) as u32;
@@ -82,7 +82,7 @@ impl Writer<'_, '_> {
     }
 
     fn u16(&mut self, value: impl TryInto<u16>) {
-        self.bytes.extend(value.try_into().ok().expect("it was checked").to_le_bytes());
+        self.bytes.extend(value.try_into().ok().expect("the check bounds every count and offset").to_le_bytes());
     }
 
     fn u32(&mut self, value: u32) {
@@ -127,7 +127,7 @@ impl Writer<'_, '_> {
         let is_method = matches!(self.blob.role, Role::Method(_));
         self.flags(&[
             (HCC_IS_NMETHOD, is_method),
-            (HCC_HAS_ASSUMPTIONS, !code.assumptions.is_empty()),
+            (HCC_HAS_ASSUMPTIONS, !self.blob.assumptions.is_empty()),
             (HCC_HAS_METHODS, is_method),
             (HCC_HAS_DEOPT_RESCUE_SLOT, is_method),
         ]);
@@ -152,8 +152,8 @@ impl Writer<'_, '_> {
                 code.methods.iter().for_each(|&method| self.method(method));
             }
         }
-        self.u32(code.sites.len() as u32);
-        self.u32(code.machine_code.len() as u32);
+        self.u32(self.blob.sites.len() as u32);
+        self.u32(self.blob.machine_code.len() as u32);
         self.u32(code.frame_size);
         if is_method {
             match self.format.long_header {
@@ -164,9 +164,10 @@ impl Writer<'_, '_> {
         }
         self.u32(0);
         self.u8(DATA_ALIGNMENT);
+        let sites = self.blob.sites;
         let marks = |marks: [Mark; 2]| {
-            let marks = marks.map(|mark| Some(Site::Mark(mark.into())));
-            code.sites.iter().filter(|site| marks.contains(&site.site)).count()
+            let is_one = |site: &&CheckedSite| matches!(site.kind, SiteKind::Mark(mark) if marks.contains(&mark));
+            sites.iter().filter(is_one).count()
         };
         let bound_calls = marks([Mark::Invokestatic, Mark::Invokespecial]);
         self.u16(bound_calls);
@@ -175,12 +176,12 @@ impl Writer<'_, '_> {
     }
 
     fn assumptions(&mut self) {
-        let assumptions = &self.blob.code.assumptions;
+        let assumptions = self.blob.assumptions;
         if !assumptions.is_empty() {
             self.u16(assumptions.len());
         }
         for assumption in assumptions {
-            match assumption.assumption.expect("it was checked") {
+            match *assumption {
                 Assumption::LeafType(class) => {
                     self.tag(LEAF_TYPE);
                     self.class(class);
@@ -208,43 +209,45 @@ impl Writer<'_, '_> {
         }
     }
 
-    fn site(&mut self, site: &Site) {
+    fn site(&mut self, site: SiteKind) {
         match site {
-            Site::Mark(mark) => {
+            SiteKind::Mark(mark) => {
                 self.tag(SITE_MARK);
-                self.u8(self.blob.vm.marks.id(*mark));
+                self.u8(self.blob.vm.marks.id(mark));
             }
-            Site::JavaCall(call) => {
+            SiteKind::JavaCall { method, is_direct, debug } => {
                 self.tag(SITE_CALL);
-                self.method(call.method);
-                self.u8(call.direct);
-                call.debug.iter().for_each(|debug| self.debug(debug));
+                self.method(method);
+                self.u8(is_direct);
+                self.debug(debug);
             }
-            Site::ForeignCall(call) => {
-                self.tag(if call.debug.is_some() { SITE_FOREIGN_CALL } else { SITE_FOREIGN_CALL_NO_DEBUG_INFO });
-                self.u64(self.blob.referents.target(call));
-                call.debug.iter().for_each(|debug| self.debug(debug));
+            SiteKind::ForeignCall { target, debug } => {
+                self.tag(if debug.is_some() { SITE_FOREIGN_CALL } else { SITE_FOREIGN_CALL_NO_DEBUG_INFO });
+                self.u64(self.blob.referents.target(target));
+                if let Some(debug) = debug {
+                    self.debug(debug);
+                }
             }
-            Site::Safepoint(debug) => {
+            SiteKind::Safepoint(debug) => {
                 self.tag(SITE_SAFEPOINT);
                 self.debug(debug);
             }
-            Site::ImplicitException(fault) => {
-                self.tag(if fault.dispatch.is_some() {
-                    SITE_IMPLICIT_EXCEPTION_DISPATCH
-                } else {
-                    SITE_IMPLICIT_EXCEPTION
-                });
-                fault.debug.iter().for_each(|debug| self.debug(debug));
-                fault.dispatch.iter().for_each(|&pc| self.u32(pc));
+            SiteKind::ImplicitException { dispatch: None, debug } => {
+                self.tag(SITE_IMPLICIT_EXCEPTION);
+                self.debug(debug);
             }
-            Site::ExceptionHandler(pc) => {
+            SiteKind::ImplicitException { dispatch: Some(pc), debug } => {
+                self.tag(SITE_IMPLICIT_EXCEPTION_DISPATCH);
+                self.debug(debug);
+                self.u32(pc);
+            }
+            SiteKind::ExceptionHandler(pc) => {
                 self.tag(SITE_EXCEPTION_HANDLER);
-                self.u32(*pc);
+                self.u32(pc);
             }
-            &Site::Patch(Patch { constant, narrow }) => {
+            SiteKind::Patch { constant, narrow } => {
                 self.tag(SITE_DATA_PATCH);
-                match constant.expect("it was checked") {
+                match constant {
                     patch::Constant::Object(id) => {
                         self.object(if narrow { PATCH_NARROW_JOBJECT } else { PATCH_JOBJECT }, id)
                     }
