@@ -32,3 +32,7 @@ mod settings;
 mod shim;
 #[allow(unsafe_code)]
 mod vm;
+
+// For the tests in its documentation.
+#[doc(hidden)]
+pub use vm::Scope;

@@ -51,7 +51,7 @@ impl Session {
         Ok(Self { serial, welcome, skipped, outbox, waiting: Mutex::new(Some(FxHashMap::default())) })
     }
 
-    /// It leaves when someone next waits for a reply, or else after a short delay. If the session has ended, that shows then.
+    /// It leaves when someone next waits for a reply, or soon after. If the session has ended, that shows then.
     pub fn send(&self, message: shim_message::Message) {
         let _ = self.outbox.send(Some(encode(message)));
     }

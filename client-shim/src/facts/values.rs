@@ -107,7 +107,7 @@ impl<'s> FactWriter<'_, 's> {
             (object, holder) = (next, next.class()?);
         }
         let Some(field) = fields::named(self.ids, holder, "vmtarget") else { return Ok(None) };
-        Ok(object.method_at(field.offset)?)
+        Ok(object.method_in(&field)?)
     }
 
     pub(super) fn value(&mut self, key: ValueKey) -> Result<Answer> {

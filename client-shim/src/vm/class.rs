@@ -5,9 +5,11 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use jitserver_proto::v1::Kind;
 
-use super::memory::Ptr;
-use super::natives::{self, Argument};
-use super::peer::{Class, Field, Ref};
+use super::hotspot as hs;
+use super::layout::Classes;
+use super::memory::{Offset, Ptr};
+use super::native_call::{Output, wrap};
+use super::peer::{Class, Field};
 use super::{Object, Scope, Thrown, WeakObject};
 use crate::access::Access;
 
@@ -17,7 +19,7 @@ static BUILT_IN_LOADERS: [AtomicUsize; 2] = [const { AtomicUsize::new(0) }; 2];
 /// A class that stays loaded while the scope lasts: it is pinned, or a pinned one depends on it.
 #[derive(Clone, Copy)]
 pub struct Klass<'s> {
-    pub(super) ptr: Ptr,
+    pub(super) ptr: Ptr<'s, hs::Klass>,
     pub(super) scope: &'s Scope,
 }
 
@@ -30,14 +32,17 @@ impl PartialEq for Klass<'_> {
 /// A name or descriptor. The VM has one symbol for each text.
 #[derive(Clone, Copy)]
 pub struct Symbol<'s> {
-    pub(super) ptr: Ptr,
+    pub(super) ptr: Ptr<'s, hs::Symbol>,
     pub(super) scope: &'s Scope,
 }
 
 impl<'s> Symbol<'s> {
     pub fn bytes(self) -> &'s [u8] {
         let offsets = &self.scope.vm.layout.class;
-        self.ptr.at(offsets.symbol_body).bytes(self.ptr.read::<u16>(offsets.symbol_length).into())
+        let body = self.ptr.at(offsets.symbol_body).address();
+        let length = self.ptr.read(offsets.symbol_length);
+        // SAFETY: the body has that many bytes, which never change.
+        unsafe { std::slice::from_raw_parts(body as *const u8, length.into()) }
     }
 
     pub fn text(self) -> String {
@@ -46,13 +51,13 @@ impl<'s> Symbol<'s> {
 
     /// Equal for equal texts, while a loaded class uses the symbol.
     pub fn key(self) -> usize {
-        self.ptr.0
+        self.ptr.address()
     }
 }
 
 /// A class at rest. It keeps nothing alive.
 pub struct WeakClass {
-    ptr: Ptr,
+    address: usize,
     /// Absent for a class that is never unloaded.
     mirror: Option<WeakObject>,
     pinned_in: Cell<u64>,
@@ -61,12 +66,13 @@ pub struct WeakClass {
 impl WeakClass {
     pub fn upgrade<'s>(&self, scope: &'s Scope) -> Option<Klass<'s>> {
         if let Some(mirror) = &self.mirror
-            && self.pinned_in.get() != scope.serial
+            && self.pinned_in.get() != scope.serial()
         {
             mirror.upgrade(scope)?;
-            self.pinned_in.set(scope.serial);
+            self.pinned_in.set(scope.serial());
         }
-        Some(scope.class(self.ptr))
+        // SAFETY: the class is never unloaded, or this scope has a reference to its mirror.
+        Some(scope.class(unsafe { Ptr::new(self.address) }))
     }
 
     pub fn is_unloadable(&self) -> bool {
@@ -79,7 +85,7 @@ impl WeakClass {
     }
 
     pub fn address(&self) -> usize {
-        self.ptr.0
+        self.address
     }
 
     pub fn release(self, scope: &Scope) {
@@ -90,17 +96,27 @@ impl WeakClass {
 }
 
 impl Scope {
-    pub(super) fn class(&self, ptr: Ptr) -> Klass<'_> {
+    pub(super) fn class<'s>(&'s self, ptr: Ptr<'s, hs::Klass>) -> Klass<'s> {
         Klass { ptr, scope: self }
-    }
-
-    /// The class that a native returned, if it returned one.
-    pub(super) fn returned_class(&self, wrapper: Ref) -> Option<Klass<'_>> {
-        (wrapper.class() == Class::Type).then(|| self.class(Ptr(wrapper.get(Field::MetadataPointer) as usize)))
     }
 
     pub fn object_class(&self) -> Klass<'_> {
         self.class(self.vm.layout.object_class)
+    }
+}
+
+/// None unless the native returned a class.
+impl<'s> Output<'s, Scope> for Option<Klass<'s>> {
+    const LETTER: Option<u8> = Some(b'L');
+
+    unsafe fn from_word(scope: &'s Scope, word: u64) -> Result<Self, Thrown> {
+        // SAFETY: the caller vouches for the word.
+        let wrapper = unsafe { scope.frame().reference(word) };
+        if wrapper.class() != Class::Type {
+            return Ok(None);
+        }
+        // SAFETY: `pin_arriving_class` pinned it in this scope as HotSpot made the wrapper.
+        Ok(Some(scope.class(unsafe { Ptr::new(wrapper.get(Field::MetadataPointer) as usize) })))
     }
 }
 
@@ -109,34 +125,42 @@ impl<'s> Klass<'s> {
         &self.scope.vm.layout.class
     }
 
-    pub(super) fn argument(self) -> Argument {
-        Argument::Metadata(Class::Type, self.ptr)
+    /// None for an array class.
+    pub(super) fn instance(self) -> Option<Ptr<'s, hs::InstanceKlass>> {
+        // SAFETY: every other class is one.
+        (!self.is_array()).then(|| unsafe { self.ptr.cast() })
     }
 
-    fn mirror_handle(self) -> Ptr {
-        self.ptr.follow(self.offsets().mirror)
+    pub(super) fn array(self) -> Option<Ptr<'s, hs::ArrayKlass>> {
+        // SAFETY: every array class is one.
+        self.is_array().then(|| unsafe { self.ptr.cast() })
+    }
+
+    fn object_array(self) -> Option<Ptr<'s, hs::ObjArrayKlass>> {
+        // SAFETY: every class of arrays of references is one.
+        (self.element_kind() == Kind::Object).then(|| unsafe { self.ptr.cast() })
     }
 
     pub(super) fn pin(self) {
         if !self.is_permanent() {
-            self.mirror();
+            self.scope.adopt(self.ptr.follow(self.offsets().mirror));
         }
     }
 
-    fn loader_data(self) -> Ptr {
+    fn loader_data(self) -> Ptr<'s, hs::ClassLoaderData> {
         self.ptr.follow(self.offsets().loader_data)
     }
 
     pub(super) fn is_permanent(self) -> bool {
         let data = self.loader_data();
         data == self.scope.object_class().loader_data()
-            || BUILT_IN_LOADERS.iter().any(|known| known.load(Relaxed) == data.0)
+            || BUILT_IN_LOADERS.iter().any(|known| known.load(Relaxed) == data.address())
     }
 
     /// None for the boot loader.
     fn loader(self) -> Option<Object<'s>> {
         let handle = self.loader_data().try_follow(self.offsets().loader)?;
-        self.scope.object(self.scope.adopt(handle))
+        self.scope.adopt(handle)
     }
 
     /// By identity, since a program can make further instances of their classes.
@@ -146,7 +170,7 @@ impl<'s> Klass<'s> {
             ("jdk/internal/loader/ClassLoaders$AppClassLoader", "APP_LOADER"),
         ];
         let data = self.loader_data();
-        if data.read::<u8>(self.offsets().is_for_one_class) != 0 {
+        if data.read(self.offsets().is_for_one_class) != 0 {
             return Ok(());
         }
         let Some(loader) = self.loader() else { return Ok(()) };
@@ -157,7 +181,7 @@ impl<'s> Klass<'s> {
             if &*field.name == CLASSES_AND_FIELDS[index].1
                 && holder.mirror().read(field.offset, Kind::Object)?.object().is_some_and(|it| it.is(loader))
             {
-                BUILT_IN_LOADERS[index].store(data.0, Relaxed);
+                BUILT_IN_LOADERS[index].store(data.address(), Relaxed);
             }
         }
         Ok(())
@@ -165,7 +189,7 @@ impl<'s> Klass<'s> {
 
     pub fn shares_loader_with(self, other: Self) -> bool {
         // A hidden class that can be unloaded by itself has data of its own.
-        let has_own_data = |class: Self| class.loader_data().read::<u8>(self.offsets().is_for_one_class) != 0;
+        let has_own_data = |class: Self| class.loader_data().read(self.offsets().is_for_one_class) != 0;
         if !has_own_data(self) && !has_own_data(other) {
             return self.loader_data() == other.loader_data();
         }
@@ -177,8 +201,9 @@ impl<'s> Klass<'s> {
 
     /// False until the VM has had a reason to find out.
     pub fn is_known_nestmate_of(self, other: Self) -> bool {
-        let host = |class: Self| class.ptr.try_follow(self.scope.vm.layout.nest_host);
-        host(self).is_some_and(|ours| host(other) == Some(ours))
+        let host = |class: Self| class.instance().map_or(0, |class| class.read(self.scope.vm.layout.nest_host));
+        let ours = host(self);
+        ours != 0 && ours == host(other)
     }
 
     pub fn downgrade(self) -> WeakClass {
@@ -187,16 +212,16 @@ impl<'s> Klass<'s> {
             let _ = self.note_if_loader_is_built_in();
         }
         let mirror = (!self.is_permanent()).then(|| self.mirror().downgrade());
-        WeakClass { ptr: self.ptr, mirror, pinned_in: Cell::new(self.scope.serial) }
+        WeakClass { address: self.address(), mirror, pinned_in: Cell::new(self.scope.serial()) }
     }
 
     /// It names this class only while that is loaded.
     pub fn address(self) -> usize {
-        self.ptr.0
+        self.ptr.address()
     }
 
     pub fn mirror(self) -> Object<'s> {
-        Object { local: self.scope.adopt(self.mirror_handle()), scope: self.scope }
+        self.scope.adopt(self.ptr.follow(self.offsets().mirror)).expect("a loaded class has a mirror")
     }
 
     pub fn name(self) -> Symbol<'s> {
@@ -220,16 +245,15 @@ impl<'s> Klass<'s> {
     }
 
     pub fn element_class(self) -> Option<Self> {
-        (self.element_kind() == Kind::Object).then(|| self.scope.class(self.ptr.follow(self.offsets().element)))
+        Some(self.scope.class(self.object_array()?.follow(self.offsets().element)))
     }
 
     /// The class itself unless it is an array, and none for arrays of primitives.
     fn innermost_element(self) -> Option<Self> {
-        match self.element_kind() {
-            Kind::Void => Some(self),
-            Kind::Object => self.scope.class(self.ptr.follow(self.offsets().innermost_element)).innermost_element(),
-            _ => None,
+        if !self.is_array() {
+            return Some(self);
         }
+        self.scope.class(self.object_array()?.follow(self.offsets().innermost_element)).innermost_element()
     }
 
     /// Where an array's elements start.
@@ -251,7 +275,7 @@ impl<'s> Klass<'s> {
 
     pub fn access(self) -> Access {
         match self.innermost_element() {
-            Some(class) if class == self => Access(self.ptr.read::<u16>(self.offsets().access_flags) & 0x7fff),
+            Some(class) if class == self => Access(self.ptr.read(self.offsets().access_flags) & 0x7fff),
             Some(element) => Access(element.access().0 & (Access::PUBLIC | Access::FINAL)),
             None => Access(Access::PUBLIC | Access::FINAL),
         }
@@ -266,8 +290,11 @@ impl<'s> Klass<'s> {
     }
 
     pub fn is_record(self) -> bool {
-        self.superclass().is_some_and(|superclass| superclass.is_named("java/lang/Record"))
-            && self.scope.call(self.scope.vm.layout.is_record, [self.mirror().local, 0, 0]) as u8 != 0
+        if !self.superclass().is_some_and(|superclass| superclass.is_named("java/lang/Record")) {
+            return false;
+        }
+        // SAFETY: the reference is to a mirror.
+        unsafe { (self.scope.vm.exports.is_record)(self.scope.env(), self.mirror().local()) }
     }
 
     pub fn has_finalizer(self) -> bool {
@@ -281,7 +308,7 @@ impl<'s> Klass<'s> {
     /// Defined by the boot or the platform loader.
     pub fn is_jdk(self) -> Result<bool, Thrown> {
         match self.innermost_element() {
-            Some(class) if !class.is_boot() => self.scope.vm.jdk.natives.is_trusted.boolean(&[class.argument()]),
+            Some(class) if !class.is_boot() => self.scope.natives().is_trusted.call(self.scope, class.ptr),
             _ => Ok(true),
         }
     }
@@ -291,7 +318,10 @@ impl<'s> Klass<'s> {
     }
 
     fn init_state(self) -> usize {
-        if self.is_array() { self.offsets().initialized } else { self.ptr.read::<u8>(self.offsets().init_state).into() }
+        match self.instance() {
+            Some(class) => class.read(self.offsets().init_state).into(),
+            None => self.offsets().initialized,
+        }
     }
 
     pub fn is_linked(self) -> bool {
@@ -307,7 +337,7 @@ impl<'s> Klass<'s> {
     }
 
     pub fn hash_slot(self) -> u32 {
-        self.scope.vm.layout.hash_slot.map_or(0, |offset| self.ptr.read::<u8>(offset).into())
+        self.scope.vm.layout.hash_slot.map_or(0, |offset| self.ptr.read(offset).into())
     }
 
     pub fn superclass(self) -> Option<Self> {
@@ -319,23 +349,23 @@ impl<'s> Klass<'s> {
         std::iter::successors(Some(self), |class| class.superclass())
     }
 
-    fn classes_at(self, offset: usize) -> impl Iterator<Item = Self> {
-        self.ptr.try_follow(offset).into_iter().flat_map(Ptr::pointers).map(move |ptr| self.scope.class(ptr))
+    fn classes_in(self, list: Option<Ptr<'s, Classes>>) -> impl Iterator<Item = Self> {
+        list.into_iter().flat_map(Ptr::elements).map(move |link| self.scope.class(link.target()))
     }
 
     /// All interfaces, and those superclasses that are too deep for the primary table.
     pub fn secondary_supers(self) -> impl Iterator<Item = Self> {
-        self.classes_at(self.offsets().secondary_supers)
+        self.classes_in(self.ptr.try_follow(self.offsets().secondary_supers))
     }
 
     pub fn direct_interfaces(self) -> impl Iterator<Item = Self> {
-        (!self.is_array()).then(|| self.classes_at(self.offsets().interfaces)).into_iter().flatten()
+        self.classes_in(self.instance().and_then(|class| class.try_follow(self.offsets().interfaces)))
     }
 
     /// Whether the VM has filled the class's vtable and itable with this method of an interface.
-    pub(super) fn has_default_method(self, method: Ptr) -> bool {
-        let methods = if self.is_array() { None } else { self.ptr.try_follow(self.offsets().default_methods) };
-        methods.is_some_and(|methods| methods.pointers().any(|listed| listed == method))
+    pub(super) fn has_default_method(self, method: Ptr<hs::Method>) -> bool {
+        let methods = self.instance().and_then(|class| class.try_follow(self.offsets().default_methods));
+        methods.is_some_and(|methods| methods.elements().any(|listed| listed.get() == method.address()))
     }
 
     pub fn is_subtype_of(self, other: Self) -> bool {
@@ -343,39 +373,52 @@ impl<'s> Klass<'s> {
     }
 
     pub fn has_subclass(self) -> bool {
-        self.ptr.try_follow(self.offsets().subclass).is_some()
+        self.ptr.read(self.offsets().subclass) != 0
     }
 
     /// The links to subclasses are weak, so only the VM may follow them.
-    fn weak_link(self, offset: usize) -> Result<Option<Self>, Thrown> {
-        if self.ptr.try_follow(offset).is_none() {
+    ///
+    /// # Safety
+    /// The field is a `Klass*`.
+    unsafe fn weak_link(self, offset: Offset<hs::Klass, usize>) -> Result<Option<Self>, Thrown> {
+        if self.ptr.read(offset) == 0 {
             return Ok(None);
         }
-        let base = Argument::Object(natives::wrap(Class::Type, self.ptr));
-        let wrapper = self.scope.vm.jdk.natives.type_at.object(&[base, Argument::Number(offset as i64)])?;
-        Ok(self.scope.returned_class(wrapper))
+        let base = wrap(self.scope.frame(), Class::Type, self.address());
+        // SAFETY: this class is alive, and the caller vouches for the field.
+        unsafe { self.scope.natives().type_at.call(self.scope, base, offset.bytes() as i64, false) }
+    }
+
+    fn first_subclass(self) -> Result<Option<Self>, Thrown> {
+        // SAFETY: it is a `Klass*`.
+        unsafe { self.weak_link(self.offsets().subclass) }
+    }
+
+    fn next_sibling(self) -> Result<Option<Self>, Thrown> {
+        // SAFETY: it is a `Klass*`.
+        unsafe { self.weak_link(self.offsets().next_sibling) }
     }
 
     /// Pins the subclasses, at any depth, and shows them to `go_on`. False if that stopped the walk.
     pub fn walk_subclasses(self, mut go_on: impl FnMut(Self) -> bool) -> Result<bool, Thrown> {
-        let mut pending = Vec::from_iter(self.weak_link(self.offsets().subclass)?);
+        let mut pending = Vec::from_iter(self.first_subclass()?);
         while let Some(class) = pending.pop() {
             if !go_on(class) {
                 return Ok(false);
             }
-            pending.extend(class.weak_link(self.offsets().next_sibling)?);
-            pending.extend(class.weak_link(self.offsets().subclass)?);
+            pending.extend(class.next_sibling()?);
+            pending.extend(class.first_subclass()?);
         }
         Ok(true)
     }
 
     /// Of an interface: the class that all its implementers are or extend.
     pub fn implementer(self) -> Result<Option<Self>, Thrown> {
-        let wrapper = self.scope.vm.jdk.natives.implementor.object(&[self.argument()])?;
-        Ok(self.scope.returned_class(wrapper).filter(|&class| class != self))
+        let implementer = self.scope.natives().implementor.call(self.scope, self.ptr)?;
+        Ok(implementer.filter(|&class| class != self))
     }
 
     pub fn has_finalizable_subclass(self) -> Result<bool, Thrown> {
-        self.scope.vm.jdk.natives.has_finalizable_subclass.boolean(&[self.argument()])
+        self.scope.natives().has_finalizable_subclass.call(self.scope, self.ptr)
     }
 }

@@ -7,13 +7,15 @@ use std::path::PathBuf;
 use rustc_hash::FxHashMap;
 
 use super::Unsupported;
-use super::memory::Ptr;
-use super::natives::{Argument, Native};
-use super::peer::{Class, Field, Ref};
+use super::memory::{CText, Link, Nullable, Offset, Ptr};
+use super::native_call::Text;
+use super::natives::{GetFlagValue, ReadConfiguration};
+use super::peer::{Class, Field, Frame, Ref};
 
 pub(super) type Found<T> = Result<T, Unsupported>;
 
-pub(super) struct Config {
+pub(super) struct Config<'f> {
+    frame: &'f Frame,
     pub version: u32,
     offsets: FxHashMap<String, usize>,
     /// Of static fields and functions.
@@ -24,7 +26,7 @@ pub(super) struct Config {
     pub stubs: Vec<(String, u64)>,
     /// Such as `java/lang/Object.hashCode`, by id from 1.
     pub intrinsic_methods: Vec<String>,
-    get_flag: Native,
+    get_flag: GetFlagValue,
 }
 
 /// The address of something that `libjvm.so` or the C library exports.
@@ -54,70 +56,111 @@ fn lacks(name: &str) -> Unsupported {
     Unsupported(format!("this build of HotSpot does not export {name}"))
 }
 
-fn exported_number(name: &CStr) -> Found<usize> {
-    Ok(Ptr(symbol(name)?).read(0))
+/// An entry of one of the agent's tables.
+enum Entry {}
+
+/// # Safety
+/// The name is that of a variable of eight bytes.
+unsafe fn exported_number(name: &CStr) -> Found<usize> {
+    // SAFETY: the caller vouches for it.
+    Ok(unsafe { Ptr::<usize>::new(symbol(name)?) }.get())
 }
 
-/// The entries of one of the agent's tables, which ends with a null name.
-fn entries(table: &CStr, stride: &CStr, name: usize) -> Found<impl Iterator<Item = Ptr> + use<>> {
-    let (first, stride) = (Ptr(exported_number(table)?), exported_number(stride)?);
-    Ok((0..).map(move |index| first.at(index * stride)).take_while(move |entry| entry.try_follow(name).is_some()))
+/// # Safety
+/// The name is that of the offset of a `T`, and that is used only with the entries of its own table.
+unsafe fn exported_offset<T>(name: &CStr) -> Found<Offset<Entry, T>> {
+    // SAFETY: the caller vouches for it.
+    Ok(unsafe { Offset::new(exported_number(name)?) })
 }
 
-impl Config {
-    pub fn read(check_version: impl FnOnce(u32) -> Found<()>) -> Found<Self> {
-        let mut config = Self::read_agent_part(check_version)?;
+/// Each with the name of its type. A null name ends the table.
+///
+/// # Safety
+/// The three names belong to one table.
+unsafe fn entries(table: &CStr, stride: &CStr, type_name: &CStr) -> Found<Vec<(Ptr<'static, Entry>, String)>> {
+    let mut entries = Vec::new();
+    // SAFETY: the caller vouches for the names, and the table is static.
+    unsafe {
+        let type_name = exported_offset::<Nullable<CText>>(type_name)?;
+        let mut entry = Ptr::new(exported_number(table)?);
+        let stride = exported_number(stride)?;
+        while let Some(name) = entry.try_follow(type_name) {
+            entries.push((entry, name.text()));
+            entry = Ptr::new(entry.address() + stride);
+        }
+    }
+    Ok(entries)
+}
+
+impl<'f> Config<'f> {
+    pub fn read(frame: &'f Frame, check_version: impl FnOnce(u32) -> Found<()>) -> Found<Self> {
+        let mut config = Self::read_agent_part(frame, check_version)?;
         config.read_jvmci_tables()?;
         Ok(config)
     }
 
     /// It has the version, which comes first since the natives of a JDK that we do not know may not be called.
-    pub fn read_agent_part(check_version: impl FnOnce(u32) -> Found<()>) -> Found<Self> {
+    pub fn read_agent_part(frame: &'f Frame, check_version: impl FnOnce(u32) -> Found<()>) -> Found<Self> {
         let mut config = Self {
+            frame,
             version: 0,
             offsets: FxHashMap::default(),
             addresses: FxHashMap::default(),
             values: FxHashMap::default(),
             stubs: Vec::new(),
             intrinsic_methods: Vec::new(),
-            get_flag: Native::find("getFlagValue", "L")?,
+            get_flag: GetFlagValue::find(false)?,
         };
         config.read_agent_tables()?;
-        config.version = config.address("Abstract_VM_Version::_vm_major_version")?.read(0);
+        let version = config.address("Abstract_VM_Version::_vm_major_version")?;
+        // SAFETY: it is a static `int`.
+        config.version = unsafe { Ptr::<u32>::new(version) }.get();
         check_version(config.version)?;
         Ok(config)
     }
 
     fn read_agent_tables(&mut self) -> Found<()> {
-        let type_name = exported_number(c"gHotSpotVMStructEntryTypeNameOffset")?;
-        let field_name = exported_number(c"gHotSpotVMStructEntryFieldNameOffset")?;
-        let is_static = exported_number(c"gHotSpotVMStructEntryIsStaticOffset")?;
-        let offset = exported_number(c"gHotSpotVMStructEntryOffsetOffset")?;
-        let address = exported_number(c"gHotSpotVMStructEntryAddressOffset")?;
-        for entry in entries(c"gHotSpotVMStructs", c"gHotSpotVMStructEntryArrayStride", type_name)? {
-            let name = format!("{}::{}", entry.follow(type_name).c_string(), entry.follow(field_name).c_string());
-            match entry.read::<i32>(is_static) {
-                0 => self.offsets.insert(name, entry.read(offset)),
-                _ => self.addresses.insert(name, entry.read(address)),
-            };
+        // SAFETY: the types are those of `VMStructEntry`.
+        unsafe {
+            let field_name = exported_offset::<Link<CText>>(c"gHotSpotVMStructEntryFieldNameOffset")?;
+            let is_static = exported_offset::<i32>(c"gHotSpotVMStructEntryIsStaticOffset")?;
+            let offset = exported_offset::<usize>(c"gHotSpotVMStructEntryOffsetOffset")?;
+            let address = exported_offset::<usize>(c"gHotSpotVMStructEntryAddressOffset")?;
+            let fields = entries(
+                c"gHotSpotVMStructs",
+                c"gHotSpotVMStructEntryArrayStride",
+                c"gHotSpotVMStructEntryTypeNameOffset",
+            )?;
+            for (entry, type_name) in fields {
+                let name = format!("{type_name}::{}", entry.follow(field_name).text());
+                match entry.read(is_static) {
+                    0 => self.offsets.insert(name, entry.read(offset)),
+                    _ => self.addresses.insert(name, entry.read(address)),
+                };
+            }
         }
-        let type_name = exported_number(c"gHotSpotVMTypeEntryTypeNameOffset")?;
-        let size = exported_number(c"gHotSpotVMTypeEntrySizeOffset")?;
-        for entry in entries(c"gHotSpotVMTypes", c"gHotSpotVMTypeEntryArrayStride", type_name)? {
-            self.values.insert(format!("sizeof({})", entry.follow(type_name).c_string()), entry.read(size));
+        // SAFETY: the types are those of `VMTypeEntry`.
+        unsafe {
+            let size = exported_offset::<i64>(c"gHotSpotVMTypeEntrySizeOffset")?;
+            let types =
+                entries(c"gHotSpotVMTypes", c"gHotSpotVMTypeEntryArrayStride", c"gHotSpotVMTypeEntryTypeNameOffset")?;
+            for (entry, type_name) in types {
+                self.values.insert(format!("sizeof({type_name})"), entry.read(size));
+            }
         }
         Ok(())
     }
 
     fn read_jvmci_tables(&mut self) -> Found<()> {
         let tables =
-            Native::find("readConfiguration", "")?.object(&[]).map_err(|thrown| Unsupported(thrown.to_string()))?;
-        let &[fields, constants, functions, _, intrinsics, ..] = tables.elements::<Ref>() else {
+            ReadConfiguration::find(false)?.call(self.frame).map_err(|thrown| Unsupported(thrown.to_string()))?;
+        let &[fields, constants, functions, _, intrinsics, ..] = tables.references() else {
             return Err(lacks("its JVMCI configuration"));
         };
-        for field in fields.elements::<Ref>() {
+        for field in fields.references() {
             let name = field.get_ref(Field::Name).text();
-            let (address, value) = (field.get(Field::Address), field.get_ref(Field::Value).get(Field::Value));
+            let address = field.get(Field::Address);
+            let value = field.get_ref(Field::Value).get(Field::Value);
             if address == 0 {
                 self.offsets.insert(name, field.get(Field::Offset) as usize);
                 continue;
@@ -131,13 +174,13 @@ impl Config {
             self.values.insert(name.clone(), value as i64);
             self.addresses.insert(name, address as usize);
         }
-        for pair in constants.elements::<Ref>().chunks_exact(2) {
+        for pair in constants.references().chunks_exact(2) {
             self.values.insert(pair[0].text(), pair[1].get(Field::Value) as i64);
         }
         let label =
             |method: &Ref| format!("{}.{}", method.get_ref(Field::Type).text(), method.get_ref(Field::Name).text());
-        self.intrinsic_methods = intrinsics.elements::<Ref>().iter().map(label).collect();
-        for pair in functions.elements::<Ref>().chunks_exact(2) {
+        self.intrinsic_methods = intrinsics.references().iter().map(label).collect();
+        for pair in functions.references().chunks_exact(2) {
             self.addresses.insert(pair[0].text(), pair[1].get(Field::Value) as usize);
         }
         Ok(())
@@ -147,8 +190,15 @@ impl Config {
         self.offsets.get(name).copied().ok_or_else(|| lacks(name))
     }
 
-    pub fn address(&self, name: &str) -> Found<Ptr> {
-        self.addresses.get(name).map(|&address| Ptr(address)).ok_or_else(|| lacks(name))
+    /// # Safety
+    /// The field of that name is an `S`'s, and a `T`.
+    pub unsafe fn field<S, T>(&self, name: &str) -> Found<Offset<S, T>> {
+        // SAFETY: the caller vouches for the types.
+        Ok(unsafe { Offset::new(self.offset(name)?) })
+    }
+
+    pub fn address(&self, name: &str) -> Found<usize> {
+        self.addresses.get(name).copied().ok_or_else(|| lacks(name))
     }
 
     pub fn value(&self, name: &str) -> Found<i64> {
@@ -166,7 +216,7 @@ impl Config {
 
     /// The value of a boolean or integer option.
     pub fn flag(&self, name: &str) -> Found<i64> {
-        match self.get_flag.object(&[Argument::Object(Ref::string(name.as_bytes()))]) {
+        match self.get_flag.call(self.frame, Text(name.as_bytes())) {
             Ok(value) if value.class() == Class::Box => Ok(value.get(Field::Value) as i64),
             _ => Err(lacks(name)),
         }
@@ -174,7 +224,7 @@ impl Config {
 
     /// Empty also for an option that this VM does not have.
     pub fn text_flag(&self, name: &str) -> String {
-        match self.get_flag.object(&[Argument::Object(Ref::string(name.as_bytes()))]) {
+        match self.get_flag.call(self.frame, Text(name.as_bytes())) {
             Ok(value) if value.class() == Class::String => value.text(),
             _ => String::new(),
         }

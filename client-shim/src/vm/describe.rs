@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use jitserver_proto::v1::*;
 
 use super::config::{Config, Found, symbol};
+use super::memory::{CText, Link, Ptr};
 use super::{Klass, Scope, Unsupported, jdk};
 use crate::isa;
 
@@ -38,8 +39,10 @@ pub(super) fn describe(config: &Config) -> Found<VmDescription> {
         return Err(Unsupported("it is a debug build of HotSpot, whose structures differ".into()));
     }
     let heap = heap(config)?;
+    // SAFETY: it is a static pointer to a literal.
+    let release = unsafe { Ptr::<Link<CText>>::new(config.address("Abstract_VM_Version::_s_vm_release")?) };
     let mut vm = VmDescription {
-        version: config.address("Abstract_VM_Version::_s_vm_release")?.follow(0).c_string(),
+        version: release.target().text(),
         objects: Some(objects(config)?),
         classes: Some(classes(config)?),
         thread: Some(thread(config)?),
@@ -88,12 +91,14 @@ impl Scope {
             vm.known_classes.insert(class.name().text(), name(class));
         }
         let classes = vm.classes.get_or_insert_default();
-        classes.finalizer_flag = self.vm.jdk.class_has_finalizer.offset as i32;
+        classes.finalizer_flag = self.vm.jdk.class_has_finalizer.offset.bytes() as i32;
         classes.finalizer_mask = self.vm.jdk.class_has_finalizer.mask.into();
-        classes.hidden_flag = self.vm.jdk.class_is_hidden.offset as i32;
+        classes.hidden_flag = self.vm.jdk.class_is_hidden.offset.bytes() as i32;
         classes.hidden_mask = self.vm.jdk.class_is_hidden.mask.into();
         let string = self.boot_class("Ljava/lang/String;");
-        if classes.itable_entry_size != 0 && !string.is_some_and(|string| has_itable_as_described(string, classes)) {
+        // SAFETY: `String` has several interfaces, and the offsets are as HotSpot published them.
+        let is_as_described = |string| unsafe { has_itable_as_described(string, classes) };
+        if classes.itable_entry_size != 0 && !string.is_some_and(is_as_described) {
             classes.itable_entry_size = 0;
         }
         vm
@@ -101,13 +106,20 @@ impl Scope {
 }
 
 /// HotSpot does not publish the itable's layout, so it is tried on a class with several interfaces.
-fn has_itable_as_described(class: Klass, layout: &ClassLayout) -> bool {
-    let start = layout.vtable as usize + 8 * class.ptr.read::<u32>(layout.vtable_length as usize) as usize;
+///
+/// # Safety
+/// The class has several, and the layout of its vtable is right.
+unsafe fn has_itable_as_described(class: Klass, layout: &ClassLayout) -> bool {
+    // SAFETY: the reads end at the first entry that names none of its interfaces, which is still within the class.
+    let word = |offset: usize| unsafe { Ptr::<usize>::new(class.address() + offset) }.get();
+    // SAFETY: as above.
+    let int = |offset: usize| unsafe { Ptr::<u32>::new(class.address() + offset) }.get() as usize;
+    let start = layout.vtable as usize + 8 * int(layout.vtable_length as usize);
     let entry = |index: usize| start + index * layout.itable_entry_size as usize;
     let is_interface = |address: usize| class.secondary_supers().any(|interface| interface.address() == address);
-    let count = (0..).take_while(|&index| is_interface(class.ptr.read(entry(index)))).count();
-    let first_methods = class.ptr.read::<u32>(entry(0) + layout.itable_entry_methods as usize) as usize;
-    count > 1 && class.ptr.try_follow(entry(count)).is_none() && first_methods == entry(count + 1)
+    let count = (0..).take_while(|&index| is_interface(word(entry(index)))).count();
+    let first_methods = int(entry(0) + layout.itable_entry_methods as usize);
+    count > 1 && word(entry(count)) == 0 && first_methods == entry(count + 1)
 }
 
 fn heap(config: &Config) -> Found<Heap> {
@@ -246,7 +258,7 @@ fn routines(config: &Config) -> Found<BTreeMap<String, u64>> {
         "JVMCIRuntime::object_notifyAll",
         "JVMCIRuntime::vm_message",
     ];
-    let function = |name: &str| Ok(config.address(name)?.0 as u64);
+    let function = |name: &str| Ok(config.address(name)? as u64);
     let short = |name: &str| name.rsplit(':').next().unwrap_or(name).to_owned();
 
     let mut routines: BTreeMap<_, _> = config.stubs.iter().cloned().collect();

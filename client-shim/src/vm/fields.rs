@@ -1,8 +1,8 @@
 //! The fields that a class declares, read in one pass.
 
+use super::hotspot as hs;
 use super::jdk::FieldFormat;
-use super::memory::Ptr;
-use super::natives::Argument;
+use super::memory::{Array, Link, Ptr};
 use super::peer::{Field, Ref};
 use super::{Klass, Pool, Scope, Symbol};
 use crate::access::Access;
@@ -25,6 +25,14 @@ pub struct DeclaredField {
     /// The VM honours `@Stable` only in the JDK's own loaders.
     pub stable: bool,
     pub annotated_stable: bool,
+    method_offset: Option<u32>,
+}
+
+impl DeclaredField {
+    /// Its offset, if it is `ResolvedMethodName.vmtarget`, which holds a `Method*`.
+    pub(super) fn method_offset(&self) -> Option<u32> {
+        self.method_offset
+    }
 }
 
 struct RawField {
@@ -47,9 +55,10 @@ impl Scope {
 impl<'s> Klass<'s> {
     /// The class's current pool. The handle keeps it, and the tables that belong to it, through a redefinition.
     pub(super) fn kept_pool(self) -> Pool<'s> {
-        let wrapper = self.scope.vm.jdk.natives.pool.object(&[self.argument(), Argument::Number(1)]);
-        let ptr = wrapper.ok().and_then(|wrapper| self.scope.returned_metadata(wrapper));
-        Pool { ptr: ptr.expect("a class that is no array has a constant pool"), scope: self.scope }
+        let class = self.instance().expect("an array class has no constant pool");
+        // SAFETY: the flag says that it is a class.
+        let pool = unsafe { self.scope.natives().pool.call(self.scope, class, true) };
+        pool.ok().flatten().expect("a class that is no array has a constant pool")
     }
 
     /// Until it is linked, the VM has not looked for assignments to final fields.
@@ -59,36 +68,51 @@ impl<'s> Klass<'s> {
 
     /// Static and injected ones too.
     pub fn declared_fields(self) -> Vec<DeclaredField> {
-        if self.is_array() {
-            return Vec::new();
-        }
+        let Some(class) = self.instance() else { return Vec::new() };
+        let offsets = &self.scope.vm.layout.class;
         loop {
             let pool = self.kept_pool();
-            let fields = self.raw_fields(pool);
-            let annotations = self.ptr.try_follow(self.scope.vm.layout.class.annotations);
+            let fields = self.raw_fields(class, pool);
+            let annotations = class.try_follow(offsets.annotations);
             // A redefinition renumbers the names.
             self.scope.await_collection();
-            if self.ptr.follow(self.scope.vm.layout.class.pool) == pool.ptr {
-                let annotations =
-                    annotations.and_then(|all| all.try_follow(self.scope.vm.layout.class.field_annotations));
-                let mut annotations = annotations.into_iter().flat_map(Ptr::pointers);
-                return fields.into_iter().map(|field| self.declared(field, annotations.next(), pool)).collect();
+            if class.read(offsets.pool) != pool.address() {
+                continue;
             }
+            let by_field = annotations.and_then(|all| all.try_follow(offsets.field_annotations));
+            let mut declared = Vec::with_capacity(fields.len());
+            for (index, field) in fields.into_iter().enumerate() {
+                let attribute = by_field.and_then(|by_field| by_field.element(index)?.target());
+                // SAFETY: the class had this pool before and after the fields were read.
+                declared.push(unsafe { self.declared(field, attribute, pool) });
+            }
+            return declared;
         }
     }
 
-    fn declared(self, field: RawField, annotations: Option<Ptr>, pool: Pool<'s>) -> DeclaredField {
-        let symbol = |index: u32| match field.injected {
-            true => Symbol { ptr: self.scope.vm.layout.vm_symbols.follow(index as usize * 8), scope: self.scope },
-            false => pool.symbol(index),
+    /// # Safety
+    /// The field was read while its class had this pool.
+    unsafe fn declared(self, field: RawField, annotations: Option<Ptr<Array<u8>>>, pool: Pool<'s>) -> DeclaredField {
+        let symbol = |index: u32| {
+            if !field.injected {
+                // SAFETY: the caller vouches for the pool.
+                return unsafe { pool.symbol(index) };
+            }
+            // SAFETY: an injected field has indices into the VM's own symbols, which are never freed.
+            let link = unsafe { Ptr::<Link<hs::Symbol>>::new(self.scope.vm.layout.vm_symbols + index as usize * 8) };
+            Symbol { ptr: link.target(), scope: self.scope }
         };
-        let (name, descriptor) = (symbol(field.name), symbol(field.descriptor));
+        let name = symbol(field.name);
+        let descriptor = symbol(field.descriptor);
+        let holds_method = name.bytes() == b"vmtarget" && self.is_named("java/lang/invoke/ResolvedMethodName");
         // `System.setOut` and its like write to final fields.
         let changes =
             field.updated || matches!(name.bytes(), b"in" | b"out" | b"err") && self.is_named("java/lang/System");
-        let annotations = annotations.filter(|array| array.0 != 0 && !field.injected);
-        let annotations =
-            annotations.map(|array| annotations::types(array.at(4).bytes(array.length()))).unwrap_or_default();
+        let annotations = match annotations {
+            // SAFETY: an attribute never changes.
+            Some(attribute) if !field.injected => annotations::types(unsafe { attribute.bytes() }),
+            _ => Vec::new(),
+        };
         DeclaredField {
             name: name.text().into(),
             descriptor: descriptor.bytes().into(),
@@ -98,16 +122,17 @@ impl<'s> Klass<'s> {
             is_declared_final: Access(field.access).has(Access::FINAL),
             annotated_stable: annotations.into_iter().any(|index| pool.has_text_at(index, STABLE)),
             stable: field.stable,
+            method_offset: holds_method.then_some(field.offset),
         }
     }
 
-    fn raw_fields(self, pool: Pool<'s>) -> Vec<RawField> {
+    fn raw_fields(self, class: Ptr<'s, hs::InstanceKlass>, pool: Pool<'s>) -> Vec<RawField> {
         let lax = pool.class_file_version() < FIRST_VERSION_WITH_STRICT_FINALS;
         match self.scope.vm.jdk.fields {
             FieldFormat::Array { table, generic, injected, stable, updated_final } => {
                 const SHORTS: usize = 6;
-                let table = self.ptr.follow(table);
-                let short = |index| table.element(index, 2).map_or(0, |element| element.read::<u16>(0));
+                let table = class.follow(table);
+                let short = |index| table.element(index).map_or(0, Ptr::get);
                 // The fields are followed by one short for each generic signature.
                 let (mut fields, mut end) = (Vec::new(), table.length());
                 while (fields.len() + 1) * SHORTS <= end {
@@ -126,9 +151,9 @@ impl<'s> Klass<'s> {
                 }
                 fields
             }
-            FieldFormat::Stream { decode, injected, stable, statuses, updated_final } => {
-                let records = decode.object(&[self.argument()]).expect("the VM decodes the fields of any class");
-                let status = |index| self.ptr.try_follow(statuses)?.element(index, 1).map(|it: Ptr| it.read::<u8>(0));
+            FieldFormat::Stream { ref decode, injected, stable, statuses, updated_final } => {
+                let records = decode.call(self.scope, class).expect("the VM decodes the fields of any class");
+                let status = |index| class.try_follow(statuses)?.element(index).map(Ptr::get);
                 let field = |(index, record): (usize, &Ref)| RawField {
                     name: record.get(Field::NameIndex) as u32,
                     descriptor: record.get(Field::SignatureIndex) as u32,
@@ -138,7 +163,7 @@ impl<'s> Klass<'s> {
                     stable: record.get(Field::InternalFlags) & stable != 0,
                     updated: lax && status(index).is_none_or(|status| status & updated_final != 0),
                 };
-                records.elements().iter().enumerate().map(field).collect()
+                records.references().iter().enumerate().map(field).collect()
             }
         }
     }

@@ -5,13 +5,15 @@ use std::ffi::CStr;
 use rustc_hash::FxHashSet;
 
 use super::config::{Config, Found, library_path};
+use super::hotspot as hs;
+use super::memory::Offset;
 use super::{Method, Unsupported};
 
 /// HotSpot has the names that its options take in one constant, by rising id, and does not publish that.
 const FIRST_NAMES: &[u8] = b"_hashCode\0_getClass\0";
 
 pub(super) struct Intrinsics {
-    id_offset: usize,
+    id_offset: Offset<hs::Method, u16>,
     blackhole: Option<u16>,
     disabled: FxHashSet<u16>,
 }
@@ -34,7 +36,9 @@ impl Intrinsics {
             disabled.extend(ids().zip(all).filter(|(_, name)| name.is_ok_and(is_named)).map(|((id, _), _)| id));
         }
         let blackhole = ids().find(|(_, method)| method.ends_with(".<blackhole>")).map(|(id, _)| id);
-        Ok(Self { id_offset: config.offset("Method::_intrinsic_id")?, blackhole, disabled })
+        // SAFETY: it is a `u2`.
+        let id_offset = unsafe { config.field("Method::_intrinsic_id")? };
+        Ok(Self { id_offset, blackhole, disabled })
     }
 }
 

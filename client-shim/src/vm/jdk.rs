@@ -6,9 +6,10 @@ use jitserver_proto::v1::{Locking, MonitorLayout, VmDescription};
 
 use super::Unsupported;
 use super::config::{Config, Found};
+use super::hotspot as hs;
 use super::install::StreamFormat;
-use super::memory::{Flag, Ptr};
-use super::natives::Native;
+use super::memory::{Array, Flag, Link, Nullable, Offset, Ptr};
+use super::natives::*;
 
 pub(super) fn check_version(version: u32) -> Found<()> {
     match version {
@@ -28,86 +29,110 @@ pub(super) fn check_options(config: &Config) -> Found<()> {
 pub(super) struct Jdk {
     pub natives: Natives,
     pub method_flags: MethodFlags,
-    pub class_is_hidden: Flag,
-    pub class_has_finalizer: Flag,
+    pub class_is_hidden: Flag<hs::Klass>,
+    pub class_has_finalizer: Flag<hs::Klass>,
     pub fields: FieldFormat,
     /// Deoptimisation fills an object's fields by rising offset, as opposed to superclass first and as declared.
     pub fields_by_offset: bool,
     pub operands: Operands,
     pub receiver_rows: ReceiverRows,
-    /// Absent if code is installed from Java objects.
-    pub stream: Option<StreamFormat>,
-    pub nmethod_method: usize,
+    pub installer: Installer,
+    pub nmethod_method: Offset<hs::Nmethod, usize>,
     pub nmethod_entry: NmethodEntry,
     /// What `getResolvedJavaType0` takes for the offset of an object's class word.
     pub class_word: usize,
 }
 
 pub(super) struct Natives {
-    pub bytecode: Native,
-    pub exception_table_start: Native,
-    pub exception_table_length: Native,
-    pub never_inline: Native,
-    pub should_inline: Native,
-    pub unique_concrete_method: Native,
-    pub implementor: Native,
-    pub has_finalizable_subclass: Native,
-    pub resolve_method: Native,
-    pub method_at: Native,
-    pub type_at: Native,
-    pub type_by_name: Native,
-    pub is_trusted: Native,
-    pub pool: Native,
-    pub class_in_pool: Native,
-    pub method_in_pool: Native,
-    pub appendix_in_pool: Native,
-    pub constant_in_pool: Native,
-    pub read_field: Native,
-    /// Kinds are passed as `JavaKind` objects.
-    pub kinds_are_objects: bool,
-    pub mirrored_type: Native,
-    pub array_length: Native,
+    pub bytecode: GetBytecode,
+    pub exception_table_start: GetExceptionTableStart,
+    pub exception_table_length: GetExceptionTableLength,
+    pub never_inline: HasNeverInlineDirective,
+    pub should_inline: ShouldInlineMethod,
+    pub unique_concrete_method: FindUniqueConcreteMethod,
+    pub implementor: GetImplementor,
+    pub has_finalizable_subclass: HasFinalizableSubclass,
+    pub resolve_method: ResolveMethod,
+    pub method_at: GetResolvedJavaMethod,
+    pub type_at: GetResolvedJavaType,
+    pub type_by_name: LookupType,
+    pub is_trusted: IsTrustedForIntrinsics,
+    pub pool: GetConstantPool,
+    pub class_in_pool: LookupKlassInPool,
+    pub method_in_pool: LookupMethodInPool,
+    pub appendix_in_pool: LookupAppendixInPool,
+    pub constant_in_pool: LookupConstantInPool,
+    pub read_field: ReadField,
+    pub mirrored_type: AsJavaType,
+    pub array_length: GetArrayLength,
     pub release: Release,
-    pub profile_record_size: Native,
-    pub failed_speculations_address: Native,
-    pub failed_speculations: Native,
-    pub install: Native,
-    pub invalidate: Native,
+    pub profile_record_size: MethodDataProfileDataSize,
+    pub failed_speculations_address: GetFailedSpeculationsAddress,
+    pub failed_speculations: GetFailedSpeculations,
+
+    pub invalidate: InvalidateNmethod,
     /// The last argument of `invalidate`, where it has one.
-    pub invalidation_reason: i64,
-    pub current_thread: Native,
-    pub attach: Native,
-    pub detach: Native,
+    pub invalidation_reason: i32,
+    pub current_thread: GetCurrentJavaThread,
+    pub attach: AttachCurrentThread,
+    pub detach: DetachCurrentThread,
+}
+
+/// How the kind of a field is passed.
+pub(super) enum ReadField {
+    ByObject(ReadFieldValueOfKind),
+    ByLetter(ReadFieldValue),
+}
+
+pub(super) enum Installer {
+    Graph(InstallCode),
+    Stream(InstallStream, StreamFormat),
 }
 
 /// How a JVMCI object handle is given back.
 pub(super) enum Release {
-    Delete(Native),
+    Delete(DeleteGlobalHandle),
     /// Without `clear`, storing null clears it. `sweep` frees all that were cleared.
     Clear {
-        clear: Option<Native>,
-        sweep: Native,
+        clear: Option<ClearOopHandle>,
+        sweep: ReleaseClearedOopHandles,
     },
 }
 
 pub(super) struct MethodFlags {
-    pub is_old: Flag,
+    pub is_old: Flag<hs::Method>,
     /// At tier 4: for calls and for OSR.
-    pub not_compilable: [Flag; 2],
-    /// The flags below are the `ConstMethod`'s, not the `Method`'s.
-    pub annotations_are_const: bool,
-    pub caller_sensitive: Flag,
-    pub intrinsic_candidate: Flag,
-    pub reserved_stack_access: Flag,
-    pub scoped: Flag,
-    pub changes_current_thread: Option<Flag>,
+    pub not_compilable: [Flag<hs::Method>; 2],
+    pub caller_sensitive: Annotation,
+    pub intrinsic_candidate: Annotation,
+    pub reserved_stack_access: Annotation,
+    pub scoped: Annotation,
+    pub changes_current_thread: Option<Annotation>,
+}
+
+/// Where a method has the flag for one of the JDK's annotations.
+pub(super) enum Annotation {
+    InMethod(Flag<hs::Method>),
+    InConstMethod(Flag<hs::ConstMethod>),
 }
 
 pub(super) enum FieldFormat {
     /// An array of six `u16` for each field, with HotSpot's own flags among the class file's.
-    Array { table: usize, generic: u16, injected: u16, stable: u16, updated_final: u16 },
+    Array {
+        table: Offset<hs::InstanceKlass, Link<Array<u16>>>,
+        generic: u16,
+        injected: u16,
+        stable: u16,
+        updated_final: u16,
+    },
     /// A compressed stream that `decode` unpacks, and beside it an array of one status byte for each field.
-    Stream { decode: Native, injected: u64, stable: u64, statuses: usize, updated_final: u8 },
+    Stream {
+        decode: GetDeclaredFieldsInfo,
+        injected: u64,
+        stable: u64,
+        statuses: Offset<hs::InstanceKlass, Nullable<Array<u8>>>,
+        updated_final: u8,
+    },
 }
 
 /// Where the operand of a field access or call leads to its index in the constant pool.
@@ -121,13 +146,13 @@ pub(super) struct Operands {
 
 #[derive(Clone, Copy)]
 pub(super) struct OperandTable {
-    /// The offset in the pool's cache of a pointer to the table. If absent, the cache is the table.
-    pub pointer: Option<usize>,
+    /// If absent, the cache is the table. Either starts with the number of its entries.
+    pub pointer: Option<Offset<hs::ConstantPoolCache, Nullable<u32>>>,
     pub first: usize,
     pub stride: usize,
-    pub pool_index: usize,
+    pub pool_index: Offset<hs::ResolvedEntry, u16>,
     /// Two bytes that are zero until the entry is resolved.
-    pub linked_bytecodes: Option<usize>,
+    pub linked_bytecodes: Option<Offset<hs::ResolvedEntry, u16>>,
 }
 
 /// How the classes in a profile are read.
@@ -139,20 +164,23 @@ pub(super) enum ReceiverRows {
 
 /// Where an nmethod's verified entry is.
 pub(super) enum NmethodEntry {
-    Address(usize),
-    /// The offset in the blob of the `u32` offset of the code.
-    CodeOffset(usize),
+    Address(Offset<hs::Nmethod, usize>),
+    /// From the start of the blob.
+    CodeOffset(Offset<hs::Nmethod, u32>),
 }
 
 impl Jdk {
     pub fn read(config: &Config) -> Found<Self> {
         let version = config.version;
         let class_flag = |in_access_flags: &str, in_misc_flags: &str| {
-            Ok(match version {
-                25 => Flag::new(config.offset("Klass::_misc_flags._flags")?, config.value(in_misc_flags)?),
-                _ => Flag::new(config.offset("Klass::_access_flags")?, config.value(in_access_flags)?),
-            })
+            let (word, bit) = match version {
+                25 => ("Klass::_misc_flags._flags", in_misc_flags),
+                _ => ("Klass::_access_flags", in_access_flags),
+            };
+            // SAFETY: HotSpot publishes the bit for that word.
+            Ok(unsafe { Flag::new(config.offset(word)?, config.value(bit)?) })
         };
+        let nmethod_method = if version == 25 { "nmethod::_method" } else { "CompiledMethod::_method" };
         Ok(Self {
             natives: natives(config)?,
             method_flags: method_flags(config)?,
@@ -162,19 +190,17 @@ impl Jdk {
             fields_by_offset: version < 25,
             operands: operands(config)?,
             receiver_rows: if version == 17 { ReceiverRows::ByAddress } else { ReceiverRows::ByMethodData },
-            stream: match version {
-                17 => None,
-                21 => Some(StreamFormat::read(config, false)?),
-                _ => Some(StreamFormat::read(config, true)?),
+            installer: match version {
+                17 => Installer::Graph(InstallCode::find(false)?),
+                _ => Installer::Stream(InstallStream::find(true)?, StreamFormat::read(config, version >= 25)?),
             },
-            nmethod_method: config.offset(if version == 25 {
-                "nmethod::_method"
-            } else {
-                "CompiledMethod::_method"
-            })?,
+            // SAFETY: it is a pointer.
+            nmethod_method: unsafe { config.field(nmethod_method)? },
             nmethod_entry: match version {
-                25 => NmethodEntry::CodeOffset(config.offset("CodeBlob::_code_offset")?),
-                _ => NmethodEntry::Address(config.offset("nmethod::_verified_entry_point")?),
+                // SAFETY: it is an `int` of the superclass.
+                25 => NmethodEntry::CodeOffset(unsafe { config.field("CodeBlob::_code_offset")? }),
+                // SAFETY: it is a pointer.
+                _ => NmethodEntry::Address(unsafe { config.field("nmethod::_verified_entry_point")? }),
             },
             class_word: if version == 25 { config.data("oopDesc_klass_offset_in_bytes")? as usize } else { 8 },
         })
@@ -188,94 +214,104 @@ pub(super) fn passes_pointers(config: &Config) -> bool {
 
 fn natives(config: &Config) -> Found<Natives> {
     let is_17 = config.version == 17;
-    let find = |name, shape| Native::find_with(name, shape, passes_pointers(config));
+    let by_pointer = passes_pointers(config);
     Ok(Natives {
-        bytecode: find("getBytecode", "M")?,
-        exception_table_start: find("getExceptionTableStart", "M")?,
-        exception_table_length: find("getExceptionTableLength", "M")?,
-        never_inline: find("hasNeverInlineDirective", "M")?,
-        should_inline: find("shouldInlineMethod", "M")?,
-        unique_concrete_method: find("findUniqueConcreteMethod", "MM")?,
-        implementor: find("getImplementor", "M")?,
-        has_finalizable_subclass: find("hasFinalizableSubclass", "M")?,
-        resolve_method: find("resolveMethod", "MMM")?,
-        method_at: find("getResolvedJavaMethod", "LJ")?,
-        type_at: find("getResolvedJavaType0", "LJZ")?,
-        type_by_name: find("lookupType", "LM")?,
-        is_trusted: find("isTrustedForIntrinsics", "M")?,
-        pool: find("getConstantPool", "M")?,
-        class_in_pool: find("lookupKlassInPool", "MI")?,
-        method_in_pool: find("lookupMethodInPool", "MIB")?,
-        appendix_in_pool: find("lookupAppendixInPool", "MI")?,
-        constant_in_pool: find("lookupConstantInPool", "MIZ")
-            .or_else(|_| find("resolvePossiblyCachedConstantInPool", "MI"))?,
-        read_field: find("readFieldValue", if is_17 { "LMJL" } else { "LMJC" })?,
-        kinds_are_objects: is_17,
-        mirrored_type: find("asJavaType", "L")?,
-        array_length: find("getArrayLength", "L")?,
-        release: match is_17 {
-            true => Release::Delete(find("deleteGlobalHandle", "J")?),
-            false => {
-                Release::Clear { clear: find("clearOopHandle", "J").ok(), sweep: find("releaseClearedOopHandles", "")? }
-            }
+        bytecode: GetBytecode::find(by_pointer)?,
+        exception_table_start: GetExceptionTableStart::find(by_pointer)?,
+        exception_table_length: GetExceptionTableLength::find(by_pointer)?,
+        never_inline: HasNeverInlineDirective::find(by_pointer)?,
+        should_inline: ShouldInlineMethod::find(by_pointer)?,
+        unique_concrete_method: FindUniqueConcreteMethod::find(by_pointer)?,
+        implementor: GetImplementor::find(by_pointer)?,
+        has_finalizable_subclass: HasFinalizableSubclass::find(by_pointer)?,
+        resolve_method: ResolveMethod::find(by_pointer)?,
+        method_at: GetResolvedJavaMethod::find(by_pointer)?,
+        type_at: GetResolvedJavaType::find(by_pointer)?,
+        type_by_name: LookupType::find(by_pointer)?,
+        is_trusted: IsTrustedForIntrinsics::find(by_pointer)?,
+        pool: GetConstantPool::find(by_pointer)?,
+        class_in_pool: LookupKlassInPool::find(by_pointer)?,
+        method_in_pool: LookupMethodInPool::find(by_pointer)?,
+        appendix_in_pool: LookupAppendixInPool::find(by_pointer)?,
+        constant_in_pool: LookupConstantInPool::find(by_pointer)?,
+        read_field: match is_17 {
+            true => ReadField::ByObject(ReadFieldValueOfKind::find(by_pointer)?),
+            false => ReadField::ByLetter(ReadFieldValue::find(by_pointer)?),
         },
-        profile_record_size: find("methodDataProfileDataSize", "JI")?,
-        failed_speculations_address: find("getFailedSpeculationsAddress", "M")?,
-        failed_speculations: find("getFailedSpeculations", "JL")?,
-        install: if is_17 { find("installCode", "LLLJL")? } else { find("installCode0", "JJZLLLJL")? },
-        invalidate: find("invalidateHotSpotNmethod", "L")?,
-        invalidation_reason: config.value("nmethod::InvalidationReason::JVMCI_INVALIDATE").unwrap_or_default(),
-        current_thread: find("getCurrentJavaThread", "")?,
-        attach: find("attachCurrentThread", "LZ")?,
-        detach: find("detachCurrentThread", "")?,
+        mirrored_type: AsJavaType::find(by_pointer)?,
+        array_length: GetArrayLength::find(by_pointer)?,
+        release: match is_17 {
+            true => Release::Delete(DeleteGlobalHandle::find(by_pointer)?),
+            false => Release::Clear {
+                clear: ClearOopHandle::find(by_pointer).ok(),
+                sweep: ReleaseClearedOopHandles::find(by_pointer)?,
+            },
+        },
+        profile_record_size: MethodDataProfileDataSize::find(by_pointer)?,
+        failed_speculations_address: GetFailedSpeculationsAddress::find(by_pointer)?,
+        failed_speculations: GetFailedSpeculations::find(by_pointer)?,
+
+        invalidate: InvalidateNmethod::find(by_pointer)?,
+        invalidation_reason: config.value("nmethod::InvalidationReason::JVMCI_INVALIDATE").unwrap_or_default() as i32,
+        current_thread: GetCurrentJavaThread::find(by_pointer)?,
+        attach: AttachCurrentThread::find(by_pointer)?,
+        detach: DetachCurrentThread::find(by_pointer)?,
     })
 }
 
 fn method_flags(config: &Config) -> Found<MethodFlags> {
     if config.version == 17 {
-        let (status, annotations) = (config.offset("Method::_access_flags")?, config.offset("Method::_flags")?);
-        let annotation = |name| Ok(Flag::new(annotations, config.value(&format!("Method::_{name}"))?));
+        let status = config.offset("Method::_access_flags")?;
+        // SAFETY: the word has four bytes, and the masks below fit them.
+        let status = |mask| unsafe { Flag::new(status, mask) };
+        let annotations = config.offset("Method::_flags")?;
+        // SAFETY: the masks below are this word's.
+        let annotation = |mask| Annotation::InMethod(unsafe { Flag::new(annotations, mask) });
+        let mask = |name| config.value(&format!("Method::_{name}"));
         return Ok(MethodFlags {
-            is_old: Flag::new(status, 0x1_0000),
-            not_compilable: [Flag::new(status, 0x200_0000), Flag::new(status, 0x800_0000)],
-            annotations_are_const: false,
-            caller_sensitive: annotation("caller_sensitive")?,
-            intrinsic_candidate: annotation("intrinsic_candidate")?,
-            reserved_stack_access: annotation("reserved_stack_access")?,
-            scoped: Flag::new(annotations, 0x80),
+            is_old: status(0x1_0000),
+            not_compilable: [status(0x200_0000), status(0x800_0000)],
+            caller_sensitive: annotation(mask("caller_sensitive")?),
+            intrinsic_candidate: annotation(mask("intrinsic_candidate")?),
+            reserved_stack_access: annotation(mask("reserved_stack_access")?),
+            scoped: annotation(0x80),
             changes_current_thread: None,
         });
     }
-    let (status, annotations) =
-        (config.offset("Method::_flags._status")?, config.offset("ConstMethod::_flags._flags")?);
-    let annotation = |name| Ok(Flag::new(annotations, config.value(&format!("ConstMethodFlags::_misc_{name}"))?));
+    let status = config.offset("Method::_flags._status")?;
+    // SAFETY: the word has four bytes, and the masks below fit them.
+    let status = |mask| unsafe { Flag::new(status, mask) };
+    let annotations = config.offset("ConstMethod::_flags._flags")?;
+    // SAFETY: the masks below are this word's.
+    let annotation = |mask| Annotation::InConstMethod(unsafe { Flag::new(annotations, mask) });
+    let mask = |name| config.value(&format!("ConstMethodFlags::_misc_{name}"));
     Ok(MethodFlags {
-        is_old: Flag::new(status, 0x4),
-        not_compilable: [Flag::new(status, 0x100), Flag::new(status, 0x400)],
-        annotations_are_const: true,
-        caller_sensitive: annotation("caller_sensitive")?,
-        intrinsic_candidate: annotation("intrinsic_candidate")?,
-        reserved_stack_access: annotation("reserved_stack_access")?,
-        scoped: annotation("is_scoped").unwrap_or(Flag::new(annotations, 0x1_0000)),
-        changes_current_thread: Some(annotation("changes_current_thread")?),
+        is_old: status(0x4),
+        not_compilable: [status(0x100), status(0x400)],
+        caller_sensitive: annotation(mask("caller_sensitive")?),
+        intrinsic_candidate: annotation(mask("intrinsic_candidate")?),
+        reserved_stack_access: annotation(mask("reserved_stack_access")?),
+        scoped: annotation(mask("is_scoped").unwrap_or(0x1_0000)),
+        changes_current_thread: Some(annotation(mask("changes_current_thread")?)),
     })
 }
 
 fn field_format(config: &Config) -> Found<FieldFormat> {
     Ok(match config.version {
         17 => FieldFormat::Array {
-            table: config.offset("InstanceKlass::_fields")?,
+            // SAFETY: it is an `Array<u2>*`.
+            table: unsafe { config.field("InstanceKlass::_fields")? },
             generic: config.value("JVM_ACC_FIELD_HAS_GENERIC_SIGNATURE")? as u16,
             injected: config.value("JVM_ACC_FIELD_INTERNAL")? as u16,
             stable: config.value("JVM_ACC_FIELD_STABLE")? as u16,
             updated_final: config.value("JVM_ACC_FIELD_INITIALIZED_FINAL_UPDATE")? as u16,
         },
         _ => FieldFormat::Stream {
-            decode: Native::find_with("getDeclaredFieldsInfo", "M", true)?,
+            decode: GetDeclaredFieldsInfo::find(true)?,
             injected: 1 << config.value("FieldInfo::FieldFlags::_ff_injected")?,
             stable: 1 << config.value("FieldInfo::FieldFlags::_ff_stable")?,
-            // `_fields_status` is the last member.
-            statuses: config.size("InstanceKlass")? - 8,
+            // SAFETY: `_fields_status`, a pointer to an array of bytes, is the last member.
+            statuses: unsafe { Offset::new(config.size("InstanceKlass")? - 8) },
             updated_final: 0x4,
         },
     })
@@ -287,18 +323,24 @@ fn operands(config: &Config) -> Found<Operands> {
             pointer: None,
             first: config.size("ConstantPoolCache")?,
             stride: config.size("ConstantPoolCacheEntry")?,
-            pool_index: config.offset("ConstantPoolCacheEntry::_indices")?,
-            linked_bytecodes: Some(config.offset("ConstantPoolCacheEntry::_indices")? + 2),
+            // SAFETY: the word holds an index of two bytes,
+            pool_index: unsafe { config.field("ConstantPoolCacheEntry::_indices")? },
+            // SAFETY: and after it two bytecodes.
+            linked_bytecodes: Some(unsafe { Offset::new(config.offset("ConstantPoolCacheEntry::_indices")? + 2) }),
         })
     };
     let own = |table: &str, entry: &str, from_index_to_bytecodes: Option<usize>| {
-        let pool_index = config.offset(&format!("{entry}::_cpool_index"))?;
+        // SAFETY: it is a `u2`.
+        let pool_index = unsafe { config.field(&format!("{entry}::_cpool_index"))? };
         Ok(OperandTable {
-            pointer: Some(config.offset(&format!("ConstantPoolCache::_resolved_{table}_entries"))?),
+            // SAFETY: it is null or points to an `Array`.
+            pointer: Some(unsafe { config.field(&format!("ConstantPoolCache::_resolved_{table}_entries"))? }),
             first: config.offset(&format!("Array<{entry}>::_data[0]"))?,
             stride: config.size(entry)?,
             pool_index,
-            linked_bytecodes: from_index_to_bytecodes.map(|distance| pool_index + distance),
+            // SAFETY: the two bytecodes are the last members of the entry.
+            linked_bytecodes: from_index_to_bytecodes
+                .map(|distance| unsafe { Offset::new(pool_index.bytes() + distance) }),
         })
     };
     let version = config.version;
@@ -315,9 +357,11 @@ pub(super) fn has_cpu_feature(config: &Config, name: &str) -> Found<bool> {
     let feature = config.value(&format!("VM_Version::CPU_{name}"))?;
     Ok(match config.version {
         25 => {
-            let bitmap: Ptr = config.address("VM_Version::_features")?;
+            let features = config.address("VM_Version::_features")?;
             let offset = config.offset("VM_Version::VM_Features::_features_bitmap[0]")?;
-            bitmap.read::<u8>(offset + feature as usize / 8) >> (feature % 8) & 1 != 0
+            // SAFETY: the bitmap is static, and has a bit for each feature.
+            let byte = unsafe { Ptr::<u8>::new(features + offset + feature as usize / 8) };
+            byte.get() >> (feature % 8) & 1 != 0
         }
         _ => config.value("Abstract_VM_Version::_features")? & feature != 0,
     })

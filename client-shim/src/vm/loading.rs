@@ -3,26 +3,18 @@
 //! While its event is on, the VM keeps every virtual thread alive, even one that waits for ever and that nothing refers
 //! to. So the event goes off before the first of them starts: the initialiser of their class loads further classes.
 
+use std::ptr::null_mut;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
+use jni_sys::{JNI_OK, JNIEnv, jclass, jint, jobject};
+
+use super::jni::*;
 use super::memory::Ptr;
-use super::scope::{Jni, call, table_entry};
 use super::{Klass, Scope, Thrown, WeakObject};
-
-const GET_ENV: usize = 6;
-const JVMTI_VERSION_1_2: usize = 0x3001_0200;
-const CLASS_LOAD_EVENT: usize = 55;
-const FIRST_EVENT: usize = 50;
-
-/// JVMTI's functions, by their place in its table.
-const SET_EVENT_NOTIFICATION_MODE: usize = 1;
-const DEALLOCATE: usize = 46;
-const GET_LOADED_CLASSES: usize = 77;
-const SET_EVENT_CALLBACKS: usize = 121;
 
 /// The mirrors of the classes that have been loaded since the last look. A class may be there several times.
 static ARRIVALS: Mutex<Vec<WeakObject>> = Mutex::new(Vec::new());
@@ -39,81 +31,103 @@ pub fn class_load_time() -> Duration {
 }
 
 /// Where the class of virtual threads has its state, and the last state before its initialiser runs.
-static VIRTUAL_THREAD_STATE: OnceLock<(Ptr, usize)> = OnceLock::new();
+static VIRTUAL_THREAD_STATE: OnceLock<(Ptr<'static, u8>, usize)> = OnceLock::new();
 
 /// Whether classes may be loaded that nobody hears of.
 pub fn has_virtual_threads() -> bool {
-    VIRTUAL_THREAD_STATE.get().is_some_and(|&(state, linked)| usize::from(state.read::<u8>(0)) > linked)
-}
-
-extern "C" fn on_class_load(jvmti_env: usize, env: usize, _thread: usize, mirror: usize) {
-    let start = Instant::now();
-    if has_virtual_threads() {
-        jvmti(Ptr(jvmti_env), SET_EVENT_NOTIFICATION_MODE, [0, CLASS_LOAD_EVENT, 0]);
-    }
-    note_arrival(env, mirror);
-    CALLBACK_NANOS.fetch_add(start.elapsed().as_nanos() as u64, Relaxed);
+    VIRTUAL_THREAD_STATE.get().is_some_and(|&(state, linked)| usize::from(state.get()) > linked)
 }
 
 /// It runs on the application's threads, so it only takes note. It holds the lock over no call into the VM.
-fn note_arrival(env: usize, mirror: usize) {
-    let jni = |function: Jni, reference| call(table_entry(Ptr(env), function as usize), [env, reference, 0, 0]);
-    if ARRIVALS.lock().len() >= MOST_ARRIVALS {
-        return;
+///
+/// # Safety
+/// Only JVMTI calls it.
+unsafe extern "C" fn on_class_load(jvmti: Jvmti, env: *mut JNIEnv, _thread: jobject, mirror: jclass) {
+    let start = Instant::now();
+    if has_virtual_threads() {
+        // After a failure the next class tries again.
+        switch_event(jvmti, false);
     }
-    let weak = jni(Jni::NewWeakGlobalRef, mirror);
-    if weak == 0 {
-        jni(Jni::ExceptionClear, 0);
-        return;
+    if ARRIVALS.lock().len() < MOST_ARRIVALS {
+        // SAFETY: JVMTI passes this thread's environment and a local reference, and the weak reference is new.
+        unsafe {
+            let weak = jni!(env, NewWeakGlobalRef, mirror);
+            if weak.is_null() {
+                jni!(env, ExceptionClear);
+            } else {
+                ARRIVALS.lock().push(WeakObject::new(weak));
+            }
+        }
     }
-    ARRIVALS.lock().push(WeakObject(weak));
+    CALLBACK_NANOS.fetch_add(start.elapsed().as_nanos() as u64, Relaxed);
 }
 
-fn jvmti(env: Ptr, function: usize, [first, second, third]: [usize; 3]) -> Option<()> {
-    (call(table_entry(env, function), [env.0, first, second, third]) as u32 == 0).then_some(())
-}
-
-fn address_of<T>(place: &mut T) -> usize {
-    std::ptr::from_mut(place) as usize
+/// Returns whether it could.
+fn switch_event(jvmti: Jvmti, is_on: bool) -> bool {
+    // SAFETY: a null thread stands for all.
+    let error = unsafe { (jvmti.set_event_notification_mode)(jvmti, is_on.into(), JVMTI_EVENT_CLASS_LOAD, null_mut()) };
+    error == JVMTI_ERROR_NONE
 }
 
 impl Scope {
-    /// None while the JVM is still starting, if it was built without JVMTI, or once it has virtual threads.
-    fn watch_loading(&self) -> Option<Ptr> {
-        static ENV: OnceLock<Ptr> = OnceLock::new();
+    /// None while the JVM is still starting, or if it was built without JVMTI.
+    fn new_jvmti(&self) -> Option<Jvmti> {
+        let mut vm = null_mut();
+        let mut jvmti = null_mut();
+        // SAFETY: each call fills in its pointer if it succeeds, and we never dispose of the environment.
+        unsafe {
+            if jni!(self.env(), GetJavaVM, &mut vm) != JNI_OK {
+                return None;
+            }
+            if ((**vm).v1_2.GetEnv)(vm, &mut jvmti, JVMTI_VERSION_1_2) != JNI_OK {
+                return None;
+            }
+            Some(&*jvmti.cast())
+        }
+    }
+
+    /// None without JVMTI, or once the JVM has virtual threads.
+    fn watch_loading(&self) -> Option<Jvmti> {
+        static JVMTI: OnceLock<Jvmti> = OnceLock::new();
         if has_virtual_threads() {
             return None;
         }
-        if let Some(&env) = ENV.get() {
-            return Some(env);
+        if let Some(&jvmti) = JVMTI.get() {
+            return Some(jvmti);
         }
-        let (mut vm, mut env) = (0, 0);
-        self.jni(Jni::GetJavaVm, address_of(&mut vm), 0);
-        if call(table_entry(Ptr(vm), GET_ENV), [vm, address_of(&mut env), JVMTI_VERSION_1_2, 0]) as i32 != 0 {
+        let jvmti = self.new_jvmti()?;
+        let callbacks = EventCallbacks { events_50_to_54: [0; 5], class_load: on_class_load };
+        // SAFETY: JVMTI copies that many bytes.
+        let error = unsafe { (jvmti.set_event_callbacks)(jvmti, &callbacks, size_of_val(&callbacks) as jint) };
+        if error != JVMTI_ERROR_NONE || !switch_event(jvmti, true) {
             return None;
         }
-        let mut callbacks = [0; CLASS_LOAD_EVENT - FIRST_EVENT + 1];
-        callbacks[CLASS_LOAD_EVENT - FIRST_EVENT] = on_class_load as *const () as usize;
-        jvmti(Ptr(env), SET_EVENT_CALLBACKS, [address_of(&mut callbacks), size_of_val(&callbacks), 0])?;
-        jvmti(Ptr(env), SET_EVENT_NOTIFICATION_MODE, [1, CLASS_LOAD_EVENT, 0])?;
-        Some(*ENV.get_or_init(|| Ptr(env)))
+        Some(*JVMTI.get_or_init(|| jvmti))
     }
 
     /// Every loaded class, if the JVM can tell. `new_classes` goes on from here.
     pub fn all_classes(&self) -> Result<Option<Vec<Klass<'_>>>, Thrown> {
-        if let Some(class) = self.object_class().find_loaded(b"Ljava/lang/VirtualThread;")? {
+        if let Some(class) = self.object_class().find_loaded(b"Ljava/lang/VirtualThread;")?.and_then(Klass::instance) {
             let offsets = &self.vm.layout.class;
-            VIRTUAL_THREAD_STATE.get_or_init(|| (class.ptr.at(offsets.init_state), offsets.linked));
+            // SAFETY: the class is the boot loader's, so it is never unloaded.
+            let state = unsafe { Ptr::new(class.at(offsets.init_state).address()) };
+            VIRTUAL_THREAD_STATE.get_or_init(|| (state, offsets.linked));
         }
-        let Some(env) = self.watch_loading() else { return Ok(None) };
-        let (mut count, mut mirrors) = (0u32, 0usize);
-        if jvmti(env, GET_LOADED_CLASSES, [address_of(&mut count), address_of(&mut mirrors), 0]).is_none() {
-            return Ok(None);
+        let Some(jvmti) = self.watch_loading() else { return Ok(None) };
+        let mut count = 0;
+        let mut locals = null_mut();
+        let mut mirrors = Vec::new();
+        // SAFETY: after a success the array holds that many new local references, and is ours to free.
+        unsafe {
+            if (jvmti.get_loaded_classes)(jvmti, &mut count, &mut locals) != JVMTI_ERROR_NONE {
+                return Ok(None);
+            }
+            for index in 0..count as usize {
+                mirrors.extend(self.object(*locals.add(index)));
+            }
+            (jvmti.deallocate)(jvmti, locals.cast());
         }
-        let locals: Vec<usize> = (0..count as usize).map(|index| Ptr(mirrors).read(index * 8)).collect();
-        jvmti(env, DEALLOCATE, [mirrors, 0, 0]);
-        let mirrors = locals.into_iter().filter_map(|local| self.object(local));
-        mirrors.filter_map(|mirror| mirror.mirrored_class().transpose()).collect::<Result<_, _>>().map(Some)
+        mirrors.into_iter().filter_map(|mirror| mirror.mirrored_class().transpose()).collect::<Result<_, _>>().map(Some)
     }
 
     pub fn has_new_classes(&self) -> bool {

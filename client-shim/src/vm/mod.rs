@@ -1,18 +1,26 @@
 //! The layer that touches the JVM. All `unsafe` code is here, behind handles that borrow a [`Scope`].
+//!
+//! No safe function reads an arbitrary address or makes a handle that could dangle. So the `unsafe` blocks are the
+//! places to check, and each gives its reason.
+
+#![deny(clippy::undocumented_unsafe_blocks)]
 
 mod class;
 mod config;
 mod describe;
 mod entry;
 mod fields;
+mod hotspot;
 mod install;
 mod intrinsics;
 mod jdk;
+mod jni;
 mod layout;
 mod linking;
 mod loading;
 mod memory;
 mod method;
+mod native_call;
 mod natives;
 mod object;
 mod peer;
@@ -35,8 +43,10 @@ use jdk::Jdk;
 use jitserver_proto::v1::VmDescription;
 use layout::Layout;
 pub use loading::{class_load_time, has_virtual_threads};
+use memory::{CText, Nullable, Ptr};
 pub use method::{KeptMethod, Method};
 pub use object::{Object, Value, WeakObject};
+use peer::Frame;
 pub use pool::{Member, Pool};
 pub use profile::ProfiledClasses;
 use rustc_hash::FxHashSet;
@@ -79,6 +89,7 @@ impl From<Thrown> for Failure {
 pub struct Vm {
     jdk: Jdk,
     layout: Layout,
+    exports: jni::Exports,
     marks: install::Marks,
     intrinsics: intrinsics::Intrinsics,
     /// All but `known_classes` and what depends on their layout, which `Scope::describe` adds.
@@ -91,17 +102,21 @@ pub struct Vm {
 
 impl Vm {
     /// The first call reads the configuration, which is complete only once the compiler threads have started.
-    fn get() -> Result<&'static Self, Unsupported> {
+    fn get(frame: &Frame) -> Result<&'static Self, Unsupported> {
         static VM: OnceLock<Found<Vm>> = OnceLock::new();
-        VM.get_or_init(Self::read).as_ref().map_err(Clone::clone)
+        VM.get_or_init(|| Self::read(frame)).as_ref().map_err(Clone::clone)
     }
 
-    fn read() -> Found<Self> {
-        let config = Config::read(jdk::check_version)?;
+    fn read(frame: &Frame) -> Found<Self> {
+        let config = Config::read(frame, jdk::check_version)?;
         let description = describe::describe(&config)?;
         jdk::check_options(&config)?;
-        let command = config.address("Arguments::_java_command").ok().and_then(|cell| cell.try_follow(0));
-        let command = command.map(|text| text.c_string()).unwrap_or_default();
+        let command = match config.address("Arguments::_java_command") {
+            // SAFETY: it is a static `char*`, whose text is never freed.
+            Ok(address) => unsafe { Ptr::<Nullable<CText>>::new(address) }.target(),
+            Err(_) => None,
+        };
+        let command = command.map(Ptr::text).unwrap_or_default();
         let directives = match config.text_flag("CompilerDirectivesFile") {
             file if file.is_empty() => Directives::default(),
             file => Directives::read(file.as_ref()).unwrap_or_else(|why| {
@@ -113,6 +128,7 @@ impl Vm {
             directives,
             jdk: Jdk::read(&config)?,
             layout: Layout::read(&config)?,
+            exports: jni::Exports::read(&config)?,
             marks: install::Marks::read(&config)?,
             intrinsics: intrinsics::Intrinsics::read(&config)?,
             routines: description.routines.values().copied().collect(),

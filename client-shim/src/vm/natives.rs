@@ -1,113 +1,112 @@
-//! Calling the natives of HotSpot's `CompilerToVM`.
+//! The natives of HotSpot's `CompilerToVM`, each with its signature.
+//!
+//! The parameters after a `;` came with a later release, and an earlier one does not get them. Any further ones are
+//! passed as zero. A native is `unsafe` if it trusts an argument further than its type says.
 
-use super::config::Found;
+use super::hotspot as hs;
 use super::memory::Ptr;
-use super::peer::{self, Class, Field, Ref, Static};
-use super::{Thrown, Unsupported};
-use crate::descriptor;
+use super::method::UnpinnedMethod;
+use super::native_call::{JavaKind, Text, natives};
+use super::peer::{Frame, Ref, Static};
+use super::{Klass, Method, Object, Pool, Scope, Value};
 
-/// No native that we use has more parameters.
-const MAX_WORDS: usize = 8;
-
-#[derive(Clone, Copy)]
-pub(super) enum Argument {
-    Number(i64),
-    Object(Ref),
-    /// A `Klass*`, `Method*` or `ConstantPool*`, which may be null.
-    Metadata(Class, Ptr),
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Native {
-    function: usize,
-    /// Metadata is passed as a wrapper, which may be null, and the pointer. Otherwise it is the wrapper alone.
-    by_pointer: bool,
-    parameters: usize,
-}
-
-/// The object that stands for metadata in the peer.
-pub(super) fn wrap(class: Class, metadata: Ptr) -> Ref {
-    match class {
-        _ if metadata.0 == 0 => Ref::NULL,
-        Class::Method | Class::Pool => Ref::object(class, &[(Field::MetadataHandle, peer::cell(metadata.0) as u64)]),
-        _ => Ref::object(class, &[(Field::MetadataPointer, metadata.0 as u64)]),
-    }
-}
-
-pub(super) fn wrap_object(handle: usize, narrow: bool) -> Ref {
-    Ref::object(Class::ObjectConstant, &[(Field::ObjectHandle, handle as u64), (Field::Compressed, narrow.into())])
-}
+type KlassPtr<'a> = Ptr<'a, hs::Klass>;
+type MethodPtr<'a> = Ptr<'a, hs::Method>;
+type PoolPtr<'a> = Ptr<'a, hs::ConstantPool>;
 
 /// What `JVMCI.getRuntime()` has to do. It also has HotSpot hand over the natives.
-pub(super) fn initialize_runtime() -> Ref {
-    let call = |name| Native::find(name, "").ok()?.object(&[]).ok();
-    let runtime = call("initializeRuntime").unwrap_or(Static::Runtime.into());
-    call("registerNatives");
-    runtime
+pub(super) fn initialize_runtime(frame: &Frame) -> Ref<'_> {
+    let runtime = InitializeRuntime::find(false).ok().and_then(|native| native.call(frame).ok());
+    if let Ok(register) = RegisterNatives::find(false) {
+        // The first request says which native is missing.
+        let _ = register.call(frame);
+    }
+    runtime.unwrap_or(Static::Runtime.into())
 }
 
-impl Native {
-    /// A native whose parameters begin with `shape`: `L` for an object or array, or a primitive's letter. Later
-    /// releases append parameters, and those are passed as zero.
-    pub fn find(name: &str, shape: &str) -> Found<Self> {
-        Self::find_with(name, shape, false)
-    }
+// These need no scope.
+natives! {
+    context: &'c Frame;
 
-    /// In `shape`, `M` stands for metadata.
-    pub fn find_with(name: &str, shape: &str, by_pointer: bool) -> Found<Self> {
-        let expected = shape.replace('M', if by_pointer { "LJ" } else { "L" });
-        let overload = peer::registered(name).into_iter().find_map(|overload| {
-            let letter = |parameter: &[u8]| if parameter[0] == b'[' { b'L' } else { parameter[0] };
-            let actual: Vec<u8> = descriptor::parameters(overload.signature.as_bytes()).map(letter).collect();
-            (actual.starts_with(expected.as_bytes()) && actual.len() <= MAX_WORDS).then_some(Self {
-                function: overload.function,
-                by_pointer,
-                parameters: actual.len(),
-            })
-        });
-        overload.ok_or_else(|| Unsupported(format!("this build of HotSpot has no JVMCI native {name}({expected})")))
-    }
+    InitializeRuntime = "initializeRuntime"() -> Ref<'c>;
+    RegisterNatives = "registerNatives"() -> ();
+    ReadConfiguration = "readConfiguration"() -> Ref<'c>;
+    GetFlagValue = "getFlagValue"(name: Text) -> Ref<'c>;
+    /// After 17 a loader's number comes before `may_load`, but an accessing class overrules it.
+    LoadType = "lookupType"(descriptor: Text, accessing: KlassPtr; may_load_or_loader: bool, may_load: bool) -> Ref<'c>;
+    EnsureInitialized = "ensureInitialized"(class: KlassPtr) -> ();
+    GetCurrentJavaThread = "getCurrentJavaThread"() -> i64;
+    /// False if the thread was attached already.
+    AttachCurrentThread = "attachCurrentThread"(name: &[u8], is_daemon: bool) -> bool;
+    /// The thread has no scope.
+    DetachCurrentThread = unsafe "detachCurrentThread"() -> ();
+}
 
-    /// Arguments that this release does not have yet may be given, and are dropped.
-    pub fn call(&self, arguments: &[Argument]) -> Result<u64, Thrown> {
-        let mut words = [0; MAX_WORDS];
-        let mut next = 0;
-        for &argument in arguments {
-            if next >= self.parameters {
-                break;
-            }
-            let word = match argument {
-                Argument::Number(number) => number as u64,
-                Argument::Object(object) => object.into(),
-                Argument::Metadata(_, metadata) if self.by_pointer => {
-                    next += 1;
-                    metadata.0 as u64
-                }
-                Argument::Metadata(class, metadata) => wrap(class, metadata).into(),
-            };
-            words[next] = word;
-            next += 1;
-        }
-        type Function = extern "C" fn(usize, Ref, u64, u64, u64, u64, u64, u64, u64, u64) -> u64;
-        // SAFETY: `find` checked the signature. All parameters are integers or pointers, and in the System V ABI
-        // a function ignores the surplus.
-        let function = unsafe { std::mem::transmute::<usize, Function>(self.function) };
-        let [a, b, c, d, e, f, g, h] = words;
-        let result = function(peer::env(), Static::Anything.into(), a, b, c, d, e, f, g, h);
-        // Some natives leave their exception on the real thread, where the next call into the VM would abort on it.
-        let (on_peer, on_real_thread) = (peer::take_exception(), super::scope::take_exception());
-        on_real_thread.or(on_peer).map_or(Ok(result), Err)
-    }
+natives! {
+    context: &'c Scope;
 
-    pub fn object(&self, arguments: &[Argument]) -> Result<Ref, Thrown> {
-        self.call(arguments).map(Ref::from_word)
-    }
+    GetBytecode = "getBytecode"(method: MethodPtr) -> Ref<'c>;
+    GetExceptionTableStart = "getExceptionTableStart"(method: MethodPtr) -> i64;
+    GetExceptionTableLength = "getExceptionTableLength"(method: MethodPtr) -> i32;
+    HasNeverInlineDirective = "hasNeverInlineDirective"(method: MethodPtr) -> bool;
+    ShouldInlineMethod = "shouldInlineMethod"(method: MethodPtr) -> bool;
+    GetFailedSpeculationsAddress = "getFailedSpeculationsAddress"(method: MethodPtr) -> i64;
+    /// `address` is from the native above, and `known` is null.
+    GetFailedSpeculations = unsafe "getFailedSpeculations"(address: i64, known: Ref) -> Ref<'c>;
+    /// A record starts at `position` of the `MethodData`.
+    MethodDataProfileDataSize = unsafe "methodDataProfileDataSize"(data: i64, position: i32) -> i32;
 
-    pub fn boolean(&self, arguments: &[Argument]) -> Result<bool, Thrown> {
-        self.call(arguments).map(|word| word as u8 != 0)
-    }
+    /// `class` is no array, and has `method`.
+    FindUniqueConcreteMethod =
+        unsafe "findUniqueConcreteMethod"(class: KlassPtr, method: MethodPtr) -> Option<UnpinnedMethod>;
+    /// `method` is neither static nor a constructor, and `receiver` is a subtype of its holder.
+    ResolveMethod =
+        unsafe "resolveMethod"(receiver: KlassPtr, method: MethodPtr, caller: KlassPtr) -> Option<Method<'c>>;
+    GetImplementor = "getImplementor"(interface: KlassPtr) -> Option<Klass<'c>>;
+    HasFinalizableSubclass = "hasFinalizableSubclass"(class: KlassPtr) -> bool;
+    IsTrustedForIntrinsics = "isTrustedForIntrinsics"(class: KlassPtr) -> bool;
+    GetDeclaredFieldsInfo = "getDeclaredFieldsInfo"(class: Ptr<hs::InstanceKlass>) -> Ref<'c>;
+    /// It loads nothing.
+    LookupType = "lookupType"(descriptor: Text, accessing: KlassPtr) -> Option<Klass<'c>>;
+    /// `base` is null or stands for something alive, and there is a `Klass*` at `offset` from it.
+    GetResolvedJavaType =
+        unsafe "getResolvedJavaType0"(base: Ref, offset: i64, is_compressed: bool) -> Option<Klass<'c>>;
+    /// `offset` is that of `ResolvedMethodName.vmtarget`.
+    GetResolvedJavaMethod = unsafe "getResolvedJavaMethod"(name: Object, offset: i64) -> Option<Method<'c>>;
 
-    pub fn int(&self, arguments: &[Argument]) -> Result<i32, Thrown> {
-        self.call(arguments).map(|word| word as i32)
-    }
+    /// `is_class` is true.
+    GetConstantPool = unsafe "getConstantPool"(class: Ptr<hs::InstanceKlass>; is_class: bool) -> Option<Pool<'c>>;
+    /// The pool has a class at `index`.
+    LookupKlassInPool = unsafe "lookupKlassInPool"(pool: PoolPtr, index: i32) -> Option<Klass<'c>>;
+    /// The pool has a constant at `index`.
+    LookupConstantInPool = unsafe "lookupConstantInPool" | "resolvePossiblyCachedConstantInPool"
+        (pool: PoolPtr, index: i32; may_resolve: bool) -> Value<'c>;
+    /// The operand and the opcode are those of a call that uses this pool.
+    LookupMethodInPool =
+        unsafe "lookupMethodInPool"(pool: PoolPtr, operand: i32, opcode: u8; caller: MethodPtr) -> Option<Method<'c>>;
+    /// As above.
+    LookupAppendixInPool = unsafe "lookupAppendixInPool"(pool: PoolPtr, operand: i32; opcode: i32) -> Value<'c>;
+
+    /// The VM checks the bounds, and that references are such.
+    ReadFieldValue = "readFieldValue"(object: Object, holder: Option<KlassPtr>, offset: i64, kind: u16) -> Value<'c>;
+    ReadFieldValueOfKind =
+        "readFieldValue"(object: Object, holder: Option<KlassPtr>, offset: i64, kind: JavaKind) -> Value<'c>;
+    AsJavaType = "asJavaType"(mirror: Object) -> Option<Klass<'c>>;
+    GetArrayLength = "getArrayLength"(array: Object) -> i32;
+    /// The handle is one that JVMCI gave, and is not used again.
+    DeleteGlobalHandle = unsafe "deleteGlobalHandle"(handle: i64) -> ();
+    /// As above.
+    ClearOopHandle = unsafe "clearOopHandle"(handle: i64) -> ();
+    ReleaseClearedOopHandles = "releaseClearedOopHandles"() -> ();
+
+    /// The code has been checked, and all that it names is pinned.
+    InstallCode = unsafe "installCode"
+        (target: Ref, code: Ref, installed: Ref, failed_speculations: i64, speculations: &[u8]) -> i32;
+    /// As above.
+    InstallStream = unsafe "installCode0"(
+        stream: i64, serialization_nanos: i64, has_types: bool, code: Ref, object_pool: Ref, installed: Ref,
+        failed_speculations: i64, speculations: &[u8]
+    ) -> i32;
+    /// The mirror has an address in the code cache, and the id that the code there had.
+    InvalidateNmethod = unsafe "invalidateHotSpotNmethod"(mirror: Ref; deoptimizes: bool, reason: i32) -> ();
 }

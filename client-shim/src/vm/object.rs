@@ -2,18 +2,21 @@
 
 use jitserver_proto::v1::Kind;
 
+use jni_sys::jobject;
+
+use super::jdk::ReadField;
+use super::jni::jni;
 use super::memory::Ptr;
-use super::natives::{self, Argument};
+use super::native_call::{JavaKind, Output};
 use super::peer::{Class, Field, Ref};
-use super::scope::Jni;
-use super::{Klass, Method, Scope, Thrown};
+use super::{DeclaredField, Klass, Method, Scope, Thrown};
 
 /// An object that lives while the scope does.
 #[derive(Clone, Copy)]
 pub struct Object<'s> {
     /// A local reference of the real JNI, which JVMCI accepts as an object handle too.
-    pub(super) local: usize,
-    pub(super) scope: &'s Scope,
+    local: jobject,
+    scope: &'s Scope,
 }
 
 #[derive(Clone, Copy)]
@@ -24,16 +27,24 @@ pub enum Value<'s> {
 }
 
 /// An object at rest. It keeps nothing alive.
-pub struct WeakObject(pub(super) usize);
+pub struct WeakObject(usize);
 
 impl WeakObject {
-    pub fn upgrade<'s>(&self, scope: &'s Scope) -> Option<Object<'s>> {
-        scope.object(scope.jni(Jni::NewLocalRef, self.0, 0))
+    /// # Safety
+    /// It is a weak global reference that nothing else owns.
+    pub(super) unsafe fn new(weak: jobject) -> Self {
+        Self(weak as usize)
     }
 
-    /// Where the object was a moment ago. A JNI reference is the address of a word that holds that, plus a tag.
+    pub fn upgrade<'s>(&self, scope: &'s Scope) -> Option<Object<'s>> {
+        // SAFETY: the weak reference lasts until `release`, and the result is a new local one.
+        unsafe { scope.object(jni!(scope.env(), NewLocalRef, self.0 as jobject)) }
+    }
+
+    /// Where the object was a moment ago.
     fn peek(&self) -> usize {
-        Ptr(self.0 & !7).read(0)
+        // SAFETY: a JNI reference is the address of a word that holds that, plus a tag.
+        unsafe { Ptr::<usize>::new(self.0 & !7) }.get()
     }
 
     /// Unlike `upgrade`, this does not hold the object back from a collection that is under way.
@@ -42,21 +53,32 @@ impl WeakObject {
     }
 
     pub fn release(self, scope: &Scope) {
-        scope.jni(Jni::DeleteWeakGlobalRef, self.0, 0);
+        // SAFETY: the reference is ours, and this consumes it.
+        unsafe { jni!(scope.env(), DeleteWeakGlobalRef, self.0 as jobject) }
     }
 }
 
 impl Scope {
-    pub(super) fn object(&self, local: usize) -> Option<Object<'_>> {
-        (local != 0).then_some(Object { local, scope: self })
+    /// # Safety
+    /// It is null, or a local reference that was made in this scope.
+    pub(super) unsafe fn object(&self, local: jobject) -> Option<Object<'_>> {
+        (!local.is_null()).then_some(Object { local, scope: self })
     }
+}
 
-    /// The `JavaConstant` that a native returned.
-    pub(super) fn returned_value(&self, constant: Ref) -> Result<Value<'_>, Thrown> {
+/// From a `JavaConstant`.
+impl<'s> Output<'s, Scope> for Value<'s> {
+    const LETTER: Option<u8> = Some(b'L');
+
+    unsafe fn from_word(scope: &'s Scope, word: u64) -> Result<Self, Thrown> {
+        // SAFETY: the caller vouches for the word.
+        let constant = unsafe { scope.frame().reference(word) };
         Ok(match constant.class() {
             Class::PrimitiveConstant => Value::Primitive(constant.get(Field::Primitive) as i64),
             Class::ObjectConstant => {
-                Value::Reference(self.object(self.take_over(Ptr(constant.get(Field::ObjectHandle) as usize))?))
+                // SAFETY: each answer has a new handle.
+
+                Value::Reference(unsafe { scope.take_over(constant.get(Field::ObjectHandle) as usize)? })
             }
             _ => Value::Reference(None),
         })
@@ -73,18 +95,26 @@ impl<'s> Value<'s> {
 }
 
 impl<'s> Object<'s> {
-    pub(super) fn argument(self) -> Argument {
-        Argument::Object(natives::wrap_object(self.local, false))
+    pub(super) fn local(self) -> jobject {
+        self.local
+    }
+
+    /// The constant that stands for it in the peer.
+    pub(super) fn wrap(self, narrow: bool) -> Ref<'s> {
+        let fields = [(Field::ObjectHandle, (self.local as usize).into()), (Field::Compressed, narrow.into())];
+        self.scope.frame().object(Class::ObjectConstant, &fields)
     }
 
     pub fn is(self, other: Self) -> bool {
-        self.scope.jni(Jni::IsSameObject, self.local, other.local) as u8 != 0
+        // SAFETY: both references are alive.
+        unsafe { jni!(self.scope.env(), IsSameObject, self.local, other.local) }
     }
 
     pub fn downgrade(self) -> WeakObject {
-        let weak = self.scope.jni(Jni::NewWeakGlobalRef, self.local, 0);
-        assert!(weak != 0, "the VM has no memory for a weak reference");
-        WeakObject(weak)
+        // SAFETY: the reference is alive.
+        let weak = unsafe { jni!(self.scope.env(), NewWeakGlobalRef, self.local) };
+        assert!(!weak.is_null(), "the VM has no memory for a weak reference");
+        WeakObject(weak as usize)
     }
 
     /// Finds this object among others by its address, since asking for its identity hash would give it one.
@@ -93,7 +123,8 @@ impl<'s> Object<'s> {
             // Addresses compare only if no collection runs between the two waits, and then the count stays.
             let collections = self.scope.collections();
             self.scope.await_collection();
-            let address: usize = Ptr(self.local).read(0);
+            // SAFETY: a local reference is the address of a word that holds the object's.
+            let address = unsafe { Ptr::<usize>::new(self.local as usize) }.get();
             let found = candidates.clone().find(|(weak, _)| weak.peek() == address);
             self.scope.await_collection();
             if self.scope.collections() == collections {
@@ -103,38 +134,37 @@ impl<'s> Object<'s> {
     }
 
     pub fn class(self) -> Result<Klass<'s>, Thrown> {
-        let jdk = &self.scope.vm.jdk;
-        let wrapper = jdk.natives.type_at.object(&[self.argument(), Argument::Number(jdk.class_word as i64)])?;
-        self.scope.returned_class(wrapper).ok_or_else(|| Thrown::Complaint("an object has no class".into()))
+        let class_word = self.scope.vm.jdk.class_word as i64;
+        // SAFETY: every object has its class there.
+        let class = unsafe { self.scope.natives().type_at.call(self.scope, self.wrap(false), class_word, false)? };
+        class.ok_or_else(|| Thrown::Complaint("an object has no class".into()))
     }
 
     /// Zero unless it is an array.
     pub fn array_length(self) -> Result<u32, Thrown> {
-        Ok(self.scope.vm.jdk.natives.array_length.int(&[self.argument()])?.max(0) as u32)
+        Ok(self.scope.natives().array_length.call(self.scope, self)?.max(0) as u32)
     }
 
     /// The class that a `java.lang.Class` stands for, unless that is a primitive type.
     pub fn mirrored_class(self) -> Result<Option<Klass<'s>>, Thrown> {
-        Ok(self.scope.returned_class(self.scope.vm.jdk.natives.mirrored_type.object(&[self.argument()])?))
+        self.scope.natives().mirrored_type.call(self.scope, self)
     }
 
-    /// The method that a `ResolvedMethodName` holds at `offset`.
-    pub fn method_at(self, offset: u32) -> Result<Option<Method<'s>>, Thrown> {
-        let arguments = [self.argument(), Argument::Number(offset.into())];
-        Ok(self.scope.method(self.scope.vm.jdk.natives.method_at.object(&arguments)?))
+    /// The method that a `ResolvedMethodName` holds in its field `vmtarget`. None for any other field.
+    pub fn method_in(self, field: &DeclaredField) -> Result<Option<Method<'s>>, Thrown> {
+        let Some(offset) = field.method_offset() else { return Ok(None) };
+        // SAFETY: the offset is that field's, and the VM checks the class of the object.
+        unsafe { self.scope.natives().method_at.call(self.scope, self, offset.into()) }
     }
 
     /// A field or element, or in a mirror a static field. The VM checks the bounds, and that references are such.
     pub fn read(self, offset: u32, kind: Kind) -> Result<Value<'s>, Thrown> {
-        let natives = &self.scope.vm.jdk.natives;
         let letter = type_char(kind);
-        let kind_argument = match natives.kinds_are_objects {
-            true => Argument::Object(Ref::object(Class::Other, &[(Field::TypeChar, letter.into())])),
-            false => Argument::Number(letter.into()),
+        let value = match &self.scope.natives().read_field {
+            ReadField::ByObject(read) => read.call(self.scope, self, None, offset.into(), JavaKind(letter))?,
+            ReadField::ByLetter(read) => read.call(self.scope, self, None, offset.into(), letter.into())?,
         };
-        let any_holder = Argument::Metadata(Class::Type, Ptr(0));
-        let arguments = [self.argument(), any_holder, Argument::Number(offset.into()), kind_argument];
-        Ok(match self.scope.returned_value(natives.read_field.object(&arguments)?)? {
+        Ok(match value {
             Value::Primitive(bits) if kind == Kind::Float => Value::Primitive(i64::from(bits as u32)),
             value => value,
         })

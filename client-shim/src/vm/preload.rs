@@ -7,8 +7,9 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::config::{Config, Found};
 use super::memory::Ptr;
-use super::natives::{Argument, Native};
-use super::peer::{Class, Field, Ref};
+use super::native_call::Text;
+use super::natives::{EnsureInitialized, LoadType};
+use super::peer::{Class, Field, Frame};
 use super::{Scope, Thrown, Unsupported, jdk, layout};
 
 /// The VM initialises all of them as it installs the first code with a virtual box.
@@ -30,26 +31,27 @@ const LINKAGE_ERRORS: [&[u8]; 4] = [
 ];
 
 /// For the main thread, while the JVM starts. It is too early for a `Scope`, whose `Vm` is not complete yet.
-pub(super) fn initialize_classes() -> Found<()> {
-    let config = Config::read_agent_part(jdk::check_version)?;
-    let object_class = Argument::Metadata(Class::Type, layout::object_class(&config)?);
+pub(super) fn initialize_classes(frame: &Frame) -> Found<()> {
+    let config = Config::read_agent_part(frame, jdk::check_version)?;
+    let object_class = layout::object_class(&config)?;
     let by_pointer = jdk::passes_pointers(&config);
-    let look_up = Native::find_with("lookupType", "LM", by_pointer)?;
-    let initialize = Native::find_with("ensureInitialized", "M", by_pointer)?;
+    let look_up = LoadType::find(by_pointer)?;
+    let initialize = EnsureInitialized::find(by_pointer)?;
     let unsupported = |thrown: Thrown| Unsupported(thrown.to_string());
     let find = |descriptor: &[u8], may_load: bool| {
-        // After 17 a loader's number comes before the last parameter, but an accessing class overrules it.
-        let may_load = Argument::Number(may_load.into());
-        let found = look_up.object(&[Argument::Object(Ref::string(descriptor)), object_class, may_load, may_load]);
-        let found = found.map_err(unsupported)?;
-        Ok((found.class() == Class::Type).then(|| Ptr(found.get(Field::MetadataPointer) as usize)))
+        let found = look_up.call(frame, Text(descriptor), object_class, may_load, may_load).map_err(unsupported)?;
+        if found.class() != Class::Type {
+            return Ok(None);
+        }
+        // SAFETY: the class is the boot loader's, so it is never unloaded.
+        Ok(Some(unsafe { Ptr::new(found.get(Field::MetadataPointer) as usize) }))
     };
     // On 25 Java agents have started already. A transformer that needs the very class that it is shown would break.
     let may_load = find(b"Lsun/instrument/InstrumentationImpl;", false)?.is_none();
     // The caches come last, since an agent may have broken one. The others are then of no use.
     for descriptor in LINKAGE_ERRORS.into_iter().chain(BOX_CACHES) {
         if let Some(class) = find(descriptor, may_load)? {
-            initialize.call(&[Argument::Metadata(Class::Type, class)]).map_err(unsupported)?;
+            initialize.call(frame, class).map_err(unsupported)?;
         }
     }
     Ok(())

@@ -3,8 +3,8 @@
 use jitserver_proto::v1::{Profile, ProfileRecord};
 
 use super::jdk::{NmethodEntry, ReceiverRows};
-use super::memory::Ptr;
-use super::natives::{self, Argument};
+use super::memory::Region;
+use super::native_call::wrap;
 use super::peer::{Class, Ref};
 use super::{Klass, Method, Thrown};
 
@@ -30,20 +30,23 @@ impl<'s> Method<'s> {
         let counters = self.ptr.try_follow(self.offsets().counters);
         let mut profile = Profile {
             compiled_size: self.compiled_size(),
-            not_inlinable: counters.is_some_and(|counters| counters.read::<u16>(self.offsets().breakpoints) != 0),
+            not_inlinable: counters.is_some_and(|counters| counters.read(self.offsets().breakpoints) != 0),
             ..Profile::default()
         };
-        let Some(data) = self.ptr.try_follow(self.offsets().data) else { return Ok(profile) };
+        let Some(header) = self.ptr.try_follow(self.offsets().data) else { return Ok(profile) };
         let offsets = &self.scope.vm.layout.profile;
+        // SAFETY: that is its size in bytes, and it lives as long as its method.
+        let data = unsafe { Region::new(header.address(), header.read(offsets.size) as usize) };
         // The lowest bit says that the counter has overflowed.
         let counter: u32 = data.read(offsets.tenure_traps - COUNTER_BEFORE_TENURE_TRAPS);
         profile.invocations = u64::from(counter >> 1).max(u64::from(counter & 1) << 30);
-        profile.decompilations = data.read(offsets.decompilations);
+        profile.decompilations = header.read(offsets.decompilations);
 
-        let end = data.read::<u32>(offsets.records_size) as usize;
+        let end = header.read(offsets.records_size) as usize;
         let mut position = 0;
         while position < end {
-            let (record, size) = self.record(data, position, classes)?;
+            // SAFETY: each record starts where the last one ends.
+            let (record, size) = unsafe { self.record(data, position, classes)? };
             profile.records.extend(record);
             position += size;
         }
@@ -51,7 +54,7 @@ impl<'s> Method<'s> {
         Ok(profile)
     }
 
-    fn header(self, record: Ptr) -> ProfileRecord {
+    fn header(self, record: Region) -> ProfileRecord {
         let offsets = &self.scope.vm.layout.profile;
         let flags: u8 = record.read(offsets.flags);
         ProfileRecord {
@@ -63,15 +66,18 @@ impl<'s> Method<'s> {
     }
 
     /// The record unless it is blank, and its size.
-    fn record(
+    ///
+    /// # Safety
+    /// `data` is a `MethodData`, and a record starts at that position.
+    unsafe fn record(
         self,
-        data: Ptr,
+        data: Region,
         position: usize,
         classes: &mut impl ProfiledClasses<'s>,
     ) -> Result<(Option<ProfileRecord>, usize), Thrown> {
         let layout = &self.scope.vm.layout;
         let offsets = &layout.profile;
-        let start = data.at(offsets.records + position);
+        let start = data.skip(offsets.records + position);
         let cell = |index: usize| start.read::<u64>(offsets.cells + index * 8);
         let mut record = self.header(start);
         let tag = usize::from(start.read::<u8>(offsets.tag));
@@ -93,7 +99,8 @@ impl<'s> Method<'s> {
                 (tag == offsets.counter_tag).then_some(1)
             } else if [offsets.type_check_tag, offsets.virtual_call_tag, offsets.typed_virtual_call_tag].contains(&tag)
             {
-                self.read_receivers(data, start.at(offsets.cells), &mut record, classes)?;
+                // SAFETY: the tag says that it has receivers.
+                unsafe { self.read_receivers(data, start.skip(offsets.cells), &mut record, classes)? };
                 (tag != offsets.typed_virtual_call_tag).then_some(offsets.first_receiver + 2 * layout.receiver_rows)
             } else {
                 (tag == offsets.bit_tag).then_some(0)
@@ -102,18 +109,21 @@ impl<'s> Method<'s> {
         let size = match cells {
             Some(cells) => offsets.cells + cells * 8,
             None => {
-                let arguments = [Argument::Number(data.0 as i64), Argument::Number(position as i64)];
-                self.scope.vm.jdk.natives.profile_record_size.int(&arguments)? as usize
+                let record_size = &self.scope.natives().profile_record_size;
+                // SAFETY: the caller vouches for both.
+                unsafe { record_size.call(self.scope, data.address() as i64, position as i32)? as usize }
             }
         };
         let seen = record.null_seen || record.exception_seen || !record.classes.is_empty();
         Ok(((is_branch || seen || record.counts.iter().any(|&count| count != 0)).then_some(record), size))
     }
 
-    fn read_receivers(
+    /// # Safety
+    /// `data` is a `MethodData`, and the cells are those of one of its records with receivers.
+    unsafe fn read_receivers(
         self,
-        data: Ptr,
-        cells: Ptr,
+        data: Region,
+        cells: Region,
         record: &mut ProfileRecord,
         classes: &mut impl ProfiledClasses<'s>,
     ) -> Result<(), Thrown> {
@@ -122,14 +132,15 @@ impl<'s> Method<'s> {
         // Some releases count failed type checks downwards.
         let mut others =
             (0..first).map(|index| saturate(cells.read::<i64>(index * 8).unsigned_abs())).fold(0, u32::saturating_add);
-        for row in (0..layout.receiver_rows).map(|row| cells.at((first + 2 * row) * 8)) {
+        for row in (0..layout.receiver_rows).map(|row| cells.skip((first + 2 * row) * 8)) {
             let (address, count) = (row.read::<usize>(0), saturate(row.read(8)));
             if address == 0 || count == 0 {
                 continue;
             }
             let class = match classes.known(address) {
                 Some(class) => Some(class),
-                None => self.receiver(data, row)?.map(|class| classes.name(class)),
+                // SAFETY: the caller vouches for the rows.
+                None => unsafe { self.receiver(data, row)? }.map(|class| classes.name(class)),
             };
             match class.map(|class| (class, record.classes.iter().position(|&other| other == class))) {
                 Some((class, None)) => {
@@ -146,20 +157,25 @@ impl<'s> Method<'s> {
     }
 
     /// A profile does not keep its classes loaded, so only the VM may follow the pointer.
-    fn receiver(self, data: Ptr, row: Ptr) -> Result<Option<Klass<'s>>, Thrown> {
+    ///
+    /// # Safety
+    /// `data` is a `MethodData`, and has this row of receivers.
+    unsafe fn receiver(self, data: Region, row: Region) -> Result<Option<Klass<'s>>, Thrown> {
         let (base, offset) = match self.scope.vm.jdk.receiver_rows {
-            ReceiverRows::ByAddress => (Ref::NULL, row.0),
-            ReceiverRows::ByMethodData => (natives::wrap(Class::MethodData, data), row.0 - data.0),
+            ReceiverRows::ByAddress => (Ref::NULL, row.address()),
+            ReceiverRows::ByMethodData => {
+                (wrap(self.scope.frame(), Class::MethodData, data.address()), row.address() - data.address())
+            }
         };
-        let arguments = [Argument::Object(base), Argument::Number(offset as i64)];
-        Ok(self.scope.returned_class(self.scope.vm.jdk.natives.type_at.object(&arguments)?))
+        // SAFETY: a row starts with a `Klass*`.
+        unsafe { self.scope.natives().type_at.call(self.scope, base, offset as i64, false) }
     }
 
     /// A bytecode without a record of its own gets a bare one, after the others, when it first throws.
-    fn add_exceptions(self, data: Ptr, mut position: usize, records: &mut Vec<ProfileRecord>) {
+    fn add_exceptions(self, data: Region, mut position: usize, records: &mut Vec<ProfileRecord>) {
         let offsets = &self.scope.vm.layout.profile;
-        while offsets.records + position + offsets.cells <= data.read::<u32>(offsets.size) as usize {
-            let start = data.at(offsets.records + position);
+        while offsets.records + position + offsets.cells <= data.length() {
+            let start = data.skip(offsets.records + position);
             if usize::from(start.read::<u8>(offsets.tag)) != offsets.bit_tag {
                 break;
             }
@@ -176,13 +192,13 @@ impl<'s> Method<'s> {
     /// The code may be freed meanwhile, which gives a wrong size: the code cache stays mapped.
     fn compiled_size(self) -> u32 {
         let offsets = &self.scope.vm.layout.code;
-        let code = self.ptr.try_follow(self.offsets().code).filter(|code| code.read::<u8>(offsets.level) == TIER_4);
+        let code = self.ptr.try_follow(self.offsets().code).filter(|code| code.read(offsets.level) == TIER_4);
         code.map_or(0, |code| {
             let entry = match self.scope.vm.jdk.nmethod_entry {
-                NmethodEntry::Address(offset) => code.read::<usize>(offset).wrapping_sub(code.0) as u32,
+                NmethodEntry::Address(offset) => code.read(offset).wrapping_sub(code.address()) as u32,
                 NmethodEntry::CodeOffset(offset) => code.read(offset),
             };
-            code.read::<u32>(offsets.stubs).saturating_sub(entry)
+            code.read(offsets.stubs).saturating_sub(entry)
         })
     }
 
@@ -191,7 +207,7 @@ impl<'s> Method<'s> {
         if let Some(data) = self.ptr.try_follow(self.offsets().data) {
             let count = data.at(self.scope.vm.layout.profile.decompilations);
             // SAFETY: the scope keeps the method's data alive, and HotSpot too updates this counter without a lock.
-            unsafe { (count.0 as *mut u32).write_volatile(count.read::<u32>(0).saturating_sub(1)) }
+            unsafe { (count.address() as *mut u32).write_volatile(count.get().saturating_sub(1)) }
         }
     }
 }

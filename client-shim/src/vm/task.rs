@@ -1,8 +1,12 @@
 //! HotSpot's request for a compilation, and our answer.
 
+use std::sync::Arc;
+
 use super::entry::callbacks;
-use super::memory::Ptr;
-use super::peer::{Field, Ref};
+use super::hotspot as hs;
+use super::memory::{Offset, Ptr};
+use super::method::MetadataHandle;
+use super::peer::{Frame, Ref};
 use super::{Method, Scope, Vm};
 
 pub struct Task<'s> {
@@ -10,8 +14,7 @@ pub struct Task<'s> {
     pub method: Method<'s>,
     pub osr_bci: Option<u32>,
     pub(super) id: i32,
-    /// The `JVMCICompileState`.
-    pub(super) state: Ptr,
+    pub(super) state: Ptr<'s, hs::CompileState>,
 }
 
 pub enum Verdict {
@@ -25,30 +28,34 @@ pub enum Verdict {
 }
 
 impl Task<'_> {
-    pub(super) fn run(method: Ref, entry_bci: i32, state: usize, id: i32) -> Verdict {
+    /// # Safety
+    /// The arguments are those of HotSpot's call of `compileMethod`, which has not returned yet.
+    pub(super) unsafe fn run(frame: &Frame, wrapper: Ref, entry_bci: i32, state: usize, id: i32) -> Verdict {
         let osr_bci = u32::try_from(entry_bci).ok();
-        let verdict = Vm::get().map(|vm| {
-            Scope::run(vm, |scope| {
-                let method = scope.method(method).expect("a request names a method");
-                (callbacks().compile)(&Task { scope, method, osr_bci, id, state: Ptr(state) })
-            })
-        });
-        let declined = match verdict {
-            Ok(Ok(verdict)) => return verdict,
-            Ok(Err(thrown)) => Verdict::Later(thrown.to_string()),
-            Err(reason) => (callbacks().decline)(&reason, osr_bci.is_some()),
+        // SAFETY: the handle is this request's own.
+        let handle = Arc::new(unsafe { MetadataHandle::take(wrapper) }.expect("a request names a method"));
+        let compile = |scope: &Scope| {
+            // SAFETY: HotSpot keeps the method's class loaded until the request returns.
+            let method = unsafe { scope.method(handle) };
+            // SAFETY: and its state alive.
+            let state = unsafe { Ptr::new(state) };
+            (callbacks().compile)(&Task { scope, method, osr_bci, id, state })
         };
-        drop(super::method::MetadataHandle::owning(method.get(Field::MetadataHandle)));
-        declined
+        let vm = match Vm::get(frame) {
+            Ok(vm) => vm,
+            Err(reason) => return (callbacks().decline)(&reason, osr_bci.is_some()),
+        };
+        // SAFETY: `compile` holds no scope.
+        unsafe { Scope::run(vm, compile) }.unwrap_or_else(|thrown| Verdict::Later(thrown.to_string()))
     }
 
-    fn flag(&self, offset: usize) -> bool {
-        self.state.read::<u8>(offset) != 0
+    fn flag(&self, offset: Offset<hs::CompileState, u8>) -> bool {
+        self.state.read(offset) != 0
     }
 
-    /// How many redefinitions the JVM had seen when the task began. It lies just before the published flags.
+    /// How many redefinitions the JVM had seen when the task began.
     pub fn redefinitions(&self) -> u64 {
-        self.state.read(self.scope.vm.layout.state.can_redefine - 8)
+        self.state.read(self.scope.vm.layout.redefinitions)
     }
 
     pub fn keeps_locals(&self) -> bool {

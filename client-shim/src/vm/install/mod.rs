@@ -11,8 +11,8 @@ use rustc_hash::FxHashMap;
 pub(super) use stream::StreamFormat;
 
 use super::config::{Config, Found};
-use super::natives::Argument;
-use super::peer::{Class, Field, Ref};
+use super::jdk::Installer;
+use super::peer::{Class, Field, Ref, Word};
 use super::{Klass, Method, Object, Scope, Task, Thrown, Vm};
 use crate::check::{CheckedCode, CheckedSite, SiteKind};
 use crate::isa::instructions;
@@ -87,13 +87,16 @@ impl Vm {
     /// The greatest stack offset that debug information can name.
     pub fn max_stack_offset(&self) -> u32 {
         let in_oop_maps = self.description.conventions.map_or(0, |conventions| conventions.max_oop_map_offset);
-        self.jdk.stream.as_ref().map_or(in_oop_maps, |format| format.max_stack_offset().min(in_oop_maps))
+        match &self.jdk.installer {
+            Installer::Graph(_) => in_oop_maps,
+            Installer::Stream(_, format) => format.max_stack_offset().min(in_oop_maps),
+        }
     }
 }
 
 /// A method's code, or a stub's.
 struct Blob<'a, 's> {
-    vm: &'static Vm,
+    scope: &'s Scope,
     /// For all but the three below.
     code: &'a Code,
     machine_code: &'a [u8],
@@ -110,32 +113,50 @@ enum Role<'a, 's> {
     Stub(Option<&'a str>),
 }
 
-impl Blob<'_, '_> {
+impl<'s> Blob<'_, 's> {
     /// The outcome, and the entry point if there is one.
-    fn install(&self) -> Result<(Installation, u64), Thrown> {
+    ///
+    /// # Safety
+    /// The code has passed the checks, or it is a stub without a name and without sites.
+    unsafe fn install(&self) -> Result<(Installation, u64), Thrown> {
         let (class, failed_speculations) = match self.role {
             Role::Method(task) => (Class::Nmethod, task.method.failed_speculations_address()?),
-            Role::Stub(_) => (Class::InstalledCode, Argument::Number(0)),
+            Role::Stub(_) => (Class::InstalledCode, 0),
         };
-        let installed = Ref::object(class, &[(Field::IsDefault, 1), (Field::EntryPoint, 0)]);
-        let speculations = Argument::Object(Ref::array(&self.code.speculations));
-        let (zero, object) = (Argument::Number(0), Argument::Object);
-        let (native, marks) = (&self.vm.jdk.natives.install, &self.vm.marks);
-        let (result, compiled) = match &self.vm.jdk.stream {
-            Some(format) => {
-                let (bytes, compiled) = (stream::encode(self, format), self.compiled_code(Vec::new()));
-                let stream = Argument::Number(bytes.as_ptr() as i64);
-                let arguments =
-                    [stream, zero, zero, object(compiled), zero, object(installed), failed_speculations, speculations];
-                (native.int(&arguments)?, compiled)
+        let scope = self.scope;
+        let installed =
+            scope.frame().object(class, &[(Field::IsDefault, true.into()), (Field::EntryPoint, 0u64.into())]);
+        let speculations = &self.code.speculations;
+        let (result, compiled) = match &scope.vm.jdk.installer {
+            Installer::Stream(install, format) => {
+                let bytes = stream::encode(self, format);
+                let stream = bytes.as_ptr() as i64;
+                let compiled = self.compiled_code(Vec::new());
+                // SAFETY: the caller vouches for the code, the referents are pinned, and the bytes outlast the call.
+                let result = unsafe {
+                    install.call(
+                        scope,
+                        stream,
+                        0,
+                        false,
+                        compiled,
+                        Ref::NULL,
+                        installed,
+                        failed_speculations,
+                        speculations,
+                    )?
+                };
+                (result, compiled)
             }
-            None => {
+            Installer::Graph(install) => {
                 let (target, compiled) = graph::build(self);
-                let arguments =
-                    [object(target), object(compiled), object(installed), failed_speculations, speculations];
-                (native.int(&arguments)?, compiled)
+                // SAFETY: the caller vouches for the code, and the referents are pinned.
+                let result =
+                    unsafe { install.call(scope, target, compiled, installed, failed_speculations, speculations)? };
+                (result, compiled)
             }
         };
+        let marks = &scope.vm.marks;
         let installation = match result {
             0 => Installation::Installed,
             _ if result == marks.dependencies_failed => {
@@ -152,13 +173,14 @@ impl Blob<'_, '_> {
     }
 
     /// A `HotSpotCompiledCode` with these fields, and those that both formats have.
-    fn compiled_code(&self, mut fields: Vec<(Field, u64)>) -> Ref {
+    fn compiled_code(&self, mut fields: Vec<(Field, Word<'s>)>) -> Ref<'s> {
+        let frame = self.scope.frame();
         fields.extend([
-            (Field::TargetCode, Ref::array(self.machine_code).into()),
-            (Field::DataSection, Ref::array::<u8>(&[]).into()),
-            (Field::FailureMessage, 0),
+            (Field::TargetCode, frame.array(self.machine_code).into()),
+            (Field::DataSection, frame.array::<u8>(&[]).into()),
+            (Field::FailureMessage, Ref::NULL.into()),
         ]);
-        Ref::object(if matches!(self.role, Role::Method(_)) { Class::CompiledNmethod } else { Class::Other }, &fields)
+        frame.object(if matches!(self.role, Role::Method(_)) { Class::CompiledNmethod } else { Class::Other }, &fields)
     }
 }
 
@@ -196,7 +218,7 @@ impl<'s> Task<'s> {
             return Ok(Installation::Stale("the caches of boxes are not ready".into()));
         }
         let blob = Blob {
-            vm: self.scope.vm,
+            scope: self.scope,
             code: checked.code(),
             machine_code: &machine_code,
             sites: &sites,
@@ -204,7 +226,8 @@ impl<'s> Task<'s> {
             referents,
             role: Role::Method(self),
         };
-        Ok(blob.install()?.0)
+        // SAFETY: it is checked code, less the sites that were just patched.
+        Ok(unsafe { blob.install()? }.0)
     }
 
     /// True if HotSpot need not hear of the site, each of which costs it time. A class never moves, so it needs only
@@ -239,18 +262,21 @@ impl Scope {
         if !self.has_room_for_stub(checked.code())? {
             return Ok(None);
         }
-        let (installation, entry) = self.install_blob(Some(&name), checked.code(), checked.sites())?;
+        // SAFETY: it has been checked.
+        let (installation, entry) = unsafe { self.install_blob(Some(&name), checked.code(), checked.sites())? };
         Ok(matches!(installation, Installation::Installed).then_some(StubAddress(entry)))
     }
 
-    fn install_blob(
+    /// # Safety
+    /// As for `Blob::install`.
+    unsafe fn install_blob(
         &self,
         name: Option<&str>,
         code: &Code,
         sites: &[CheckedSite],
     ) -> Result<(Installation, u64), Thrown> {
         let blob = Blob {
-            vm: self.vm,
+            scope: self,
             code,
             machine_code: &code.machine_code,
             sites,
@@ -258,15 +284,17 @@ impl Scope {
             referents: &Referents::default(),
             role: Role::Stub(name),
         };
-        blob.install()
+        // SAFETY: the caller vouches for the code.
+        unsafe { blob.install() }
     }
 
-    /// 17 and 21 abort if the code's buffer fits but the stub itself does not. So first ask for a buffer that could hold
-    /// both. Only once it has that does the VM miss the name.
+    /// 17 and 21 abort if the code's buffer fits but the stub itself does not. So first ask for a buffer that could
+    /// hold both. Only once it has that does the VM miss the name.
     fn has_room_for_stub(&self, code: &Code) -> Result<bool, Thrown> {
         const MARGIN: usize = 8 << 10;
         let code = &Code { machine_code: vec![0; 2 * code.machine_code.len() + MARGIN], ..Code::default() };
-        match self.install_blob(None, code, &[]) {
+        // SAFETY: it has no name and no sites.
+        match unsafe { self.install_blob(None, code, &[]) } {
             Err(Thrown::Complaint(_)) => Ok(true),
             other => Ok(!matches!(other?.0, Installation::CodeCacheFull)),
         }

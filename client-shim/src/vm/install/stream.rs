@@ -111,7 +111,7 @@ impl Writer<'_, '_> {
 
     fn object(&mut self, tag: Tag, id: u32) {
         self.tag(tag);
-        self.u64(self.blob.referents.objects[&id].local as u64);
+        self.u64(self.blob.referents.objects[&id].local() as u64);
     }
 
     fn register(&mut self, number: u32) {
@@ -141,7 +141,7 @@ impl Writer<'_, '_> {
                 self.u32(u32::MAX);
                 self.u64(task.method.address() as u64);
                 self.u32(task.entry_bci() as u32);
-                self.u64(task.state.0 as u64);
+                self.u64(task.state.address() as u64);
                 self.u8(code.has_unsafe_access);
                 if self.format.long_header {
                     self.u8(code.has_scoped_access);
@@ -213,7 +213,7 @@ impl Writer<'_, '_> {
         match site {
             SiteKind::Mark(mark) => {
                 self.tag(SITE_MARK);
-                self.u8(self.blob.vm.marks.id(mark));
+                self.u8(self.blob.scope.vm.marks.id(mark));
             }
             SiteKind::JavaCall { method, is_direct, debug } => {
                 self.tag(SITE_CALL);

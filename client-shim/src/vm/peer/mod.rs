@@ -9,5 +9,5 @@ mod table;
 mod upcalls;
 
 pub(super) use names::{Class, Field};
-pub(super) use record::{Frame, Ref, Static, cell};
+pub(super) use record::{Frame, Ref, Static, Word};
 pub(super) use table::{env, java_vm, registered, take_exception};

@@ -13,7 +13,7 @@ thread_local! {
     static DEPTH: Cell<u32> = const { Cell::new(0) };
 }
 
-/// A JNI local frame.
+/// A JNI local frame. It makes records, which borrow it.
 pub struct Frame(PhantomData<*const ()>);
 
 impl Frame {
@@ -22,11 +22,19 @@ impl Frame {
         Self(PhantomData)
     }
 
+    /// # Safety
+    /// A frame of this thread lasts for `'f`, or no frame ends before `'f` does.
+    pub unsafe fn current<'f>() -> &'f Self {
+        const { &Self(PhantomData) }
+    }
+
     pub(super) fn push() {
         DEPTH.set(DEPTH.get() + 1);
     }
 
-    pub(super) fn pop() {
+    /// # Safety
+    /// It ends the frame of one `push`, and nothing borrows that any more.
+    pub(super) unsafe fn pop() {
         DEPTH.set(DEPTH.get().saturating_sub(1));
         if DEPTH.get() == 0 {
             ARENA.with_borrow_mut(Bump::reset);
@@ -36,19 +44,93 @@ impl Frame {
 
 impl Drop for Frame {
     fn drop(&mut self) {
-        Self::pop();
+        // SAFETY: `enter` pushed it, and its records borrowed it.
+        unsafe { Self::pop() }
     }
 }
 
-/// A word that holds `value` for as long as a record would.
-pub fn cell(value: usize) -> usize {
-    ARENA.with_borrow(|arena| ptr::from_mut(arena.alloc(value)) as usize)
+impl AsRef<Self> for Frame {
+    fn as_ref(&self) -> &Self {
+        self
+    }
+}
+
+/// The value of a field.
+#[derive(Clone, Copy)]
+pub enum Word<'f> {
+    Number(u64),
+    Reference(Ref<'f>),
+}
+
+impl<'f> Word<'f> {
+    pub fn bits(self) -> u64 {
+        match self {
+            Self::Number(number) => number,
+            Self::Reference(reference) => reference.word(),
+        }
+    }
+
+    /// Null for a number.
+    pub fn reference(self) -> Ref<'f> {
+        match self {
+            Self::Number(_) => Ref::NULL,
+            Self::Reference(reference) => reference,
+        }
+    }
+}
+
+impl<'f> From<Ref<'f>> for Word<'f> {
+    fn from(reference: Ref<'f>) -> Self {
+        Self::Reference(reference)
+    }
+}
+
+macro_rules! numbers {
+($($type:ty)*) => {$(
+        impl From<$type> for Word<'_> {
+            fn from(number: $type) -> Self {
+                Self::Number(number as u64)
+            }
+        }
+    )*};
+}
+
+numbers!(bool u8 u16 u32 u64 usize);
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Contents {
+    Fields,
+    Bytes,
+    Ints,
+    Longs,
+    References,
+}
+
+/// # Safety
+/// An array with these contents holds values of this type.
+pub unsafe trait Element: Copy {
+    const CONTENTS: Contents;
+}
+
+macro_rules! elements {
+($($type:ty = $contents:ident,)*) => {$(
+        // SAFETY: no other type has these contents.
+        unsafe impl Element for $type {
+            const CONTENTS: Contents = Contents::$contents;
+        }
+    )*};
+}
+
+elements! {
+    u8 = Bytes,
+    u32 = Ints,
+    u64 = Longs,
+    Ref<'_> = References,
 }
 
 struct Record {
     class: Class,
-    /// The bytes of one element, or 0 if `data` holds fields.
-    width: u8,
+    contents: Contents,
     length: u32,
     data: *mut u8,
 }
@@ -69,70 +151,73 @@ pub enum Static {
 
 static STATICS: [Record; 6] = {
     const fn empty(class: Class) -> Record {
-        Record { class, width: 0, length: 0, data: ptr::dangling_mut::<u64>().cast() }
+        Record { class, contents: Contents::Fields, length: 0, data: ptr::dangling_mut::<u64>().cast() }
     }
     let other = Class::Other;
     [empty(Class::Runtime), empty(other), empty(Class::NullConstant), empty(other), empty(other), empty(other)]
 };
 
-/// A `jobject` of the peer. Like one, it must not be kept beyond its frame. Null has no fields or elements.
+/// A `jobject` of the peer. Null has no fields or elements.
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(transparent)]
-pub struct Ref(*const Record);
+pub struct Ref<'f>(*const Record, PhantomData<&'f Frame>);
 
-impl From<Static> for Ref {
+impl From<Static> for Ref<'_> {
     fn from(which: Static) -> Self {
-        Self(&STATICS[which as usize])
+        Self(&STATICS[which as usize], PhantomData)
     }
 }
 
-impl From<Ref> for u64 {
-    fn from(reference: Ref) -> Self {
-        reference.0 as u64
+impl Frame {
+    /// The address of a word that holds `value` for as long as a record would.
+    pub fn cell(&self, value: usize) -> usize {
+        ARENA.with_borrow(|arena| ptr::from_mut(arena.alloc(value)) as usize)
     }
-}
-
-impl Ref {
-    pub const NULL: Self = Self(ptr::null());
 
     /// An object has the fields that it is made with. Any other reads as zero, and ignores what is written.
-    pub fn object(class: Class, fields: &[(Field, u64)]) -> Self {
-        Self::allocate(class, 0, fields.len(), |arena| arena.alloc_slice_copy(fields).as_mut_ptr().cast())
+    pub fn object<'f>(&'f self, class: Class, fields: &[(Field, Word<'f>)]) -> Ref<'f> {
+        self.allocate(class, Contents::Fields, |arena| arena.alloc_slice_copy(fields))
     }
 
-    pub fn string(text: &[u8]) -> Self {
-        Self::allocate(Class::String, 1, text.len(), |arena| arena.alloc_slice_copy(text).as_mut_ptr())
+    pub fn string(&self, text: &[u8]) -> Ref<'_> {
+        self.allocate(Class::String, Contents::Bytes, |arena| arena.alloc_slice_copy(text))
     }
 
-    /// Of bytes, ints, longs or references.
-    pub fn array<T: Copy>(elements: &[T]) -> Self {
-        Self::allocate(Class::Other, size_of::<T>(), elements.len(), |arena| {
-            arena.alloc_slice_copy(elements).as_mut_ptr().cast()
-        })
+    pub fn array<'f, T: Element + 'f>(&'f self, elements: &[T]) -> Ref<'f> {
+        self.allocate(Class::Other, T::CONTENTS, |arena| arena.alloc_slice_copy(elements))
     }
 
-    pub fn array_of<T>(elements: impl ExactSizeIterator<Item = T>) -> Self {
-        Self::allocate(Class::Other, size_of::<T>(), elements.len(), |arena| {
-            arena.alloc_slice_fill_iter(elements).as_mut_ptr().cast()
-        })
+    pub fn array_of<'f, T: Element + 'f>(&'f self, elements: impl ExactSizeIterator<Item = T>) -> Ref<'f> {
+        self.allocate(Class::Other, T::CONTENTS, |arena| arena.alloc_slice_fill_iter(elements))
     }
 
-    fn allocate(class: Class, width: usize, length: usize, data: impl FnOnce(&Bump) -> *mut u8) -> Self {
+    fn allocate<T>(&self, class: Class, contents: Contents, fill: impl FnOnce(&Bump) -> *mut [T]) -> Ref<'_> {
         ARENA.with_borrow(|arena| {
-            Self(arena.alloc(Record { class, width: width as u8, length: length as u32, data: data(arena) }))
+            let data = fill(arena);
+            let record = arena.alloc(Record { class, contents, length: data.len() as u32, data: data.cast() });
+            Ref(record, PhantomData)
         })
     }
 
-    /// For a word that JNI's signatures say is a reference.
-    pub fn from_word(word: u64) -> Self {
-        Self(word as *const Record)
+    /// # Safety
+    /// The word is null, or a reference that the peer has given out on this thread since its outermost frame began.
+    pub unsafe fn reference(&self, word: u64) -> Ref<'_> {
+        Ref(word as *const Record, PhantomData)
+    }
+}
+
+impl<'f> Ref<'f> {
+    pub const NULL: Self = Self(ptr::null(), PhantomData);
+
+    pub fn word(self) -> u64 {
+        self.0 as u64
     }
 
     pub fn non_null(self) -> Option<Self> {
         (self != Self::NULL).then_some(self)
     }
 
-    fn record(&self) -> &Record {
+    fn record(self) -> &'f Record {
         // SAFETY: a reference is null, static or in the arena, whose frame has not ended.
         unsafe { self.0.as_ref() }.unwrap_or(&STATICS[Static::Anything as usize])
     }
@@ -141,55 +226,91 @@ impl Ref {
         self.record().class
     }
 
-    fn slot(self, field: Field) -> Option<*mut u64> {
+    fn slot(self, field: Field) -> Option<*mut Word<'f>> {
         let record = self.record();
-        let length = if record.width == 0 { record.length } else { 0 };
-        // SAFETY: a record of width 0 was made from this many fields.
-        let mut slots =
-            (0..length as usize).map(|index| unsafe { &mut *record.data.cast::<(Field, u64)>().add(index) });
-        slots.find(|slot| slot.0 == field).map(|slot| &raw mut slot.1)
+        if record.contents != Contents::Fields {
+            return None;
+        }
+        // SAFETY: the record was made from this many fields, and only this thread has it.
+        let slots = unsafe { slice::from_raw_parts_mut(record.data.cast::<(Field, Word)>(), record.length as usize) };
+        slots.iter_mut().find(|slot| slot.0 == field).map(|slot| &raw mut slot.1)
+    }
+
+    fn value(self, field: Field) -> Option<Word<'f>> {
+        // SAFETY: the slot is in this thread's arena.
+        self.slot(field).map(|slot| unsafe { *slot })
     }
 
     pub fn get(self, field: Field) -> u64 {
-        // SAFETY: the slot is in this thread's arena.
-        self.slot(field).map_or(0, |slot| unsafe { *slot })
+        self.value(field).map_or(0, Word::bits)
     }
 
-    pub fn set(self, field: Field, value: u64) {
+    /// Null if the field holds a number.
+    pub fn get_ref(self, field: Field) -> Self {
+        self.value(field).map_or(Self::NULL, Word::reference)
+    }
+
+    pub fn set(self, field: Field, value: Word<'f>) {
         if let Some(slot) = self.slot(field) {
-            // SAFETY: the slot is in this thread's arena.
+            // SAFETY: the slot is in this thread's arena, all of whose records end at once.
             unsafe { *slot = value }
         }
     }
 
-    pub fn get_ref(self, field: Field) -> Self {
-        Self::from_word(self.get(field))
-    }
-
     pub fn len(self) -> usize {
         let record = self.record();
-        if record.width == 0 { 0 } else { record.length as usize }
+        if record.contents == Contents::Fields { 0 } else { record.length as usize }
     }
 
     /// The memory of some elements, if they exist.
     pub(super) fn region(self, start: usize, length: usize) -> Option<*mut [u8]> {
-        let Record { width, data, .. } = *self.record();
-        let width = usize::from(width);
-        (start.checked_add(length)? <= self.len())
-            .then(|| ptr::slice_from_raw_parts_mut(data.wrapping_add(start * width), length * width))
+        let record = self.record();
+        let width = match record.contents {
+            Contents::Fields => 0,
+            Contents::Bytes => 1,
+            Contents::Ints => 4,
+            Contents::Longs | Contents::References => 8,
+        };
+        if start.checked_add(length)? > self.len() {
+            return None;
+        }
+        Some(ptr::slice_from_raw_parts_mut(record.data.wrapping_add(start * width), length * width))
     }
 
-    /// `T` is an integer or `Ref`.
-    pub fn elements<T: Copy>(&self) -> &[T] {
+    /// Empty unless it is an array of `T`.
+    fn slice<T: Element>(self) -> &'f [T] {
         let record = self.record();
-        if usize::from(record.width) != size_of::<T>() {
+        if record.contents != T::CONTENTS {
             return &[];
         }
-        // SAFETY: the array was made from this many elements of this size, and nothing writes while Rust runs.
+        // SAFETY: the array was made from this many such elements, and HotSpot fills one before it hands it over.
         unsafe { slice::from_raw_parts(record.data.cast(), record.length as usize) }
     }
 
+    pub fn bytes(self) -> &'f [u8] {
+        self.slice()
+    }
+
+    pub fn references(self) -> &'f [Self] {
+        self.slice()
+    }
+
     pub fn text(self) -> String {
-        String::from_utf8_lossy(self.elements()).into_owned()
+        String::from_utf8_lossy(self.bytes()).into_owned()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_number_is_never_taken_for_a_reference() {
+        let frame = Frame::enter();
+        let name = frame.string(b"name");
+        let object = frame.object(Class::Other, &[(Field::Name, name.into()), (Field::Value, 8u64.into())]);
+        assert_eq!(object.get_ref(Field::Name).text(), "name");
+        assert!(object.get_ref(Field::Value) == Ref::NULL);
+        assert!(frame.array(&[8u64]).references().is_empty());
     }
 }

@@ -3,13 +3,13 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::table::throw;
-use super::{Class, Field, Ref, Static};
+use super::{Class, Field, Frame, Ref, Static, Word};
 use crate::descriptor;
 use crate::vm::entry::callbacks;
 use crate::vm::{Task, Thrown, Verdict, natives, preload, scope};
 
 /// No method that HotSpot calls has more parameters.
-type Arguments = [u64; 8];
+type Arguments<'f> = [Word<'f>; 8];
 
 pub(super) struct JavaMethod {
     meaning: Meaning,
@@ -53,21 +53,25 @@ impl JavaMethod {
         Self { meaning, parameters: descriptor::parameters(signature).map(|parameter| parameter[0]).collect() }
     }
 
-    pub(super) fn arguments(&self, mut next: impl FnMut(u8) -> u64) -> Arguments {
-        let mut arguments = Arguments::default();
+    /// # Safety
+    /// `next` gives the arguments of a call of this method, one for each letter.
+    pub(super) unsafe fn arguments<'f>(&self, frame: &'f Frame, mut next: impl FnMut(u8) -> u64) -> Arguments<'f> {
+        let mut arguments = [Word::Number(0); 8];
         for (argument, &letter) in arguments.iter_mut().zip(&self.parameters) {
             let word = next(letter);
             *argument = match letter {
-                b'Z' | b'B' => u64::from(word as u8),
-                b'C' | b'S' => u64::from(word as u16),
-                b'I' | b'F' => word as i32 as u64,
-                _ => word,
+                b'Z' | b'B' => Word::from(word as u8),
+                b'C' | b'S' => Word::from(word as u16),
+                b'I' | b'F' => Word::Number(word as i32 as u64),
+                // SAFETY: the signature says that it is a reference.
+                b'L' | b'[' => Word::Reference(unsafe { frame.reference(word) }),
+                _ => Word::Number(word),
             };
         }
         arguments
     }
 
-    pub(super) fn construct(class: Class, arguments: &Arguments) -> Ref {
+    pub(super) fn construct<'f>(frame: &'f Frame, class: Class, arguments: &Arguments<'f>) -> Ref<'f> {
         use Field::*;
         let fields: &[Field] = match class {
             Class::ObjectConstant => &[ObjectHandle],
@@ -78,65 +82,85 @@ impl JavaMethod {
         };
         let slots: [_; 5] =
             std::array::from_fn(|index| (fields.get(index).copied().unwrap_or(Other), arguments[index]));
-        Ref::object(class, &slots[..fields.len()])
+        frame.object(class, &slots[..fields.len()])
     }
 
     /// This is the only way from HotSpot into the rest of the shim, so no panic gets past it.
-    pub(super) fn call(&self, receiver: usize, arguments: &Arguments) -> Ref {
-        catch_unwind(AssertUnwindSafe(|| self.run(receiver, arguments))).unwrap_or_else(|_| match self.meaning {
-            Meaning::CompileMethod => result(Verdict::Never("the shim failed".into())),
-            _ => Ref::NULL,
-        })
+    /// It returns a reference or a boolean.
+    ///
+    /// # Safety
+    /// HotSpot is calling the method with these arguments.
+    pub(super) unsafe fn call<'f>(&self, frame: &'f Frame, receiver: usize, arguments: &Arguments<'f>) -> u64 {
+        // SAFETY: the caller vouches for them.
+        let run = AssertUnwindSafe(|| unsafe { self.run(frame, receiver, arguments) });
+        let returned = catch_unwind(run).unwrap_or_else(|_| match self.meaning {
+            Meaning::CompileMethod => result(frame, Verdict::Never("the shim failed".into())).into(),
+            _ => Ref::NULL.into(),
+        });
+        returned.bits()
     }
 
-    fn run(&self, receiver: usize, arguments: &Arguments) -> Ref {
-        match self.meaning {
+    /// # Safety
+    /// As for `call`.
+    unsafe fn run<'f>(&self, frame: &'f Frame, receiver: usize, arguments: &Arguments<'f>) -> Word<'f> {
+        Word::Reference(match self.meaning {
             Meaning::GetRuntime => {
                 (callbacks().start)();
-                natives::initialize_runtime()
+                natives::initialize_runtime(frame)
             }
             Meaning::Runtime => Static::Runtime.into(),
             // Only an eager start asks for it, on the main thread.
             Meaning::GetCompiler => {
                 // The first request says why a JVM cannot be served.
-                let _ = preload::initialize_classes();
+                let _ = preload::initialize_classes(frame);
                 Ref::NULL
             }
             Meaning::CompileMethod => {
                 let [method, entry_bci, state, id, ..] = *arguments;
-                result(Task::run(Ref::from_word(method), entry_bci as i32, state as usize, id as i32))
+                // SAFETY: these are the parameters of `compileMethod`.
+                let verdict = unsafe {
+                    Task::run(
+                        frame,
+                        method.reference(),
+                        entry_bci.bits() as i32,
+                        state.bits() as usize,
+                        id.bits() as i32,
+                    )
+                };
+                result(frame, verdict)
             }
             Meaning::Shutdown => {
                 (callbacks().stop)();
                 Ref::NULL
             }
             Meaning::WrapType => {
-                scope::pin_arriving_class(arguments[0] as usize);
-                Ref::object(Class::Type, &[(Field::MetadataPointer, arguments[0])])
+                // SAFETY: the first parameter of `fromMetaspace` is the class.
+                unsafe { scope::pin_arriving_class(arguments[0].bits() as usize) };
+                frame.object(Class::Type, &[(Field::MetadataPointer, arguments[0])])
             }
-            Meaning::WrapMetadata(class) => Ref::object(class, &[(Field::MetadataHandle, arguments[0])]),
-            Meaning::ForPrimitive => Ref::object(Class::PrimitiveConstant, &[(Field::Primitive, arguments[1])]),
+            Meaning::WrapMetadata(class) => frame.object(class, &[(Field::MetadataHandle, arguments[0])]),
+            Meaning::ForPrimitive => frame.object(Class::PrimitiveConstant, &[(Field::Primitive, arguments[1])]),
             Meaning::Throw => {
                 throw(Thrown::Java);
                 Ref::NULL
             }
-            Meaning::ClassName => Ref::string(format!("{:?}", Class::from_handle(receiver)).as_bytes()),
-            Meaning::True => Ref::from_word(1),
+            Meaning::ClassName => frame.string(format!("{:?}", Class::from_handle(receiver)).as_bytes()),
+            Meaning::True => return true.into(),
             Meaning::Anything => Static::Anything.into(),
             Meaning::Nothing => Ref::NULL,
-        }
+        })
     }
 }
 
 /// A `HotSpotCompilationRequestResult`.
-fn result(verdict: Verdict) -> Ref {
+fn result(frame: &Frame, verdict: Verdict) -> Ref<'_> {
     let failure = |message: String, retry: bool| {
-        let message = Ref::string(message.replace('\0', " ").as_bytes());
-        Ref::object(Class::Other, &[(Field::FailureMessage, message.into()), (Field::Retry, retry.into())])
+        let message = frame.string(message.replace('\0', " ").as_bytes());
+        frame.object(Class::Other, &[(Field::FailureMessage, message.into()), (Field::Retry, retry.into())])
     };
     match verdict {
         Verdict::Installed { inlined_bytecodes } => {
-            Ref::object(Class::Other, &[(Field::InlinedBytecodes, inlined_bytecodes.into())])
+            frame.object(Class::Other, &[(Field::InlinedBytecodes, inlined_bytecodes.into())])
         }
         Verdict::Later(message) => failure(message, true),
         Verdict::Never(message) => failure(message, false),
