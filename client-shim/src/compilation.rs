@@ -9,6 +9,7 @@ use parking_lot::MutexGuard;
 use crate::context::Context;
 use crate::facts::{self, RequestFacts};
 use crate::failure::Failure;
+use crate::id_types::MethodId;
 use crate::parking::CompileKey;
 use crate::report::Outcome;
 use crate::resolver::Resolver;
@@ -76,7 +77,7 @@ pub fn run(context: &'static Context, task: &Task) -> Verdict {
 }
 
 /// Returns the method's id. Whatever becomes of the request, it is the occasion to let go of what has died.
-fn register(context: &Context, task: &Task) -> u32 {
+fn register(context: &Context, task: &Task) -> MethodId {
     let mut state = context.session_state.lock();
     if state.ids.catch_up(task.scope, task.redefinitions()) {
         context.parking.retain(|method| state.ids.has_method(method));
@@ -161,7 +162,7 @@ struct Exchange<'a, 's> {
 
 impl Exchange<'_, '_> {
     /// Returns the size of the bytecode that was inlined.
-    fn run(mut self, method: u32) -> Result<u32, Bailout> {
+    fn run(mut self, method: MethodId) -> Result<u32, Bailout> {
         self.request(method)?;
         let result = self.await_code().and_then(|code| self.install(method, code));
         let outcome = match &result {
@@ -185,7 +186,7 @@ impl Exchange<'_, '_> {
         if state.switch_to(self.session) { Ok(state) } else { Err(Bailout::Disconnected) }
     }
 
-    fn request(&mut self, method: u32) -> Result<(), Bailout> {
+    fn request(&mut self, method: MethodId) -> Result<(), Bailout> {
         let (task, budget) = (self.task, self.session.welcome.prefetch_methods);
         // The VM makes room for these on demand, and may have none.
         let failed_speculations =
@@ -200,7 +201,7 @@ impl Exchange<'_, '_> {
         })?;
         let request = Request {
             compilation: self.mailbox.compilation,
-            method,
+            method: method.0,
             osr_bci: task.osr_bci,
             member_stack_effects,
             failed_speculations,
@@ -247,7 +248,7 @@ impl Exchange<'_, '_> {
         Ok(())
     }
 
-    fn install(&self, method: u32, code: Code) -> Result<u32, Bailout> {
+    fn install(&self, method: MethodId, code: Code) -> Result<u32, Bailout> {
         let mut state = self.lock_state()?;
         let stubs = state.stubs(self.task.scope, self.session)?.ok_or(Bailout::CodeCacheFull)?;
         let mut resolver = Resolver::new(self.task.scope, &mut state.ids, &stubs);
@@ -256,7 +257,9 @@ impl Exchange<'_, '_> {
         code.constant_fields.iter().try_for_each(|field| facts::confirm(self.task.scope, &mut state.ids, field))?;
         drop(state);
         match self.task.install(&checked, &referents)? {
-            Installation::Installed => Ok(code.methods[1..].iter().map(|id| referents.methods[id].code_size()).sum()),
+            Installation::Installed => {
+                Ok(code.methods[1..].iter().map(|&id| referents.methods[&MethodId(id)].code_size()).sum())
+            }
             Installation::Stale(reason) => Err(Failure::Stale(reason).into()),
             Installation::TooLarge => {
                 Err(Failure::TooLarge("it exceeds -XX:JVMCINMethodSizeLimit, or a table of the VM".into()).into())

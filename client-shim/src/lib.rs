@@ -18,6 +18,8 @@ mod descriptor;
 mod directives;
 mod facts;
 mod failure;
+#[doc(hidden)]
+pub mod id_types;
 mod ids;
 #[doc(hidden)]
 pub mod isa;

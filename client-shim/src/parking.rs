@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use parking_lot::{Condvar, Mutex};
 use rustc_hash::FxHashMap;
 
+use crate::id_types::MethodId;
 use crate::vm::{Method, Scope, Vm};
 
 /// How often in a row a method is tried again at once.
@@ -22,12 +23,12 @@ const REPEATS: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(4)];
 /// HotSpot keeps apart whether a method may be compiled for calls and for OSR.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct CompileKey {
-    pub method: u32,
+    pub method: MethodId,
     pub is_osr: bool,
 }
 
 /// The method with an id, unless it has been unloaded or redefined.
-type FindMethod = fn(&Scope, u32) -> Option<Method<'_>>;
+type FindMethod = fn(&Scope, MethodId) -> Option<Method<'_>>;
 
 pub struct Parking {
     find_method: FindMethod,
@@ -105,7 +106,7 @@ impl Parking {
     }
 
     /// Forgets the methods that have been unloaded or redefined.
-    pub fn retain(&self, is_alive: impl Fn(u32) -> bool) {
+    pub fn retain(&self, is_alive: impl Fn(MethodId) -> bool) {
         let mut state = self.state.lock();
         state.parked.retain(|key, _| is_alive(key.method));
         state.failures.retain(|key, _| is_alive(key.method));
@@ -154,8 +155,8 @@ impl Parking {
 mod tests {
     use super::*;
 
-    const CALLS: CompileKey = CompileKey { method: 1, is_osr: false };
-    const LOOPS: CompileKey = CompileKey { method: 1, is_osr: true };
+    const CALLS: CompileKey = CompileKey { method: MethodId(1), is_osr: false };
+    const LOOPS: CompileKey = CompileKey { method: MethodId(1), is_osr: true };
 
     #[test]
     fn a_method_that_keeps_failing_waits_longer_and_longer() {

@@ -8,6 +8,7 @@ use crate::check::{Inspector, MethodShape};
 use crate::descriptor;
 use crate::facts::instance_fields;
 use crate::failure::{Result, require};
+use crate::id_types::{ClassId, MethodId, ObjectId};
 use crate::ids::Ids;
 use crate::vm::{Klass, Method, Object, Referents, Scope, StubAddress};
 
@@ -22,28 +23,28 @@ impl<'a, 's> Resolver<'a, 's> {
         Self { scope, ids, referents: Referents { stubs: stubs.to_vec(), ..Referents::default() } }
     }
 
-    fn pin_class(&mut self, id: u32) -> Result<Klass<'s>> {
+    fn pin_class(&mut self, id: ClassId) -> Result<Klass<'s>> {
         if let Some(&class) = self.referents.classes.get(&id) {
             return Ok(class);
         }
         Ok(*self.referents.classes.entry(id).or_insert(self.ids.class(self.scope, id)?))
     }
 
-    fn pin_method(&mut self, id: u32) -> Result<Method<'s>> {
+    fn pin_method(&mut self, id: MethodId) -> Result<Method<'s>> {
         if let Some(&method) = self.referents.methods.get(&id) {
             return Ok(method);
         }
         Ok(*self.referents.methods.entry(id).or_insert(self.ids.method(self.scope, id)?))
     }
 
-    fn pin_object(&mut self, id: u32) -> Result<Object<'s>> {
+    fn pin_object(&mut self, id: ObjectId) -> Result<Object<'s>> {
         if let Some(&object) = self.referents.objects.get(&id) {
             return Ok(object);
         }
         Ok(*self.referents.objects.entry(id).or_insert(self.ids.object(self.scope, id)?))
     }
 
-    fn instance_class(&mut self, id: u32) -> Result<Klass<'s>> {
+    fn instance_class(&mut self, id: ClassId) -> Result<Klass<'s>> {
         let class = self.pin_class(id)?;
         require!(!class.is_array(), "an assumption is about the array class {}", class.name().text());
         Ok(class)
@@ -68,7 +69,7 @@ impl Inspector for Resolver<'_, '_> {
         vm.is_routine(address).then(|| vm.code_cache().contains(&address))
     }
 
-    fn method(&mut self, id: u32) -> Result<MethodShape> {
+    fn method(&mut self, id: MethodId) -> Result<MethodShape> {
         let method = self.pin_method(id)?;
         Ok(MethodShape {
             code_size: method.code_size(),
@@ -78,46 +79,48 @@ impl Inspector for Resolver<'_, '_> {
         })
     }
 
-    fn label(&self, method: u32) -> String {
+    fn label(&self, method: MethodId) -> String {
         self.referents.methods[&method].label()
     }
 
-    fn class_name(&self, class: u32) -> String {
+    fn class_name(&self, class: ClassId) -> String {
         self.referents.classes[&class].name().text()
     }
 
-    fn class(&mut self, id: u32) -> Result<()> {
+    fn class(&mut self, id: ClassId) -> Result<()> {
         self.pin_class(id).map(drop)
     }
 
-    fn object(&mut self, id: u32) -> Result<()> {
+    fn object(&mut self, id: ObjectId) -> Result<()> {
         self.pin_object(id).map(drop)
     }
 
     fn assumption(&mut self, assumption: Assumption) -> Result<()> {
         match assumption {
             Assumption::LeafType(class) | Assumption::NoFinalizableSubclass(class) => {
-                self.instance_class(class)?;
+                self.instance_class(ClassId(class))?;
             }
             Assumption::ConcreteSubtype(pair) => {
-                let (context, subtype) = (self.instance_class(pair.context)?, self.instance_class(pair.subtype)?);
+                let context = self.instance_class(ClassId(pair.context))?;
+                let subtype = self.instance_class(ClassId(pair.subtype))?;
                 require!(subtype.is_subtype_of(context), "a concrete subtype is not below its context");
             }
             Assumption::ConcreteMethod(key) => {
-                let (context, holder) = (self.instance_class(key.class)?, self.pin_method(key.method)?.holder());
+                let context = self.instance_class(ClassId(key.class))?;
+                let holder = self.pin_method(MethodId(key.method))?.holder();
                 let related = holder.is_subtype_of(context) || context.is_subtype_of(holder);
                 require!(related, "a concrete method has nothing to do with its context");
             }
             Assumption::CallSiteTarget(pair) => {
-                self.pin_object(pair.target)?;
-                let mut ancestry = self.pin_object(pair.call_site)?.class()?.ancestry();
+                self.pin_object(ObjectId(pair.target))?;
+                let mut ancestry = self.pin_object(ObjectId(pair.call_site))?.class()?.ancestry();
                 require!(ancestry.any(|class| class.is_named("java/lang/invoke/CallSite")), "a call site is none");
             }
         }
         Ok(())
     }
 
-    fn contents(&mut self, class: u32, length: usize) -> Result<Vec<Kind>> {
+    fn contents(&mut self, class: ClassId, length: usize) -> Result<Vec<Kind>> {
         let class = self.pin_class(class)?;
         if class.is_array() {
             return Ok(vec![class.element_kind(); length]);

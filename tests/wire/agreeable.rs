@@ -7,6 +7,7 @@ use jitserver_proto::v1::site::Site;
 use jitserver_proto::v1::value::Location;
 use jitserver_proto::v1::{Code, DebugInfo, Kind, Mark, ObjectLayout, VmDescription, foreign_call, patch};
 use jvmcicompiler::check::{self, Inspector, MethodShape, Result};
+use jvmcicompiler::id_types::{ClassId, MethodId, ObjectId};
 use jvmcicompiler::isa::instructions;
 use prost::Message;
 
@@ -21,7 +22,7 @@ pub fn check_and_install(bytes: &[u8]) -> bool {
     _ = check::stub(&mut vm, &code);
     vm.pinned.clear();
     let root = code.methods.first().copied().unwrap_or(1);
-    check::method(&mut vm, root, false, &code, STUBS).map(|_| vm.install()).is_ok()
+    check::method(&mut vm, MethodId(root), false, &code, STUBS).map(|_| vm.install()).is_ok()
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -55,28 +56,28 @@ impl Inspector for Agreeable<'_> {
         (address != 0).then_some(true)
     }
 
-    fn method(&mut self, id: u32) -> Result<MethodShape> {
+    fn method(&mut self, MethodId(id): MethodId) -> Result<MethodShape> {
         self.pinned.insert(Id::Method(id));
         let locals = self.code.frames.iter().filter(|frame| frame.method == id).map(|frame| frame.locals.len() as u32);
         Ok(MethodShape { code_size: 8000, max_locals: locals.max().unwrap_or(0), max_stack: 20, is_static: true })
     }
 
-    fn label(&self, method: u32) -> String {
+    fn label(&self, MethodId(method): MethodId) -> String {
         self.need(Id::Method(method));
         String::new()
     }
 
-    fn class_name(&self, class: u32) -> String {
+    fn class_name(&self, ClassId(class): ClassId) -> String {
         self.need(Id::Class(class));
         String::new()
     }
 
-    fn class(&mut self, id: u32) -> Result<()> {
+    fn class(&mut self, ClassId(id): ClassId) -> Result<()> {
         self.pinned.insert(Id::Class(id));
         Ok(())
     }
 
-    fn object(&mut self, id: u32) -> Result<()> {
+    fn object(&mut self, ObjectId(id): ObjectId) -> Result<()> {
         self.pinned.insert(Id::Object(id));
         Ok(())
     }
@@ -85,9 +86,9 @@ impl Inspector for Agreeable<'_> {
         Ok(())
     }
 
-    fn contents(&mut self, class: u32, length: usize) -> Result<Vec<Kind>> {
+    fn contents(&mut self, class: ClassId, length: usize) -> Result<Vec<Kind>> {
         self.class(class)?;
-        Ok(vec![if class.is_multiple_of(2) { Kind::Object } else { Kind::Int }; length])
+        Ok(vec![if class.0.is_multiple_of(2) { Kind::Object } else { Kind::Int }; length])
     }
 }
 

@@ -4,6 +4,8 @@ use jitserver_proto::v1::assumption::Assumption;
 use jitserver_proto::v1::foreign_call::Target;
 use jitserver_proto::v1::{Code, DebugInfo, Mark, patch};
 
+use crate::id_types::MethodId;
+
 /// Only [`method`](super::method) and [`stub`](super::stub) make one, and nothing changes it afterwards.
 pub struct CheckedCode<'a> {
     pub(super) code: &'a Code,
@@ -39,7 +41,7 @@ pub struct CheckedSite<'a> {
 #[derive(Clone, Copy)]
 pub enum SiteKind<'a> {
     Mark(Mark),
-    JavaCall { method: u32, is_direct: bool, debug: &'a DebugInfo },
+    JavaCall { method: MethodId, is_direct: bool, debug: &'a DebugInfo },
     ForeignCall { target: Target, debug: Option<&'a DebugInfo> },
     Safepoint(&'a DebugInfo),
     ImplicitException { dispatch: Option<u32>, debug: &'a DebugInfo },

@@ -13,6 +13,7 @@ use jitserver_proto::v1::{Code, Kind, Mark, Patch, VmDescription, foreign_call, 
 
 use crate::failure::require;
 pub use crate::failure::{Failure, Result};
+use crate::id_types::{ClassId, MethodId, ObjectId};
 use crate::isa::{STACK_ALIGNMENT, instructions};
 
 /// What the checks ask of a JVM. Each question about an id fails unless that is in use.
@@ -23,15 +24,15 @@ pub trait Inspector {
     fn has_mark(&self, mark: Mark) -> bool;
     /// For one of the VM's routines, whether it is in the code cache.
     fn is_near(&self, address: u64) -> Option<bool>;
-    fn method(&mut self, id: u32) -> Result<MethodShape>;
+    fn method(&mut self, id: MethodId) -> Result<MethodShape>;
     /// These two are for ids that have been asked about.
-    fn label(&self, method: u32) -> String;
-    fn class_name(&self, class: u32) -> String;
-    fn class(&mut self, id: u32) -> Result<()>;
-    fn object(&mut self, id: u32) -> Result<()>;
+    fn label(&self, method: MethodId) -> String;
+    fn class_name(&self, class: ClassId) -> String;
+    fn class(&mut self, id: ClassId) -> Result<()>;
+    fn object(&mut self, id: ObjectId) -> Result<()>;
     fn assumption(&mut self, assumption: Assumption) -> Result<()>;
     /// The kinds of an instance's fields, or of that many elements.
-    fn contents(&mut self, class: u32, length: usize) -> Result<Vec<Kind>>;
+    fn contents(&mut self, class: ClassId, length: usize) -> Result<Vec<Kind>>;
 }
 
 #[derive(Clone, Copy)]
@@ -75,16 +76,16 @@ struct Checker<'v, 'a, Vm> {
 
 pub fn method<'a>(
     vm: &mut impl Inspector,
-    root: u32,
+    root: MethodId,
     is_osr: bool,
     code: &'a Code,
     stubs: usize,
 ) -> Result<CheckedCode<'a>> {
     let mut checker = Checker::new(vm, code, Some(stubs))?;
     for &id in &code.methods {
-        checker.vm.method(id)?;
+        checker.vm.method(MethodId(id))?;
     }
-    require!(code.methods.first() == Some(&root), "the first of its methods is not the one requested");
+    require!(code.methods.first() == Some(&root.0), "the first of its methods is not the one requested");
     let root = checker.vm.method(root)?;
     checker.stack_bytes += 8 * root.max_locals;
     checker.frame_slot(code.deopt_rescue_offset)?;
@@ -181,7 +182,8 @@ impl<'v, 'a, Vm: Inspector> Checker<'v, 'a, Vm> {
             }
             Site::Patch(patch) => self.patch(patch, bytes)?,
             Site::JavaCall(call) => {
-                self.vm.method(call.method)?;
+                let method = MethodId(call.method);
+                self.vm.method(method)?;
                 let length =
                     if call.direct { instructions::direct_call(bytes) } else { instructions::register_call(bytes) };
                 state_pc += length.ok_or_else(|| malformed("the instruction is not the call that its site says"))?;
@@ -190,7 +192,7 @@ impl<'v, 'a, Vm: Inspector> Checker<'v, 'a, Vm> {
                     "the call's displacement is not aligned"
                 );
                 let debug = call.debug.as_ref().ok_or_else(|| malformed("the call has no state"))?;
-                SiteKind::JavaCall { method: call.method, is_direct: call.direct, debug }
+                SiteKind::JavaCall { method, is_direct: call.direct, debug }
             }
             Site::ForeignCall(call) => {
                 let target = call.target.ok_or_else(|| malformed("the call has no target"))?;
@@ -215,11 +217,11 @@ impl<'v, 'a, Vm: Inspector> Checker<'v, 'a, Vm> {
         let constant = patch.constant.ok_or_else(|| malformed("the patch is of an unknown kind"))?;
         let is_compressed = match constant {
             patch::Constant::Object(id) => {
-                self.vm.object(id)?;
+                self.vm.object(ObjectId(id))?;
                 objects.compressed_oops
             }
             patch::Constant::Class(id) => {
-                self.vm.class(id)?;
+                self.vm.class(ClassId(id))?;
                 objects.compressed_classes
             }
         };

@@ -6,6 +6,7 @@ use jitserver_proto::v1::{DebugInfo, Frame, Kind, Value, VirtualObject};
 
 use super::{Checker, Inspector, OopLocation, countable};
 use crate::failure::{Failure, Result, require};
+use crate::id_types::{ClassId, MethodId, ObjectId};
 use crate::isa::{FIRST_FLOAT_REGISTER, REGISTERS};
 
 const MAX_DEPTH: usize = 1000;
@@ -50,7 +51,7 @@ impl<'a, Vm: Inspector> Checker<'_, 'a, Vm> {
                 self.stack_slot(offset, if is_short { 4 } else { 8 }).map(|()| true)?
             }
             Some(Location::Constant(id)) if kind == Kind::Object && id != 0 => match u32::try_from(id) {
-                Ok(id) => self.vm.object(id).map(|_| true)?,
+                Ok(id) => self.vm.object(ObjectId(id)).map(|_| true)?,
                 Err(_) => false,
             },
             Some(Location::Constant(_)) => true,
@@ -69,9 +70,10 @@ impl<'a, Vm: Inspector> Checker<'_, 'a, Vm> {
         // Or redefining the method would leave this code in use.
         require!(self.code.methods.contains(&frame.method), "the method of frame {index} is not among its methods");
         require!(frame.caller.is_some() || frame.method == self.code.methods[0], "frame {index} has no caller");
-        let method = self.vm.method(frame.method)?;
-        let in_method =
-            |what: String| Failure::Malformed(format!("a frame of {} has {what}", self.vm.label(frame.method)));
+        let method = self.vm.method(MethodId(frame.method))?;
+        let in_method = |what: String| {
+            Failure::Malformed(format!("a frame of {} has {what}", self.vm.label(MethodId(frame.method))))
+        };
         if !(-1..method.code_size as i32).contains(&frame.bci) {
             return Err(in_method(format!("bci {}", frame.bci)));
         }
@@ -159,11 +161,11 @@ impl<'a, Vm: Inspector> Checker<'_, 'a, Vm> {
 
     fn virtual_object(&mut self, object: &VirtualObject, debug: &DebugInfo) -> Result<()> {
         countable(object.values.len(), "fields")?;
-        let expected = self.vm.contents(object.class, object.values.len())?;
+        let expected = self.vm.contents(ClassId(object.class), object.values.len())?;
         let actual =
             object.values.iter().map(|&index| self.value_at(index).map(Value::kind)).collect::<Result<Vec<_>>>()?;
         let fits = expected.into_iter().map(widened).eq(actual);
-        require!(fits, "the values of a virtual {} do not match its fields", self.vm.class_name(object.class));
+        require!(fits, "the values of a virtual {} do not match its fields", self.vm.class_name(ClassId(object.class)));
         object.values.iter().try_for_each(|&value| self.in_state(value, debug))
     }
 }

@@ -4,13 +4,14 @@ use jitserver_proto::v1::LoadedClass;
 use rustc_hash::FxHashMap;
 
 use super::classes::supertypes;
+use crate::id_types::ClassId;
 use crate::ids::Ids;
 use crate::vm::{Klass, Scope, Thrown, has_virtual_threads};
 
 #[derive(Default)]
 pub struct ClassTable {
     /// Empty until the session has had the first, complete list.
-    supertypes: FxHashMap<u32, Box<[u32]>>,
+    supertypes: FxHashMap<ClassId, Box<[ClassId]>>,
 }
 
 impl ClassTable {
@@ -53,9 +54,9 @@ impl ClassTable {
         let supertypes = supertypes(ids, class);
         self.supertypes.insert(id, supertypes[..].into());
         news.push(LoadedClass {
-            id,
-            superclass: class.superclass().map_or(0, |superclass| ids.name_class(superclass)),
-            supertypes,
+            id: id.0,
+            superclass: class.superclass().map_or(0, |superclass| ids.name_class(superclass).0),
+            supertypes: supertypes.iter().map(|above| above.0).collect(),
             access_flags: class.access().0.into(),
             has_finalizer: class.has_finalizer(),
             secondary_super_count: class.secondary_supers().count() as u32,
@@ -63,7 +64,7 @@ impl ClassTable {
     }
 
     /// Returns its supertypes.
-    pub(super) fn remove(&mut self, class: u32) -> Box<[u32]> {
+    pub(super) fn remove(&mut self, class: ClassId) -> Box<[ClassId]> {
         self.supertypes.remove(&class).unwrap_or_default()
     }
 }

@@ -11,6 +11,7 @@ use super::{Answer, FactWriter};
 use crate::access::Access;
 use crate::descriptor;
 use crate::failure::Result;
+use crate::id_types::ClassId;
 use crate::ids::{FieldIndex, Ids};
 use crate::vm::{DeclaredField, Klass, Scope};
 
@@ -95,7 +96,7 @@ impl<'s> FactWriter<'_, 's> {
     /// Without its declared class.
     pub(super) fn field(&mut self, field: &FoundField<'s>) -> Result<Field> {
         Ok(Field {
-            holder: self.mention_class(field.holder)?,
+            holder: self.mention_class(field.holder)?.0,
             offset: field.offset,
             kind: descriptor::kind(&field.descriptor).into(),
             access_flags: field.access.0.into(),
@@ -106,10 +107,10 @@ impl<'s> FactWriter<'_, 's> {
         })
     }
 
-    pub(super) fn field_table(&mut self, id: u32) -> Result<Answer> {
+    pub(super) fn field_table(&mut self, id: ClassId) -> Result<Answer> {
         let class = self.ids.class(self.scope, id)?;
         let fields = instance_fields(self.ids, self.scope, class);
         let fields = fields.iter().map(|field| self.field(field)).collect::<Result<_>>()?;
-        Ok(Answer::lasting(Fact::Fields(FieldTable { class: id, fields }), FactSummary::Nothing))
+        Ok(Answer::lasting(Fact::Fields(FieldTable { class: id.0, fields }), FactSummary::Nothing))
     }
 }

@@ -12,12 +12,13 @@ use super::{Answer, FactWriter};
 use crate::access::Access;
 use crate::descriptor;
 use crate::failure::{Failure, Result};
+use crate::id_types::{ClassId, MethodId, ObjectId, PoolId};
 use crate::opcode::*;
 use crate::vm::{Klass, Member, Method, Pool};
 
 impl<'s> FactWriter<'_, 's> {
     pub(super) fn link(&mut self, key: LinkKey) -> Result<Answer> {
-        let user = self.ids.pool_user(self.scope, key.pool)?;
+        let user = self.ids.pool_user(self.scope, PoolId(key.pool))?;
         let (pool, operand) = (user.pool(), key.operand);
         let malformed = || Failure::Malformed(format!("no bytecode has the link {key:?}"));
         let opcode = u8::try_from(key.opcode).map_err(|_| malformed())?;
@@ -33,11 +34,11 @@ impl<'s> FactWriter<'_, 's> {
             _ => self.call_link(user, member()?, opcode)?.map(Target::Call),
         };
         let summary = match &target {
-            Some(Target::Class(class)) => FactSummary::Class(*class),
+            Some(Target::Class(class)) => FactSummary::Class(ClassId(*class)),
             Some(Target::Call(call)) => FactSummary::Call(*call),
             Some(Target::Constant(constant)) => constant_summary(constant),
             Some(Target::Field(field)) => FactSummary::Field(FieldSummary {
-                holder: field.holder,
+                holder: ClassId(field.holder),
                 offset: field.offset,
                 kind: field.kind(),
                 is_constant: field.stable || Access(field.access_flags as u16).has(Access::FINAL),
@@ -48,8 +49,8 @@ impl<'s> FactWriter<'_, 's> {
     }
 
     /// The field of that name in a `Request`.
-    pub fn member_stack_effects(&mut self, method: u32) -> Result<Vec<i32>> {
-        let FactSummary::Body(outline) = self.offer(Query::Body(method))? else {
+    pub fn member_stack_effects(&mut self, method: MethodId) -> Result<Vec<i32>> {
+        let FactSummary::Body(outline) = self.offer(Query::Body(method.0))? else {
             unreachable!("a body's summary is its outline")
         };
         let pool = self.ids.method(self.scope, method)?.pool();
@@ -60,11 +61,11 @@ impl<'s> FactWriter<'_, 's> {
     }
 
     fn class_target(&mut self, class: Option<Klass<'s>>) -> Result<Option<Target>> {
-        class.map(|class| self.mention_class(class).map(Target::Class)).transpose()
+        class.map(|class| self.mention_class(class).map(|id| Target::Class(id.0))).transpose()
     }
 
     /// Loader constraints make the two loaders agree, so either may say.
-    fn declared_class(&mut self, descriptor: &[u8], holder: Klass<'s>, user: Klass<'s>) -> Result<u32> {
+    fn declared_class(&mut self, descriptor: &[u8], holder: Klass<'s>, user: Klass<'s>) -> Result<ClassId> {
         match holder.find_loaded(descriptor)? {
             None if !user.shares_loader_with(holder) => self.mention_class(user.find_loaded(descriptor)?),
             found => self.mention_class(found),
@@ -85,7 +86,7 @@ impl<'s> FactWriter<'_, 's> {
             return Ok(None);
         }
         let class = self.declared_class(&field.descriptor, field.holder, user)?;
-        Ok(Some(Field { class, ..self.field(&field)? }))
+        Ok(Some(Field { class: class.0, ..self.field(&field)? }))
     }
 
     fn call_link(&mut self, caller: Method<'s>, member: Member<'s>, opcode: u8) -> Result<Option<CallLink>> {
@@ -103,10 +104,10 @@ impl<'s> FactWriter<'_, 's> {
         let is_adapter = opcode != INVOKESTATIC && method.access().has(Access::STATIC);
         let result = descriptor::result(method.descriptor().bytes());
         Ok(Some(CallLink {
-            method: self.mention_method(method)?,
-            appendix: self.mention_object(if is_adapter { pool.appendix(member)? } else { None })?,
-            named_class: self.mention_class(named_class.filter(|_| !is_adapter))?,
-            return_class: self.declared_class(result, method.holder(), pool.holder())?,
+            method: self.mention_method(method)?.0,
+            appendix: self.mention_object(if is_adapter { pool.appendix(member)? } else { None })?.0,
+            named_class: self.mention_class(named_class.filter(|_| !is_adapter))?.0,
+            return_class: self.declared_class(result, method.holder(), pool.holder())?.0,
         }))
     }
 }
@@ -126,7 +127,7 @@ fn stack_effect(opcode: u8, descriptor: &[u8]) -> i32 {
 
 pub(super) fn constant_summary(constant: &Constant) -> FactSummary {
     if constant.kind() == Kind::Object && constant.bits != 0 {
-        FactSummary::Object(constant.bits as u32)
+        FactSummary::Object(ObjectId(constant.bits as u32))
     } else {
         FactSummary::Nothing
     }

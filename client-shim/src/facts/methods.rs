@@ -13,15 +13,16 @@ use super::{Answer, FactWriter};
 use crate::access::Access;
 use crate::descriptor;
 use crate::failure::{Result, require};
+use crate::id_types::{ClassId, MethodId};
 use crate::ids::Ids;
 use crate::vm::{Klass, Method, ProfiledClasses};
 
 impl<'s> ProfiledClasses<'s> for Ids {
-    fn known(&mut self, address: usize) -> Option<u32> {
+    fn known(&mut self, address: usize) -> Option<ClassId> {
         self.class_at(address)
     }
 
-    fn name(&mut self, class: Klass<'s>) -> u32 {
+    fn name(&mut self, class: Klass<'s>) -> ClassId {
         self.name_class(class)
     }
 }
@@ -31,11 +32,11 @@ pub fn is_skipped(method: Method, skipped: &[MethodPattern]) -> bool {
 }
 
 impl<'s> FactWriter<'_, 's> {
-    pub(super) fn method_info(&mut self, id: u32) -> Result<Answer> {
+    pub(super) fn method_info(&mut self, id: MethodId) -> Result<Answer> {
         let method = self.ids.method(self.scope, id)?;
         let info = MethodInfo {
-            id,
-            holder: self.mention_class(method.holder())?,
+            id: id.0,
+            holder: self.mention_class(method.holder())?.0,
             name: method.name().text(),
             descriptor: method.descriptor().text(),
             access_flags: method.access().0.into(),
@@ -53,7 +54,7 @@ impl<'s> FactWriter<'_, 's> {
             intrinsic_disabled: method.is_disabled_intrinsic(),
         };
         let traits = MethodTraits {
-            holder: info.holder,
+            holder: ClassId(info.holder),
             access: method.access(),
             code_size: info.code_size,
             force_inline: info.force_inline,
@@ -64,32 +65,36 @@ impl<'s> FactWriter<'_, 's> {
         Ok(Answer::lasting(Fact::Method(info), FactSummary::MethodTraits(traits)))
     }
 
-    pub(super) fn body(&mut self, id: u32) -> Result<Answer> {
+    pub(super) fn body(&mut self, id: MethodId) -> Result<Answer> {
         let method = self.ids.method(self.scope, id)?;
         require!(!is_skipped(method, &self.sent.skipped), "filter.skip keeps {} from the server", method.label());
-        let parameters = descriptor::parameters(method.descriptor().bytes());
-        let parameter_classes = parameters.map(|parameter| self.mention_class(method.holder().find_loaded(parameter)?));
+        let mut parameter_classes = Vec::new();
+        for parameter in descriptor::parameters(method.descriptor().bytes()) {
+            let class = method.holder().find_loaded(parameter)?;
+            parameter_classes.push(self.mention_class(class)?.0);
+        }
+
         let body = Body {
-            method: id,
-            parameter_classes: parameter_classes.collect::<Result<_>>()?,
+            method: id.0,
+            parameter_classes,
             code: method.bytecode()?,
             max_locals: method.max_locals(),
             max_stack: method.max_stack(),
             handlers: method.handlers()?,
-            pool: self.ids.name_pool(method),
+            pool: self.ids.name_pool(method).0,
             class_file_version: method.pool().class_file_version(),
         };
         let summary = FactSummary::Body(Arc::new(Outline::of(&body)));
         Ok(Answer::lasting(Fact::Body(body), summary))
     }
 
-    pub(super) fn read_profile(&mut self, id: u32) -> Result<Profile> {
+    pub(super) fn read_profile(&mut self, id: MethodId) -> Result<Profile> {
         let method = self.ids.method(self.scope, id)?;
         // An intrinsic may ask for the profile of the method that it replaces.
         if is_skipped(method, &self.sent.skipped) {
-            return Ok(Profile { method: id, not_inlinable: true, ..Profile::default() });
+            return Ok(Profile { method: id.0, not_inlinable: true, ..Profile::default() });
         }
-        let mut profile = Profile { method: id, ..method.profile(self.ids)? };
+        let mut profile = Profile { method: id.0, ..method.profile(self.ids)? };
         let inlines = self.request_facts.directive.and_then(|directive| directive.inlines(&method.full_name()));
         profile.not_inlinable |= inlines == Some(false);
         profile.must_inline = inlines == Some(true);
@@ -99,29 +104,31 @@ impl<'s> FactWriter<'_, 's> {
         Ok(profile)
     }
 
-    pub(super) fn profile(&mut self, id: u32) -> Result<Answer> {
+    pub(super) fn profile(&mut self, id: MethodId) -> Result<Answer> {
         Ok(Answer { fact: Fact::Profile(self.read_profile(id)?), summary: FactSummary::Nothing, lasts: false })
     }
 
     pub(super) fn dispatch(&mut self, key: MethodKey) -> Result<Answer> {
-        let (class, method) = (self.ids.class(self.scope, key.class)?, self.ids.method(self.scope, key.method)?);
+        let class = self.ids.class(self.scope, ClassId(key.class))?;
+        let method = self.ids.method(self.scope, MethodId(key.method))?;
         let choice = self.choice(key, method.select_for(class)?)?;
         Ok(Answer {
             fact: Fact::Dispatch(choice),
-            summary: FactSummary::Method(choice.method),
+            summary: FactSummary::Method(MethodId(choice.method)),
             lasts: choice.method != 0,
         })
     }
 
     pub(super) fn unique_method(&mut self, key: MethodKey) -> Result<Answer> {
-        let (class, method) = (self.ids.class(self.scope, key.class)?, self.ids.method(self.scope, key.method)?);
+        let class = self.ids.class(self.scope, ClassId(key.class))?;
+        let method = self.ids.method(self.scope, MethodId(key.method))?;
         let unique = method.unique_implementation(class)?;
         let choice = self.choice(key, unique)?;
-        Ok(Answer::lasting(Fact::UniqueMethod(choice), FactSummary::Method(choice.method)))
+        Ok(Answer::lasting(Fact::UniqueMethod(choice), FactSummary::Method(MethodId(choice.method))))
     }
 
     fn choice(&mut self, key: MethodKey, method: Option<Method<'s>>) -> Result<MethodChoice> {
         let method = method.filter(|method| method.is_readable() && !method.access().has(Access::ABSTRACT));
-        Ok(MethodChoice { key: Some(key), method: self.mention_method(method)? })
+        Ok(MethodChoice { key: Some(key), method: self.mention_method(method)?.0 })
     }
 }

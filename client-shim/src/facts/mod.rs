@@ -19,6 +19,7 @@ pub use sent::{RequestFacts, SentFacts};
 pub use values::confirm;
 
 use crate::failure::Result;
+use crate::id_types::{ClassId, MethodId, ObjectId};
 use crate::ids::Ids;
 use crate::vm::{Klass, Method, Object, Scope};
 
@@ -98,15 +99,15 @@ impl<'a, 's> FactWriter<'a, 's> {
 
     fn write(&mut self, query: Query) -> Result<FactSummary> {
         let answer = match query {
-            Query::Class(id) => self.class_info(id),
-            Query::Method(id) => self.method_info(id),
-            Query::Object(id) => self.object_info(id),
-            Query::Body(id) => self.body(id),
-            Query::Profile(id) => self.profile(id),
-            Query::Fields(id) => self.field_table(id),
-            Query::Initialized(id) => self.initialized(id),
-            Query::Hierarchy(id) => self.hierarchy(id),
-            Query::Mirror(id) => self.mirror(id),
+            Query::Class(id) => self.class_info(ClassId(id)),
+            Query::Method(id) => self.method_info(MethodId(id)),
+            Query::Object(id) => self.object_info(ObjectId(id)),
+            Query::Body(id) => self.body(MethodId(id)),
+            Query::Profile(id) => self.profile(MethodId(id)),
+            Query::Fields(id) => self.field_table(ClassId(id)),
+            Query::Initialized(id) => self.initialized(ClassId(id)),
+            Query::Hierarchy(id) => self.hierarchy(ClassId(id)),
+            Query::Mirror(id) => self.mirror(ClassId(id)),
             Query::Link(key) => self.link(key),
             Query::Dispatch(key) => self.dispatch(key),
             Query::UniqueMethod(key) => self.unique_method(key),
@@ -123,21 +124,21 @@ impl<'a, 's> FactWriter<'a, 's> {
     }
 
     /// These three give an id, and see to it that the server can tell what it stands for.
-    pub fn mention_class(&mut self, class: impl Into<Option<Klass<'s>>>) -> Result<u32> {
-        let Some(class) = class.into() else { return Ok(0) };
+    pub fn mention_class(&mut self, class: impl Into<Option<Klass<'s>>>) -> Result<ClassId> {
+        let Some(class) = class.into() else { return Ok(ClassId::NONE) };
         let id = self.ids.name_class(class);
-        self.offer(Query::Class(id)).map(|_| id)
+        self.offer(Query::Class(id.0)).map(|_| id)
     }
 
-    pub fn mention_method(&mut self, method: impl Into<Option<Method<'s>>>) -> Result<u32> {
-        let Some(method) = method.into() else { return Ok(0) };
+    pub fn mention_method(&mut self, method: impl Into<Option<Method<'s>>>) -> Result<MethodId> {
+        let Some(method) = method.into() else { return Ok(MethodId::NONE) };
         let id = self.ids.name_method(method);
-        self.offer(Query::Method(id)).map(|_| id)
+        self.offer(Query::Method(id.0)).map(|_| id)
     }
 
-    fn mention_object(&mut self, object: impl Into<Option<Object<'s>>>) -> Result<u32> {
-        let Some(object) = object.into() else { return Ok(0) };
+    fn mention_object(&mut self, object: impl Into<Option<Object<'s>>>) -> Result<ObjectId> {
+        let Some(object) = object.into() else { return Ok(ObjectId::NONE) };
         let id = self.ids.name_object(object)?;
-        self.offer(Query::Object(id)).map(|_| id)
+        self.offer(Query::Object(id.0)).map(|_| id)
     }
 }

@@ -6,6 +6,7 @@ use jitserver_proto::v1::{Body, CallLink, Profile, ProfileRecord};
 use parking_lot::Mutex;
 
 use super::sent::MethodTraits;
+use crate::id_types::PoolId;
 use crate::opcode::*;
 
 /// With fewer counts than this, the compiler lets a branch go either way.
@@ -46,7 +47,7 @@ pub(super) struct Reached<'a> {
 }
 
 pub(super) struct Outline {
-    pub pool: u32,
+    pub pool: PoolId,
     pub handlers: Box<[Handler]>,
     pub cache: Mutex<StepCache>,
     steps: Box<[Step]>,
@@ -102,7 +103,7 @@ impl Outline {
         let cache = Mutex::new(StepCache { steps: vec![StepState::Open; steps.len()], ..StepCache::default() });
         Self {
             cache,
-            pool: body.pool,
+            pool: PoolId(body.pool),
             handlers: body.handlers.clone().into(),
             steps: steps.into(),
             switches: switches.into(),

@@ -17,6 +17,7 @@ use super::{FactWriter, fields, values};
 use crate::access::Access;
 use crate::descriptor;
 use crate::failure::Result;
+use crate::id_types::{ClassId, MethodId, ObjectId};
 use crate::opcode::*;
 
 /// The largest method that is inlined, in bytes of bytecode, from each frequency on.
@@ -51,7 +52,7 @@ const ROOT: Place = Place { frequency: MARGIN, depth: 0 };
 struct Candidate {
     /// Positive floats are in the order of their bits.
     frequency_bits: u32,
-    method: u32,
+    method: MethodId,
     depth: u32,
     /// With larger code of its own it is called instead.
     max_compiled_size: u32,
@@ -63,13 +64,13 @@ struct Prefetch<'t, 'a, 's> {
     budget: u32,
     candidates: BinaryHeap<Candidate>,
     /// Each profile that was read, and the frequency at which its method was explored.
-    visited: FxHashMap<u32, (Rc<Profile>, f32)>,
-    objects: FxHashSet<u32>,
+    visited: FxHashMap<MethodId, (Rc<Profile>, f32)>,
+    objects: FxHashSet<ObjectId>,
 }
 
 impl FactWriter<'_, '_> {
     /// `budget` bounds the methods whose profiles are sent.
-    pub fn prefetch_root(&mut self, method: u32, osr_bci: Option<u32>, budget: u32) -> Result<()> {
+    pub fn prefetch_root(&mut self, method: MethodId, osr_bci: Option<u32>, budget: u32) -> Result<()> {
         let mut prefetch = Prefetch::new(self, budget);
         let profile = prefetch.read_profile(method)?;
         if budget > 0 {
@@ -86,7 +87,7 @@ impl FactWriter<'_, '_> {
         let mut summaries = Vec::new();
         for &query in queries {
             let summary = match query {
-                Query::Profile(method) => prefetch.read_profile(method).map(|_| FactSummary::Nothing)?,
+                Query::Profile(method) => prefetch.read_profile(MethodId(method)).map(|_| FactSummary::Nothing)?,
                 _ => prefetch.writer.write(query)?,
             };
             summaries.push((query, summary));
@@ -119,9 +120,9 @@ impl<'t, 'a, 's> Prefetch<'t, 'a, 's> {
         self.writer.offer(query).unwrap_or(FactSummary::Unresolved)
     }
 
-    fn read_profile(&mut self, method: u32) -> Result<Rc<Profile>> {
+    fn read_profile(&mut self, method: MethodId) -> Result<Rc<Profile>> {
         let profile = Rc::new(self.writer.read_profile(method)?);
-        self.writer.request_facts.insert(Query::Profile(method), FactSummary::Nothing);
+        self.writer.request_facts.insert(Query::Profile(method.0), FactSummary::Nothing);
         self.visited.insert(method, (profile.clone(), -1.0));
         Ok(profile)
     }
@@ -138,11 +139,11 @@ impl<'t, 'a, 's> Prefetch<'t, 'a, 's> {
     fn follow_answer(&mut self, query: Query, summary: FactSummary) {
         let place = Place { depth: 1, ..ROOT };
         match (query, summary) {
-            (Query::Body(method) | Query::Profile(method), _) | (_, FactSummary::Method(method)) => {
-                self.consider(method, place)
-            }
+            (Query::Body(method) | Query::Profile(method), _) => self.consider(MethodId(method), place),
+            (_, FactSummary::Method(method)) => self.consider(method, place),
             (Query::Link(key), summary) => _ = self.follow_link(key.opcode as u8, summary, None, place),
-            (Query::Object(object), _) | (_, FactSummary::Object(object)) => _ = self.follow_object(object, place),
+            (Query::Object(object), _) => _ = self.follow_object(ObjectId(object), place),
+            (_, FactSummary::Object(object)) => _ = self.follow_object(object, place),
             _ => {}
         }
     }
@@ -152,7 +153,7 @@ impl<'t, 'a, 's> Prefetch<'t, 'a, 's> {
         let profile = match self.visited.get(&method) {
             // A call in a loop can be more frequent than the one that was explored before it.
             Some((profile, explored_at)) if frequency > explored_at * 2.0 => profile.clone(),
-            None if self.budget > 0 && self.writer.request_facts.get(&Query::Profile(method)).is_none() => {
+            None if self.budget > 0 && self.writer.request_facts.get(&Query::Profile(method.0)).is_none() => {
                 self.budget -= 1;
                 let Ok(profile) = self.read_profile(method) else { return };
                 profile
@@ -165,22 +166,22 @@ impl<'t, 'a, 's> Prefetch<'t, 'a, 's> {
     }
 
     /// Sends what the bytecodes that have run refer to.
-    fn explore(&mut self, method: u32, entry: u32, profile: &Profile, place: Place) {
+    fn explore(&mut self, method: MethodId, entry: u32, profile: &Profile, place: Place) {
         self.visited.entry(method).and_modify(|visited| visited.1 = place.frequency);
-        let FactSummary::Body(outline) = self.offer(Query::Body(method)) else { return };
+        let FactSummary::Body(outline) = self.offer(Query::Body(method.0)) else { return };
         let mut cache = outline.cache.lock();
         let epoch = self.writer.sent.epoch;
         if std::mem::replace(&mut cache.epoch, epoch) != epoch || self.writer.request_facts.resends_all {
             cache.steps.fill(StepState::Open);
             cache.entry_is_settled = false;
         }
-        let link = |opcode: u8, operand| Query::Link(LinkKey { pool: outline.pool, opcode: opcode.into(), operand });
+        let link = |opcode: u8, operand| Query::Link(LinkKey { pool: outline.pool.0, opcode: opcode.into(), operand });
         if !cache.entry_is_settled {
             let catch_types = outline.handlers.iter().map(|handler| handler.catch_type).filter(|&index| index != 0);
             let mut needed: Vec<_> = catch_types.map(|index| link(INSTANCEOF, index)).collect();
             if let Some(traits) = self.traits(method).filter(|traits| traits.access.has(Access::STATIC)) {
-                needed.push(Query::Initialized(traits.holder));
-                needed.extend(traits.access.has(Access::SYNCHRONIZED).then_some(Query::Mirror(traits.holder)));
+                needed.push(Query::Initialized(traits.holder.0));
+                needed.extend(traits.access.has(Access::SYNCHRONIZED).then_some(Query::Mirror(traits.holder.0)));
             }
             cache.entry_is_settled = self.offer_all(&needed);
         }
@@ -205,8 +206,8 @@ impl<'t, 'a, 's> Prefetch<'t, 'a, 's> {
         queries.iter().all(|query| self.writer.sent.get(query, self.writer.ids).is_some())
     }
 
-    fn traits(&mut self, method: u32) -> Option<MethodTraits> {
-        match self.offer(Query::Method(method)) {
+    fn traits(&mut self, method: MethodId) -> Option<MethodTraits> {
+        match self.offer(Query::Method(method.0)) {
             FactSummary::MethodTraits(traits) => Some(traits),
             _ => None,
         }
@@ -222,8 +223,10 @@ impl<'t, 'a, 's> Prefetch<'t, 'a, 's> {
         // Only calls have counts, and a constant may be for the hottest of them.
         let anywhere = Place { depth: place.depth, ..ROOT };
         let is_settled = match (opcode, summary) {
-            (NEW, FactSummary::Class(class)) => self.offer_all(&[Query::Initialized(class), Query::Fields(class)]),
-            (INSTANCEOF, FactSummary::Class(class)) if !self.writer.sent.classes.is_kept() => {
+            (NEW, FactSummary::Class(ClassId(class))) => {
+                self.offer_all(&[Query::Initialized(class), Query::Fields(class)])
+            }
+            (INSTANCEOF, FactSummary::Class(ClassId(class))) if !self.writer.sent.classes.is_kept() => {
                 self.offer_all(&[Query::Hierarchy(class)])
             }
             (LDC, FactSummary::Object(object)) => self.follow_object(object, anywhere),
@@ -231,7 +234,7 @@ impl<'t, 'a, 's> Prefetch<'t, 'a, 's> {
                 self.follow_static(field, opcode == GETSTATIC, anywhere)
             }
             (_, FactSummary::Call(call)) => {
-                let Some(callee) = self.traits(call.method) else { return StepState::Open };
+                let Some(callee) = self.traits(MethodId(call.method)) else { return StepState::Open };
                 self.follow_call(opcode, call, callee, record, place);
                 return StepState::Call(call, callee);
             }
@@ -243,17 +246,17 @@ impl<'t, 'a, 's> Prefetch<'t, 'a, 's> {
 
     /// True if that need not be repeated.
     fn follow_static(&mut self, field: FieldSummary, is_read: bool, place: Place) -> bool {
-        let initialized = Query::Initialized(field.holder);
+        let initialized = Query::Initialized(field.holder.0);
         if !(is_read && field.is_constant) {
-            return self.offer_all(&[initialized, Query::Mirror(field.holder)]);
+            return self.offer_all(&[initialized, Query::Mirror(field.holder.0)]);
         }
-        let key = ValueKey { base: Some(Base::Class(field.holder)), offset: field.offset, kind: field.kind.into() };
+        let key = ValueKey { base: Some(Base::Class(field.holder.0)), offset: field.offset, kind: field.kind.into() };
         let is_settled = self.offer_all(&[initialized, Query::Value(key)]);
         match self.offer(Query::Value(key)) {
             FactSummary::Object(object) => self.follow_object(object, place) && is_settled,
             _ if is_settled => true,
             _ => {
-                self.offer(Query::Mirror(field.holder));
+                self.offer(Query::Mirror(field.holder.0));
                 false
             }
         }
@@ -268,30 +271,30 @@ impl<'t, 'a, 's> Prefetch<'t, 'a, 's> {
         place: Place,
     ) {
         if call.appendix != 0 {
-            self.follow_object(call.appendix, place);
+            self.follow_object(ObjectId(call.appendix), place);
         }
         if opcode == INVOKESTATIC {
-            self.offer(Query::Initialized(callee.holder));
+            self.offer(Query::Initialized(callee.holder.0));
         }
         if callee.statically_bound || !matches!(opcode, INVOKEVIRTUAL | INVOKEINTERFACE) {
-            return self.consider_known(call.method, callee, place);
+            return self.consider_known(MethodId(call.method), callee, place);
         }
         let key = |class| MethodKey { class, method: call.method };
         let context = match opcode {
             INVOKEINTERFACE => self.offer(Query::Hierarchy(call.named_class)),
-            _ => FactSummary::Class(call.named_class),
+            _ => FactSummary::Class(ClassId(call.named_class)),
         };
         let mut is_bound = false;
-        if let FactSummary::Class(context @ 1..) = context
-            && let FactSummary::Method(unique @ 1..) = self.offer(Query::UniqueMethod(key(context)))
+        if let FactSummary::Class(ClassId(context @ 1..)) = context
+            && let FactSummary::Method(unique @ MethodId(1..)) = self.offer(Query::UniqueMethod(key(context)))
         {
             self.consider(unique, place);
             is_bound = true;
         }
         let Some(record) = record else { return };
-        let mut targets: Vec<(u32, f32)> = Vec::new();
+        let mut targets: Vec<(MethodId, f32)> = Vec::new();
         for (&receiver, &count) in record.classes.iter().zip(&record.class_counts) {
-            if let FactSummary::Method(target @ 1..) = self.offer(Query::Dispatch(key(receiver))) {
+            if let FactSummary::Method(target @ MethodId(1..)) = self.offer(Query::Dispatch(key(receiver))) {
                 match targets.iter_mut().find(|known| known.0 == target) {
                     Some(known) => known.1 += count as f32,
                     None => targets.push((target, count as f32)),
@@ -306,13 +309,15 @@ impl<'t, 'a, 's> Prefetch<'t, 'a, 's> {
         }
     }
 
-    fn consider(&mut self, method: u32, place: Place) {
-        if let Some(traits) = (method != 0).then(|| self.traits(method)).flatten() {
+    fn consider(&mut self, method: MethodId, place: Place) {
+        if method != MethodId::NONE
+            && let Some(traits) = self.traits(method)
+        {
             self.consider_known(method, traits, place);
         }
     }
 
-    fn consider_known(&mut self, method: u32, traits: MethodTraits, Place { frequency, depth }: Place) {
+    fn consider_known(&mut self, method: MethodId, traits: MethodTraits, Place { frequency, depth }: Place) {
         let limit = SIZE_LIMITS.iter().find(|limit| frequency >= limit.0).map_or(0, |limit| limit.1);
         let limit = if traits.is_constructor && frequency >= COLD { limit.max(CONSTRUCTOR_SIZE) } else { limit };
         let fits = traits.force_inline || traits.code_size <= limit && depth < MAX_DEPTH;
@@ -333,11 +338,11 @@ impl<'t, 'a, 's> Prefetch<'t, 'a, 's> {
 
     /// The compiler folds its way through the objects of `java.lang.invoke`, down to the methods that they run.
     /// True for any other object, which leads nowhere.
-    fn follow_object(&mut self, object: u32, place: Place) -> bool {
+    fn follow_object(&mut self, object: ObjectId, place: Place) -> bool {
         if self.objects.len() >= MAX_OBJECTS || !self.objects.insert(object) {
             return false;
         }
-        let FactSummary::ObjectTraits { class, target_method } = self.offer(Query::Object(object)) else {
+        let FactSummary::ObjectTraits { class, target_method } = self.offer(Query::Object(object.0)) else {
             return false;
         };
         self.consider(target_method, place);
@@ -347,11 +352,11 @@ impl<'t, 'a, 's> Prefetch<'t, 'a, 's> {
         if !class.name().bytes().starts_with(b"java/lang/invoke/")
             || !FOLDED.iter().any(|name| values::extends(class, name))
         {
-            return target_method == 0;
+            return target_method == MethodId::NONE;
         }
         for field in fields::instance_fields(self.writer.ids, self.writer.scope, class) {
             let kind = descriptor::kind(&field.descriptor).into();
-            let key = ValueKey { base: Some(Base::Object(object)), offset: field.offset, kind };
+            let key = ValueKey { base: Some(Base::Object(object.0)), offset: field.offset, kind };
             if (field.stable || field.access.has(Access::FINAL))
                 && let FactSummary::Object(next) = self.offer(Query::Value(key))
             {

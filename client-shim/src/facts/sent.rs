@@ -12,6 +12,7 @@ use super::class_table::ClassTable;
 use super::outline::Outline;
 use crate::access::Access;
 use crate::directives::Directive;
+use crate::id_types::{ClassId, MethodId, ObjectId, PoolId};
 use crate::ids::Ids;
 
 /// Finding the hints about dead ids takes a pass over them all, so this many are collected first.
@@ -22,19 +23,19 @@ const RETIRED_PER_PURGE: usize = 4096;
 pub(super) enum FactSummary {
     Nothing,
     Unresolved,
-    Class(u32),
-    Method(u32),
-    Object(u32),
+    Class(ClassId),
+    Method(MethodId),
+    Object(ObjectId),
     Call(CallLink),
     Field(FieldSummary),
     MethodTraits(MethodTraits),
-    ObjectTraits { class: u32, target_method: u32 },
+    ObjectTraits { class: ClassId, target_method: MethodId },
     Body(Arc<Outline>),
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct FieldSummary {
-    pub holder: u32,
+    pub holder: ClassId,
     pub offset: u32,
     pub kind: Kind,
     pub is_constant: bool,
@@ -42,7 +43,7 @@ pub(super) struct FieldSummary {
 
 #[derive(Clone, Copy)]
 pub(super) struct MethodTraits {
-    pub holder: u32,
+    pub holder: ClassId,
     pub access: Access,
     pub code_size: u32,
     pub force_inline: bool,
@@ -56,12 +57,12 @@ pub(super) struct MethodTraits {
 pub struct SentFacts {
     summaries: FxHashMap<Query, FactSummary>,
     /// By class, the queries whose answers change with its subtypes.
-    about_subtypes: FxHashMap<u32, Vec<Query>>,
+    about_subtypes: FxHashMap<ClassId, Vec<Query>>,
     retired: usize,
     /// Rises when a link that has been sent may have ceased to hold.
     pub(super) epoch: u32,
     /// Those whose last compilation was stale.
-    pub stale_methods: FxHashSet<u32>,
+    pub stale_methods: FxHashSet<MethodId>,
     pub classes: ClassTable,
     pub(super) trusts_stable: bool,
     pub(super) skipped: Arc<[MethodPattern]>,
@@ -100,17 +101,24 @@ impl SentFacts {
         if self.summaries.insert(query, summary).is_none()
             && let Query::Hierarchy(class) | Query::UniqueMethod(MethodKey { class, .. }) = query
         {
-            self.about_subtypes.entry(class).or_default().push(query);
+            self.about_subtypes.entry(ClassId(class)).or_default().push(query);
         }
     }
 
     /// Drops what the server drops when it gets this update.
     pub fn apply(&mut self, update: &Update, ids: &Ids) {
-        let above_unloaded =
-            Vec::from_iter(update.unloaded_classes.iter().flat_map(|&class| self.classes.remove(class)));
-        let above_loaded = update.loaded_classes.iter().flat_map(|class| &class.supertypes);
-        for class in above_loaded.chain(&above_unloaded).chain(&update.unloaded_classes) {
-            self.about_subtypes.remove(class).into_iter().flatten().for_each(|query| _ = self.summaries.remove(&query));
+        let mut changed = Vec::new();
+        for &class in &update.unloaded_classes {
+            changed.push(ClassId(class));
+            changed.extend(self.classes.remove(ClassId(class)));
+        }
+        for class in &update.loaded_classes {
+            changed.extend(class.supertypes.iter().copied().map(ClassId));
+        }
+        for class in changed {
+            for query in self.about_subtypes.remove(&class).unwrap_or_default() {
+                self.summaries.remove(&query);
+            }
         }
         self.epoch += u32::from(!update.retired_methods.is_empty());
         self.retired += update.unloaded_classes.len() + update.retired_methods.len() + update.collected_objects.len();
@@ -127,10 +135,10 @@ impl SentFacts {
 
 impl FactSummary {
     fn is_alive(&self, ids: &Ids) -> bool {
+        let is_none_or_alive = |method| method == MethodId::NONE || ids.has_method(method);
         match *self {
-            Self::Method(method)
-            | Self::Call(CallLink { method, .. })
-            | Self::ObjectTraits { target_method: method, .. } => method == 0 || ids.has_method(method),
+            Self::Method(method) | Self::ObjectTraits { target_method: method, .. } => is_none_or_alive(method),
+            Self::Call(call) => is_none_or_alive(MethodId(call.method)),
             Self::Object(object) => ids.has_object(object),
             _ => true,
         }
@@ -140,15 +148,17 @@ impl FactSummary {
 fn has_live_ids(query: &Query, ids: &Ids) -> bool {
     match *query {
         Query::Class(id) | Query::Fields(id) | Query::Initialized(id) | Query::Hierarchy(id) | Query::Mirror(id) => {
-            ids.has_class(id)
+            ids.has_class(ClassId(id))
         }
-        Query::Method(id) | Query::Body(id) | Query::Profile(id) => ids.has_method(id),
-        Query::Object(id) => ids.has_object(id),
-        Query::Link(key) => ids.has_pool(key.pool),
-        Query::Dispatch(key) | Query::UniqueMethod(key) => ids.has_class(key.class) && ids.has_method(key.method),
+        Query::Method(id) | Query::Body(id) | Query::Profile(id) => ids.has_method(MethodId(id)),
+        Query::Object(id) => ids.has_object(ObjectId(id)),
+        Query::Link(key) => ids.has_pool(PoolId(key.pool)),
+        Query::Dispatch(key) | Query::UniqueMethod(key) => {
+            ids.has_class(ClassId(key.class)) && ids.has_method(MethodId(key.method))
+        }
         Query::Value(key) => key.base.is_some_and(|base| match base {
-            Base::Class(id) => ids.has_class(id),
-            Base::Object(id) => ids.has_object(id),
+            Base::Class(id) => ids.has_class(ClassId(id)),
+            Base::Object(id) => ids.has_object(ObjectId(id)),
         }),
     }
 }

@@ -11,6 +11,7 @@ use super::{Answer, FactWriter, fields};
 use crate::access::Access;
 use crate::descriptor;
 use crate::failure::{Failure, Result, require};
+use crate::id_types::{ClassId, MethodId, ObjectId};
 use crate::ids::Ids;
 use crate::vm::{Klass, Method, Object, Scope, Value};
 
@@ -32,11 +33,11 @@ pub fn confirm(scope: &Scope, ids: &mut Ids, field: &ValueFact) -> Result<()> {
     let fits = |field: Option<FoundField>| field.is_some_and(|field| descriptor::kind(&field.descriptor) == key.kind());
     let (holder, exists) = match key.base {
         Some(Base::Class(id)) => {
-            let class = ids.class(scope, id)?;
+            let class = ids.class(scope, ClassId(id))?;
             (class.mirror(), !class.is_array() && fits(fields::static_at(ids, class, key.offset)))
         }
         Some(Base::Object(id)) => {
-            let object = ids.object(scope, id)?;
+            let object = ids.object(scope, ObjectId(id))?;
             let class = object.class()?;
             let exists = if class.is_array() {
                 is_element(object, class, key)?
@@ -51,7 +52,9 @@ pub fn confirm(scope: &Scope, ids: &mut Ids, field: &ValueFact) -> Result<()> {
     let is_unchanged = match holder.read(key.offset, key.kind())? {
         Value::Primitive(bits) => bits == expected.bits,
         Value::Reference(None) => expected.bits == 0,
-        Value::Reference(Some(object)) => expected.bits != 0 && object.is(ids.object(scope, expected.bits as u32)?),
+        Value::Reference(Some(object)) => {
+            expected.bits != 0 && object.is(ids.object(scope, ObjectId(expected.bits as u32))?)
+        }
     };
     if is_unchanged { Ok(()) } else { Err(Failure::Stale(format!("the constant at {key:?} has changed"))) }
 }
@@ -70,24 +73,25 @@ impl<'s> FactWriter<'_, 's> {
     pub(super) fn constant(&mut self, kind: Kind, value: Value<'s>) -> Result<Constant> {
         let bits = match value {
             Value::Primitive(bits) => bits,
-            Value::Reference(object) => self.mention_object(object)?.into(),
+            Value::Reference(object) => self.mention_object(object)?.0.into(),
         };
         Ok(Constant { kind: kind.into(), bits })
     }
 
-    pub(super) fn object_info(&mut self, id: u32) -> Result<Answer> {
+    pub(super) fn object_info(&mut self, id: ObjectId) -> Result<Answer> {
         let object = self.ids.object(self.scope, id)?;
         let class = object.class()?;
         let mirrored_class = if class.is_named("java/lang/Class") { object.mirrored_class()? } else { None };
         let target_method = self.target_method(object, class)?.filter(|method| method.is_readable());
         let info = ObjectInfo {
-            id,
-            class: self.mention_class(class)?,
+            id: id.0,
+            class: self.mention_class(class)?.0,
             array_length: if class.is_array() { object.array_length()? } else { 0 },
-            mirrored_class: self.mention_class(mirrored_class)?,
-            target_method: self.mention_method(target_method)?,
+            mirrored_class: self.mention_class(mirrored_class)?.0,
+            target_method: self.mention_method(target_method)?.0,
         };
-        let summary = FactSummary::ObjectTraits { class: info.class, target_method: info.target_method };
+        let summary =
+            FactSummary::ObjectTraits { class: ClassId(info.class), target_method: MethodId(info.target_method) };
         Ok(Answer::lasting(Fact::Object(info), summary))
     }
 
@@ -112,8 +116,8 @@ impl<'s> FactWriter<'_, 's> {
 
     pub(super) fn value(&mut self, key: ValueKey) -> Result<Answer> {
         let place = match key.base {
-            Some(Base::Class(id)) => self.static_place(id, key)?,
-            Some(Base::Object(id)) => self.instance_place(id, key)?,
+            Some(Base::Class(id)) => self.static_place(ClassId(id), key)?,
+            Some(Base::Object(id)) => self.instance_place(ObjectId(id), key)?,
             None => return Err(Failure::Malformed("a query for a value has no base".into())),
         };
         let mut fact = ValueFact { key: Some(key), value: None, settled: false };
@@ -130,7 +134,7 @@ impl<'s> FactWriter<'_, 's> {
         Ok(Answer { fact: Fact::Value(fact), summary, lasts: fact.settled })
     }
 
-    fn static_place(&mut self, id: u32, key: ValueKey) -> Result<Option<(Object<'s>, Constancy)>> {
+    fn static_place(&mut self, id: ClassId, key: ValueKey) -> Result<Option<(Object<'s>, Constancy)>> {
         let class = self.ids.class(self.scope, id)?;
         let field = class.is_initialized().then(|| fields::static_at(self.ids, class, key.offset)).flatten();
         Ok(field.filter(|field| descriptor::kind(&field.descriptor) == key.kind()).and_then(|field| {
@@ -143,7 +147,7 @@ impl<'s> FactWriter<'_, 's> {
         }))
     }
 
-    fn instance_place(&mut self, id: u32, key: ValueKey) -> Result<Option<(Object<'s>, Constancy)>> {
+    fn instance_place(&mut self, id: ObjectId, key: ValueKey) -> Result<Option<(Object<'s>, Constancy)>> {
         let object = self.ids.object(self.scope, id)?;
         let class = object.class()?;
         if class.is_array() {

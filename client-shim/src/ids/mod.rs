@@ -10,76 +10,79 @@ use jitserver_proto::v1::Update;
 use rustc_hash::FxHashMap;
 
 use crate::failure::{Failure, Result};
+use crate::id_types::{ClassId, Id, MethodId, ObjectId, PoolId};
 use crate::vm::{KeptMethod, Klass, Method, Object, Scope, WeakClass, WeakObject};
 
 /// Every use of an id tests it anyway. The sweep only frees memory, here and on the server.
 const SWEEP_INTERVAL: Duration = Duration::from_millis(250);
 
 /// Entries by id. No id is given twice.
-struct Table<T> {
-    entries: FxHashMap<u32, T>,
+struct Table<I, T> {
+    entries: FxHashMap<I, T>,
     last: u32,
 }
 
-impl<T> Default for Table<T> {
+impl<I, T> Default for Table<I, T> {
     fn default() -> Self {
         Self { entries: FxHashMap::default(), last: 0 }
     }
 }
 
-impl<T> Table<T> {
-    fn add(&mut self, entry: T) -> u32 {
+impl<I: Id, T> Table<I, T> {
+    fn add(&mut self, entry: T) -> I {
         self.last = self.last.checked_add(1).expect("the ids have run out");
-        self.entries.insert(self.last, entry);
-        self.last
+        let id = I::new(self.last);
+        self.entries.insert(id, entry);
+        id
     }
 
-    fn get(&self, id: u32, kind: &str) -> Result<&T> {
-        self.entries.get(&id).ok_or_else(|| match (1..=self.last).contains(&id) {
-            true => gone(kind, id),
-            false => Failure::Malformed(format!("there never was a {kind} {id}")),
-        })
+    fn get(&self, id: I) -> Result<&T> {
+        match self.entries.get(&id) {
+            Some(entry) => Ok(entry),
+            None if (1..=self.last).contains(&id.number()) => Err(gone(id)),
+            None => Err(Failure::Malformed(format!("there never was a {} {}", I::KIND, id.number()))),
+        }
     }
 }
 
-fn gone(kind: &str, id: u32) -> Failure {
-    Failure::Stale(format!("{kind} {id} is gone"))
+fn gone<I: Id>(id: I) -> Failure {
+    Failure::Stale(format!("{} {} is gone", I::KIND, id.number()))
 }
 
 struct ClassEntry {
     class: WeakClass,
-    methods: Vec<u32>,
+    methods: Vec<MethodId>,
     fields: Option<Arc<FieldIndex>>,
 }
 
 struct MethodEntry {
     method: KeptMethod,
-    holder: u32,
+    holder: ClassId,
     /// Once its body has been read.
-    pool: Option<u32>,
+    pool: Option<PoolId>,
 }
 
 struct PoolEntry {
     address: usize,
     /// A method of the pool. Redefinition retires them all at once.
-    user: u32,
+    user: MethodId,
     /// The flight recorder lets only an event's `commit` link its writer, so that method has to stay the user.
     is_user_fixed: bool,
 }
 
 #[derive(Default)]
 pub struct Ids {
-    classes: Table<ClassEntry>,
-    methods: Table<MethodEntry>,
-    pools: Table<PoolEntry>,
+    classes: Table<ClassId, ClassEntry>,
+    methods: Table<MethodId, MethodEntry>,
+    pools: Table<PoolId, PoolEntry>,
     /// Each object's class.
-    objects: Table<u32>,
+    objects: Table<ObjectId, ClassId>,
     /// With whether it can be unloaded.
-    class_at: FxHashMap<usize, (u32, bool)>,
-    method_at: FxHashMap<usize, u32>,
-    pool_at: FxHashMap<usize, u32>,
+    class_at: FxHashMap<usize, (ClassId, bool)>,
+    method_at: FxHashMap<usize, MethodId>,
+    pool_at: FxHashMap<usize, PoolId>,
     /// By class, and then by rising id.
-    instances: FxHashMap<u32, Vec<(WeakObject, u32)>>,
+    instances: FxHashMap<ClassId, Vec<(WeakObject, ObjectId)>>,
     retired: Update,
     /// The time and the number of collections.
     last_sweep: Option<(Instant, u32)>,
@@ -88,12 +91,12 @@ pub struct Ids {
 
 impl Ids {
     /// The id of the class that is loaded at an address, if it has one.
-    pub fn class_at(&self, address: usize) -> Option<u32> {
+    pub fn class_at(&self, address: usize) -> Option<ClassId> {
         let &(id, is_unloadable) = self.class_at.get(&address)?;
         (!is_unloadable || !self.classes.entries[&id].class.is_unloaded()).then_some(id)
     }
 
-    pub fn name_class(&mut self, class: Klass) -> u32 {
+    pub fn name_class(&mut self, class: Klass) -> ClassId {
         self.class_at(class.address()).unwrap_or_else(|| {
             let weak = class.downgrade();
             let is_unloadable = weak.is_unloadable();
@@ -103,10 +106,10 @@ impl Ids {
         })
     }
 
-    pub fn class<'s>(&mut self, scope: &'s Scope, id: u32) -> Result<Klass<'s>> {
-        self.classes.get(id, "class")?.class.upgrade(scope).ok_or_else(|| {
+    pub fn class<'s>(&mut self, scope: &'s Scope, id: ClassId) -> Result<Klass<'s>> {
+        self.classes.get(id)?.class.upgrade(scope).ok_or_else(|| {
             self.retire_class(scope, id);
-            gone("class", id)
+            gone(id)
         })
     }
 
@@ -123,7 +126,7 @@ impl Ids {
         fields
     }
 
-    pub fn name_method(&mut self, method: Method) -> u32 {
+    pub fn name_method(&mut self, method: Method) -> MethodId {
         let holder = self.name_class(method.holder());
         // With another holder, the entry is of an unloaded class that had this address.
         let known = self.method_at.get(&method.address()).filter(|id| self.methods.entries[id].holder == holder);
@@ -136,8 +139,8 @@ impl Ids {
     }
 
     /// HotSpot catches a redefinition only during the compilation or later. This catches those before it.
-    pub fn method<'s>(&mut self, scope: &'s Scope, id: u32) -> Result<Method<'s>> {
-        let entry = self.methods.get(id, "method")?;
+    pub fn method<'s>(&mut self, scope: &'s Scope, id: MethodId) -> Result<Method<'s>> {
+        let entry = self.methods.get(id)?;
         let method = match entry.method.upgrade_if_permanent(scope) {
             Some(method) => method,
             None => {
@@ -147,14 +150,14 @@ impl Ids {
         };
         if method.is_old() {
             self.retire_method(id);
-            return Err(gone("method", id));
+            return Err(gone(id));
         }
         Ok(method)
     }
 
-    pub fn name_pool(&mut self, method: Method) -> u32 {
+    pub fn name_pool(&mut self, method: Method) -> PoolId {
         let (address, user) = (method.pool().address(), self.name_method(method));
-        let holder = |method: u32| self.methods.entries[&method].holder;
+        let holder = |method: MethodId| self.methods.entries[&method].holder;
         let known = self.pool_at.get(&address).filter(|id| holder(self.pools.entries[id].user) == holder(user));
         let entry = || PoolEntry { address, user, is_user_fixed: commits_event(method) };
         let id = known.copied().unwrap_or_else(|| self.pools.add(entry()));
@@ -167,11 +170,11 @@ impl Ids {
     }
 
     /// A method that has this pool.
-    pub fn pool_user<'s>(&mut self, scope: &'s Scope, id: u32) -> Result<Method<'s>> {
-        self.method(scope, self.pools.get(id, "pool")?.user)
+    pub fn pool_user<'s>(&mut self, scope: &'s Scope, id: PoolId) -> Result<Method<'s>> {
+        self.method(scope, self.pools.get(id)?.user)
     }
 
-    pub fn name_object(&mut self, object: Object) -> Result<u32> {
+    pub fn name_object(&mut self, object: Object) -> Result<ObjectId> {
         let class = self.name_class(object.class()?);
         let instances = self.instances.entry(class).or_default();
         Ok(object.find_in(instances.iter().map(|(weak, id)| (weak, *id))).unwrap_or_else(|| {
@@ -182,24 +185,24 @@ impl Ids {
         }))
     }
 
-    pub fn object<'s>(&mut self, scope: &'s Scope, id: u32) -> Result<Object<'s>> {
-        let instances = self.instances.get_mut(self.objects.get(id, "object")?).expect("its class has instances");
+    pub fn object<'s>(&mut self, scope: &'s Scope, id: ObjectId) -> Result<Object<'s>> {
+        let instances = self.instances.get_mut(self.objects.get(id)?).expect("its class has instances");
         let index = instances.binary_search_by_key(&id, |instance| instance.1).expect("it is one of them");
         instances[index].0.upgrade(scope).ok_or_else(|| {
             instances.remove(index).0.release(scope);
             self.objects.entries.remove(&id);
-            self.retired.collected_objects.push(id);
-            gone("object", id)
+            self.retired.collected_objects.push(id.0);
+            gone(id)
         })
     }
 
-    fn retire_method(&mut self, id: u32) {
+    fn retire_method(&mut self, id: MethodId) {
         let Some(entry) = self.methods.entries.remove(&id) else { return };
         remove_if(&mut self.method_at, entry.method.address(), id);
-        self.retired.retired_methods.push(id);
+        self.retired.retired_methods.push(id.0);
         if let Some((id, pool)) = entry.pool.and_then(|id| self.pools.entries.remove_entry(&id)) {
             remove_if(&mut self.pool_at, pool.address, id);
-            self.retired.retired_pools.push(id);
+            self.retired.retired_pools.push(id.0);
         }
         if let Some(holder) = self.classes.entries.get_mut(&entry.holder) {
             holder.methods.retain(|&method| method != id);
@@ -208,12 +211,12 @@ impl Ids {
         }
     }
 
-    fn retire_class(&mut self, scope: &Scope, id: u32) {
+    fn retire_class(&mut self, scope: &Scope, id: ClassId) {
         let Some(entry) = self.classes.entries.remove(&id) else { return };
         remove_if(&mut self.class_at, entry.class.address(), (id, true));
         entry.class.release(scope);
         entry.methods.into_iter().for_each(|method| self.retire_method(method));
-        self.retired.unloaded_classes.push(id);
+        self.retired.unloaded_classes.push(id.0);
     }
 
     /// Retires what has been unloaded, collected or redefined. Returns whether any method was among it.
@@ -241,7 +244,7 @@ impl Ids {
             for (weak, id) in instances.extract_if(.., |(weak, _)| weak.is_collected()) {
                 weak.release(scope);
                 self.objects.entries.remove(&id);
-                self.retired.collected_objects.push(id);
+                self.retired.collected_objects.push(id.0);
             }
             !instances.is_empty()
         });
@@ -252,19 +255,19 @@ impl Ids {
         std::mem::take(&mut self.retired)
     }
 
-    pub fn has_class(&self, id: u32) -> bool {
+    pub fn has_class(&self, id: ClassId) -> bool {
         self.classes.entries.contains_key(&id)
     }
 
-    pub fn has_method(&self, id: u32) -> bool {
+    pub fn has_method(&self, id: MethodId) -> bool {
         self.methods.entries.contains_key(&id)
     }
 
-    pub fn has_pool(&self, id: u32) -> bool {
+    pub fn has_pool(&self, id: PoolId) -> bool {
         self.pools.entries.contains_key(&id)
     }
 
-    pub fn has_object(&self, id: u32) -> bool {
+    pub fn has_object(&self, id: ObjectId) -> bool {
         self.objects.entries.contains_key(&id)
     }
 }

@@ -7,6 +7,7 @@ use jitserver_proto::v1::*;
 use super::config::{Config, Found, symbol};
 use super::memory::{CText, Link, Ptr};
 use super::{Klass, Scope, Unsupported, jdk};
+use crate::id_types::ClassId;
 use crate::isa;
 
 /// The classes that the compiler knows by name, as descriptors.
@@ -75,7 +76,7 @@ impl Scope {
     }
 
     /// The whole description. `name` gives a class its id.
-    pub fn describe<'s>(&'s self, mut name: impl FnMut(Klass<'s>) -> u32) -> VmDescription {
+    pub fn describe<'s>(&'s self, mut name: impl FnMut(Klass<'s>) -> ClassId) -> VmDescription {
         let mut vm = self.vm.description.clone();
         let objects = vm.objects.get_or_insert_default();
         for class in KNOWN_CLASSES.iter().filter_map(|known| self.boot_class(known)) {
@@ -88,7 +89,7 @@ impl Scope {
                 }
                 _ => {}
             }
-            vm.known_classes.insert(class.name().text(), name(class));
+            vm.known_classes.insert(class.name().text(), name(class).0);
         }
         let classes = vm.classes.get_or_insert_default();
         classes.finalizer_flag = self.vm.jdk.class_has_finalizer.offset.bytes() as i32;

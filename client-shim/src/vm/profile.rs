@@ -7,6 +7,7 @@ use super::memory::Region;
 use super::native_call::wrap;
 use super::peer::{Class, Ref};
 use super::{Klass, Method, Thrown};
+use crate::id_types::ClassId;
 
 const TIER_4: u8 = 4;
 
@@ -16,8 +17,8 @@ const COUNTER_BEFORE_TENURE_TRAPS: usize = 16;
 /// Gives ids to the classes in a profile.
 pub trait ProfiledClasses<'s> {
     /// The class that is loaded at this address, if it has an id. That saves asking the VM.
-    fn known(&mut self, address: usize) -> Option<u32>;
-    fn name(&mut self, class: Klass<'s>) -> u32;
+    fn known(&mut self, address: usize) -> Option<ClassId>;
+    fn name(&mut self, class: Klass<'s>) -> ClassId;
 }
 
 fn saturate(count: u64) -> u32 {
@@ -142,14 +143,17 @@ impl<'s> Method<'s> {
                 // SAFETY: the caller vouches for the rows.
                 None => unsafe { self.receiver(data, row)? }.map(|class| classes.name(class)),
             };
-            match class.map(|class| (class, record.classes.iter().position(|&other| other == class))) {
-                Some((class, None)) => {
+            let Some(ClassId(class)) = class else {
+                others = others.saturating_add(count);
+                continue;
+            };
+            match record.classes.iter().position(|&other| other == class) {
+                None => {
                     record.classes.push(class);
                     record.class_counts.push(count);
                 }
                 // Two threads each claimed a row for it.
-                Some((_, Some(index))) => record.class_counts[index] = record.class_counts[index].saturating_add(count),
-                None => others = others.saturating_add(count),
+                Some(index) => record.class_counts[index] = record.class_counts[index].saturating_add(count),
             }
         }
         record.counts = vec![others];

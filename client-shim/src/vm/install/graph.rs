@@ -8,6 +8,7 @@ use jitserver_proto::v1::{self as pb, Kind, patch};
 
 use super::{Blob, DATA_ALIGNMENT, Role, jvmci_bci};
 use crate::check::{CheckedSite, OopLocation, SiteKind};
+use crate::id_types::{ClassId, MethodId, ObjectId};
 use crate::isa::MAX_REGISTER_SIZE;
 use crate::vm::native_call::wrap;
 use crate::vm::object::type_char;
@@ -66,7 +67,7 @@ pub(super) fn build<'s>(blob: &Blob<'_, 's>) -> (Ref<'s>, Ref<'s>) {
             (Field::CompileState, task.state.address().into()),
             (Field::HasUnsafeAccess, code.has_unsafe_access.into()),
             (Field::DeoptRescueSlot, object!(arena, StackSlot { Offset: code.deopt_rescue_offset }).into()),
-            (Field::Methods, arena.array_of(code.methods.iter().map(|&id| builder.method(id))).into()),
+            (Field::Methods, arena.array_of(code.methods.iter().map(|&id| builder.method(MethodId(id)))).into()),
             (Field::Assumptions, arena.array_of(blob.assumptions.iter().map(|&it| builder.assumption(it))).into()),
         ]),
     }
@@ -78,39 +79,45 @@ impl<'s> Builder<'_, 's> {
         object!(self.arena, Other { Number: number })
     }
 
-    fn class(&self, id: u32) -> Ref<'s> {
+    fn class(&self, id: ClassId) -> Ref<'s> {
         wrap(self.arena, Class::Type, self.blob.referents.classes[&id].address())
     }
 
-    fn method(&self, id: u32) -> Ref<'s> {
+    fn method(&self, id: MethodId) -> Ref<'s> {
         wrap(self.arena, Class::Method, self.blob.referents.methods[&id].address())
     }
 
-    fn object(&self, id: u32, narrow: bool) -> Ref<'s> {
+    fn object(&self, id: ObjectId, narrow: bool) -> Ref<'s> {
         self.blob.referents.objects[&id].wrap(narrow)
     }
 
     fn assumption(&self, assumption: Assumption) -> Ref<'s> {
         match assumption {
-            Assumption::LeafType(class) => object!(self.arena, LeafType { Context: self.class(class) }),
+            Assumption::LeafType(class) => object!(self.arena, LeafType { Context: self.class(ClassId(class)) }),
             Assumption::ConcreteSubtype(pair) => {
                 object!(
                     self.arena,
-                    ConcreteSubtype { Context: self.class(pair.context), Subtype: self.class(pair.subtype) }
+                    ConcreteSubtype {
+                        Context: self.class(ClassId(pair.context)),
+                        Subtype: self.class(ClassId(pair.subtype))
+                    }
                 )
             }
             Assumption::ConcreteMethod(key) => {
-                object!(self.arena, ConcreteMethod { Context: self.class(key.class), Impl: self.method(key.method) })
+                object!(
+                    self.arena,
+                    ConcreteMethod { Context: self.class(ClassId(key.class)), Impl: self.method(MethodId(key.method)) }
+                )
             }
             Assumption::NoFinalizableSubclass(class) => {
-                object!(self.arena, NoFinalizableSubclass { Context: self.class(class) })
+                object!(self.arena, NoFinalizableSubclass { Context: self.class(ClassId(class)) })
             }
             // Its field `methodHandle` has the name that later releases give to a method's handle.
             Assumption::CallSiteTarget(pair) => object!(
                 self.arena,
                 CallSiteTargetValue {
-                    CallSite: self.object(pair.call_site, false),
-                    MetadataHandle: self.object(pair.target, false),
+                    CallSite: self.object(ObjectId(pair.call_site), false),
+                    MetadataHandle: self.object(ObjectId(pair.target), false),
                 }
             ),
         }
@@ -164,9 +171,12 @@ impl<'s> Builder<'_, 's> {
             }
             SiteKind::Patch { constant, narrow } => {
                 let constant = match constant {
-                    patch::Constant::Object(id) => self.object(id, narrow),
+                    patch::Constant::Object(id) => self.object(ObjectId(id), narrow),
                     patch::Constant::Class(id) => {
-                        object!(self.arena, MetaspaceConstant { MetaspaceObject: self.class(id), Compressed: narrow })
+                        object!(
+                            self.arena,
+                            MetaspaceConstant { MetaspaceObject: self.class(ClassId(id)), Compressed: narrow }
+                        )
                     }
                 };
                 object!(
@@ -210,7 +220,7 @@ impl<'s> Builder<'_, 's> {
                 self.arena,
                 VirtualObject {
                     Id: id as u64,
-                    Type: self.class(object.class),
+                    Type: self.class(ClassId(object.class)),
                     Values: self.arena.array_of(object.values.iter().map(|&index| self.values[index as usize])),
                     SlotKinds: self.arena.array_of(object.values.iter().map(|&index| self.kind(index))),
                     IsAutoBox: object.is_box,
@@ -257,7 +267,7 @@ impl<'s> Builder<'_, 's> {
                 Values: self.arena.array(&values),
                 SlotKinds: self.arena.array(&kinds),
                 Caller: frame.caller.map_or(Ref::NULL, |index| self.frames[index as usize]),
-                Method: self.method(frame.method),
+                Method: self.method(MethodId(frame.method)),
                 Bci: jvmci_bci(frame.bci) as u32,
                 NumLocals: frame.locals.len() as u64,
                 NumStack: frame.stack.len() as u64,
@@ -277,7 +287,7 @@ impl<'s> Builder<'_, 's> {
             }
             Some(Location::StackOffset(offset)) => object!(self.arena, StackSlot { Offset: offset, ValueKind: width }),
             Some(Location::Constant(0)) if kind == Kind::Object => Static::NullPointer.into(),
-            Some(Location::Constant(id)) if kind == Kind::Object => self.object(id as u32, false),
+            Some(Location::Constant(id)) if kind == Kind::Object => self.object(ObjectId(id as u32), false),
             Some(Location::Constant(bits)) => {
                 object!(self.arena, PrimitiveConstant { Kind: self.kinds[kind as usize], Primitive: bits as u64 })
             }

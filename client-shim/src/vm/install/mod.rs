@@ -15,14 +15,15 @@ use super::jdk::Installer;
 use super::peer::{Class, Field, Ref, Word};
 use super::{Klass, Method, Object, Scope, Task, Thrown, Vm};
 use crate::check::{CheckedCode, CheckedSite, SiteKind};
+use crate::id_types::{ClassId, MethodId, ObjectId};
 use crate::isa::instructions;
 
 /// What the ids and stub indices in some code stand for.
 #[derive(Default)]
 pub struct Referents<'s> {
-    pub classes: FxHashMap<u32, Klass<'s>>,
-    pub methods: FxHashMap<u32, Method<'s>>,
-    pub objects: FxHashMap<u32, Object<'s>>,
+    pub classes: FxHashMap<ClassId, Klass<'s>>,
+    pub methods: FxHashMap<MethodId, Method<'s>>,
+    pub objects: FxHashMap<ObjectId, Object<'s>>,
     pub stubs: Vec<StubAddress>,
 }
 
@@ -234,7 +235,7 @@ impl<'s> Task<'s> {
     /// those that it may unload.
     fn patch_permanent_class(&self, site: &CheckedSite, machine_code: &mut [u8], referents: &Referents) -> bool {
         let SiteKind::Patch { constant: patch::Constant::Class(id), narrow } = site.kind else { return false };
-        let class = referents.classes[&id];
+        let class = referents.classes[&ClassId(id)];
         if !class.is_permanent() {
             return false;
         }

@@ -8,6 +8,7 @@ use jitserver_proto::v1::{DebugInfo, Frame, Kind, Mark, Value, patch};
 
 use super::{Blob, DATA_ALIGNMENT, Role, jvmci_bci};
 use crate::check::{CheckedSite, OopLocation, SiteKind};
+use crate::id_types::{ClassId, MethodId, ObjectId};
 use crate::isa::{self, FIRST_FLOAT_REGISTER, MAX_REGISTER_SIZE};
 use crate::vm::config::{Config, Found};
 
@@ -101,15 +102,15 @@ impl Writer<'_, '_> {
         self.u8(flags.iter().filter(|flag| flag.1).fold(0, |all, flag| all | self.format.tags[flag.0 as usize]));
     }
 
-    fn class(&mut self, id: u32) {
+    fn class(&mut self, id: ClassId) {
         self.u64(self.blob.referents.classes[&id].address() as u64);
     }
 
-    fn method(&mut self, id: u32) {
+    fn method(&mut self, id: MethodId) {
         self.u64(self.blob.referents.methods[&id].address() as u64);
     }
 
-    fn object(&mut self, tag: Tag, id: u32) {
+    fn object(&mut self, tag: Tag, id: ObjectId) {
         self.tag(tag);
         self.u64(self.blob.referents.objects[&id].local() as u64);
     }
@@ -149,7 +150,7 @@ impl Writer<'_, '_> {
                 self.u32(task.id as u32);
                 self.assumptions();
                 self.u16(code.methods.len());
-                code.methods.iter().for_each(|&method| self.method(method));
+                code.methods.iter().for_each(|&id| self.method(MethodId(id)));
             }
         }
         self.u32(self.blob.sites.len() as u32);
@@ -184,26 +185,26 @@ impl Writer<'_, '_> {
             match *assumption {
                 Assumption::LeafType(class) => {
                     self.tag(LEAF_TYPE);
-                    self.class(class);
+                    self.class(ClassId(class));
                 }
                 Assumption::ConcreteSubtype(pair) => {
                     self.tag(CONCRETE_SUBTYPE);
-                    self.class(pair.context);
-                    self.class(pair.subtype);
+                    self.class(ClassId(pair.context));
+                    self.class(ClassId(pair.subtype));
                 }
                 Assumption::ConcreteMethod(key) => {
                     self.tag(CONCRETE_METHOD);
-                    self.class(key.class);
-                    self.method(key.method);
+                    self.class(ClassId(key.class));
+                    self.method(MethodId(key.method));
                 }
                 Assumption::NoFinalizableSubclass(class) => {
                     self.tag(NO_FINALIZABLE_SUBCLASS);
-                    self.class(class);
+                    self.class(ClassId(class));
                 }
                 Assumption::CallSiteTarget(pair) => {
                     self.tag(CALLSITE_TARGET_VALUE);
-                    self.object(JOBJECT, pair.call_site);
-                    self.object(JOBJECT, pair.target);
+                    self.object(JOBJECT, ObjectId(pair.call_site));
+                    self.object(JOBJECT, ObjectId(pair.target));
                 }
             }
         }
@@ -249,11 +250,11 @@ impl Writer<'_, '_> {
                 self.tag(SITE_DATA_PATCH);
                 match constant {
                     patch::Constant::Object(id) => {
-                        self.object(if narrow { PATCH_NARROW_JOBJECT } else { PATCH_JOBJECT }, id)
+                        self.object(if narrow { PATCH_NARROW_JOBJECT } else { PATCH_JOBJECT }, ObjectId(id))
                     }
                     patch::Constant::Class(id) => {
                         self.tag(if narrow { PATCH_NARROW_KLASS } else { PATCH_KLASS });
-                        self.class(id);
+                        self.class(ClassId(id));
                     }
                 }
             }
@@ -284,7 +285,7 @@ impl Writer<'_, '_> {
         }
         self.u16(debug.virtual_objects.len());
         for object in &debug.virtual_objects {
-            self.class(object.class);
+            self.class(ClassId(object.class));
             self.u8(object.is_box);
         }
         debug.virtual_objects.iter().for_each(|object| self.slots(&object.values));
@@ -300,7 +301,7 @@ impl Writer<'_, '_> {
             Some(caller) => self.frames(caller, depth + 1),
             None => self.u16(depth),
         }
-        self.method(frame.method);
+        self.method(MethodId(frame.method));
         self.u32(jvmci_bci(frame.bci) as u32);
         self.flags(&[
             (DIF_HAS_LOCALS, !frame.locals.is_empty()),
@@ -356,7 +357,7 @@ impl Writer<'_, '_> {
                 self.stack_slot(pick([STACK_SLOT_PRIMITIVE, STACK_SLOT_OOP, STACK_SLOT_NARROW_OOP]), offset);
             }
             Some(Location::Constant(0)) => self.tag(if is_reference { NULL_CONSTANT } else { PRIMITIVE_0 }),
-            Some(Location::Constant(id)) if is_reference => self.object(JOBJECT, id as u32),
+            Some(Location::Constant(id)) if is_reference => self.object(JOBJECT, ObjectId(id as u32)),
             Some(Location::Constant(bits)) => {
                 self.tag(PRIMITIVE8);
                 self.u64(bits as u64);
