@@ -1,6 +1,6 @@
 //! The compiler's output. `code.proto` explains each field.
 
-use crate::facts::{ClassId, Constant, Kind, MethodId, ObjectId, ValueKey};
+use crate::facts::{Assumption, ClassId, Kind, MethodId, ObjectId};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Code {
@@ -128,27 +128,4 @@ pub struct VirtualObject {
     pub class: ClassId,
     pub values: Vec<u32>,
     pub is_box: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Assumption {
-    LeafType(ClassId),
-    ConcreteSubtype {
-        context: ClassId,
-        subtype: ClassId,
-    },
-    ConcreteMethod {
-        context: ClassId,
-        method: MethodId,
-    },
-    NoFinalizableSubclass(ClassId),
-    CallSiteTarget {
-        call_site: ObjectId,
-        target: ObjectId,
-    },
-    /// Unlike the others, it is checked only as the code is installed.
-    Value {
-        key: ValueKey,
-        value: Constant,
-    },
 }

@@ -19,20 +19,21 @@ macro_rules! listed_enum {
     };
 }
 
-mod build;
+mod backend;
+mod builder;
 mod bytecode;
 pub mod code;
 pub mod facts;
 mod ir;
+mod isa;
 mod job;
 mod opt;
 mod parse;
-mod regalloc;
-mod x86;
 
 use code::{Code, Stub};
-use facts::{Frontend, Oracle, VmDescription};
-use ir::{Graph, LostBets};
+use facts::{FactReader, Frontend, VmDescription};
+use ir::{Graph, SpeculationLog};
+use isa::x86;
 pub use job::*;
 pub use parse::INTRINSICS;
 
@@ -64,16 +65,16 @@ impl Compiler {
         options: &Options,
         mut trace: Option<Trace<'_>>,
     ) -> Result<Code, Failure> {
-        let oracle = Oracle::new(&self.vm, frontend, !options.do_without_optional_facts);
-        let may_go_on = || match oracle.take_missing() {
+        let facts = FactReader::new(&self.vm, frontend, !options.do_without_optional_facts);
+        let may_go_on = || match facts.take_missing() {
             _ if frontend.interrupts() => Err(Failure::Interrupted),
             missing if missing.is_empty() => Ok(()),
             missing => Err(Failure::Missing(missing)),
         };
-        let bets = LostBets::new(&request.failed_speculations);
-        let parsed = parse::parse(&oracle, request, options, &bets).map_err(Failure::Refused)?;
+        let speculations = SpeculationLog::new(&request.failed_speculations);
+        let parsed = parse::parse(&facts, request, options, &speculations).map_err(Failure::Refused)?;
         may_go_on()?;
-        let (graph, contents) = parsed.expect("only a missing fact keeps a method from being parsed");
+        let (graph, inlined) = parsed.expect("only a missing fact keeps a method from being parsed");
         let verify = |check: fn(&Graph) -> Result<(), String>, pass: &str, graph: &Graph| {
             if options.verify
                 && let Err(fault) = check(graph)
@@ -86,10 +87,12 @@ impl Compiler {
             verify(ir::verify, pass, graph);
         };
         inspect("parse", &graph);
-        let graph = opt::Optimizer { oracle: &oracle, request, options, bets: &bets, inspect: &mut inspect }.run(graph);
+        let graph =
+            opt::Optimizer { facts: &facts, request, options, speculations: &speculations, inspect: &mut inspect }
+                .run(graph);
         verify(ir::verify_anchors, "anchors", &graph);
         may_go_on()?;
-        let code = x86::generate(graph, contents, &oracle, request, options).map_err(Failure::Refused)?;
+        let code = x86::generate(graph, inlined, &facts, request, options).map_err(Failure::Refused)?;
         may_go_on()?;
         trace.iter_mut().for_each(|trace| trace("code", &x86::disassemble(&code)));
         Ok(code)

@@ -15,7 +15,7 @@ ROOT = Path(__file__).resolve().parent.parent.parent
 TARGET = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target"))
 SOURCES = ROOT / "compiler/src"
 # The optimiser, the builder and the intrinsics.
-FOLDERS = ["opt", "build", "parse/intrinsics"]
+FOLDERS = ["opt", "builder", "parse/intrinsics"]
 SWITCH = """
 fn is_on(fault: &str) -> bool {
     static CHOSEN: std::sync::LazyLock<Vec<String>> = std::sync::LazyLock::new(|| {

@@ -23,7 +23,7 @@ from pathlib import Path
 from faulty import FOLDERS, ROOT, SOURCES, Outcome, Test, build, fuzzer_tests, program_test, switch, write_copy
 
 # Only a stress mode runs this.
-LEFT_OUT = "build/audit.rs"
+LEFT_OUT = "builder/audit.rs"
 # rustfmt puts spaces around operators, and none around the brackets of generics.
 CHANGES = {
     " == ": " != ",

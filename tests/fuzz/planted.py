@@ -34,20 +34,20 @@ class Bug:
 
 BUGS = {
     "unlisted-oop": Bug(
-        "x86/emit/debug.rs",
+        "isa/x86/emit/debug.rs",
         "= references.iter().filter_map(",
         "= references.iter().filter(|it| !(ON && state.is_some_and(|state| matches!(it, Location::Slot(value)"
         " if !self.graph.state_values(state).contains(value))))).filter_map(",
         "Collector",
     ),
     "no-card-mark-after-atomic": Bug(
-        "x86/emit/memory.rs",
-        "if is_reference {\n            self.after_storing",
-        "if is_reference && !(ON && atomic == Atomic::Exchange) {\n            self.after_storing",
+        "isa/x86/emit/memory.rs",
+        "if is_reference {\n            self.post_barrier",
+        "if is_reference && !(ON && atomic == Atomic::Exchange) {\n            self.post_barrier",
         "Collector",
     ),
     "no-marking-barrier-for-elements": Bug(
-        "x86/emit/memory.rs", "if barriers.before {", "if barriers.before && !(ON && to.index.is_some()) {", "Collector"
+        "isa/x86/emit/memory.rs", "if barriers.pre {", "if barriers.pre && !(ON && to.index.is_some()) {", "Collector"
     ),
     "fresh-after-a-call": Bug(
         "opt/initialize.rs",
@@ -56,30 +56,30 @@ BUGS = {
         "Collector",
     ),
     "stale-state": Bug(
-        "build/mod.rs",
+        "builder/mod.rs",
         "if op.writes().is_some() {",
         "if op.writes().is_some_and(|alias| !(ON && alias == Alias::Element(crate::facts::Kind::Int))) {",
         "ArrayAccess",
     ),
-    "wide-range": Bug("opt/ranges.rs", "if self.reaches_limit {", "if self.reaches_limit && !ON {", "ArrayAccess"),
+    "wide-range": Bug("opt/range_checks.rs", "if self.reaches_limit {", "if self.reaches_limit && !ON {", "ArrayAccess"),
     "no-volatile-fence": Bug("parse/fields.rs", "self.build.fence(true);", "self.build.fence(!ON);", "Litmus"),
     "loads-never-alias": Bug(
-        "build/memory.rs",
+        "builder/memory.rs",
         "a != b && (",
         "OLD ON && [a, b].iter().all(|&it| matches!(graph[it].op, Op::Phi | Op::Load(_) | Op::Call(_))) || ",
         "Escapes",
     ),
     "uncut-virtual-field": Bug("opt/escape/replace.rs", "cut.filter(|_| ", "OLD!ON && ", "Escapes"),
-    "nan-is-less": Bug("build/conditions.rs", "_ if comparison == unordered", "OLD && !ON", "FloatingPoint"),
+    "nan-is-less": Bug("builder/conditions.rs", "_ if comparison == unordered", "OLD && !ON", "FloatingPoint"),
     "half-zeroed": Bug("opt/initialize.rs", "[0, 0, 1, 3]", "[0, u64::from(ON), 1, 3]", "Escapes"),
     "no-leaf-dependency": Bug(
-        "parse/types.rs", "self.oracle.assume(Assumption::LeafType(class));", "if !ON { OLD }", "Assumptions"
+        "parse/types.rs", "self.facts.assume(Assumption::LeafType(class));", "if !ON { OLD }", "Assumptions"
     ),
 }
 
 REVERTS = {
     "lifted-stamp": Bug(
-        "opt/selects.rs", "graph.lift(value, block)", "if ON { graph[value].block = block } else { OLD }"
+        "opt/if_conversion.rs", "graph.lift(value, block)", "if ON { graph[value].block = block } else { OLD }"
     ),
     "no-anchors": Bug("opt/anchors.rs", "if !graph.is_constant(anchor)", "OLD && !ON"),
     "raw-across-sunk-allocation": Bug("opt/escape/sink.rs", "body[first]", "if ON { self.node } else { OLD }"),
@@ -95,7 +95,7 @@ REVERTS = {
     "referent-as-value": Bug(
         "parse/intrinsics/objects.rs",
         '("refersTo0", [_, _]) =>',
-        '("refersTo0", &[holder, other]) if ON => { let at = self.oracle.vm.objects.referent;'
+        '("refersTo0", &[holder, other]) if ON => { let at = self.facts.vm.objects.referent;'
         " let it = self.build.load(Access::at(Kind::Object, Alias::Runtime, at), &[holder], Stamp::any(Ty::Ref));"
         " Some(Expansion::Value(self.build.holds(Test::Equal.of(it, other)))) } OLD",
     ),
@@ -105,18 +105,18 @@ REVERTS = {
         "parse/intrinsics/mod.rs", "let is_essential =", 'if ON && method.name.contains("loat16") { return false; } OLD'
     ),
     "string-never-changes": Bug(
-        "build/objects.rs",
+        "builder/objects.rs",
         "Alias::ArrayLength => return",
         "Alias::Field { holder, is_static: false, .. } if ON && access.kind == Kind::Object"
-        ' && &*self.oracle.known_class(holder).name == "java/lang/String"'
+        ' && &*self.facts.known_class(holder).name == "java/lang/String"'
         " => return self.pure(Op::Load(access), ty, &address, stamp), OLD",
     ),
     "unconfirmed-constant": Bug(
-        "parse/fields.rs", "self.oracle.assume(Assumption::Value { key, value });", "if !ON { OLD }"
+        "parse/fields.rs", "self.facts.assume(Assumption::Value { key, value });", "if !ON { OLD }"
     ),
-    "no-initialization-barrier": Bug("x86/emit/entry.rs", "&& input.request.osr_bci.is_none()", "OLD && !ON"),
-    "pending-exception-dropped": Bug("x86/stubs.rs", "self.asm.jump_if(!EQUAL, is_deoptimized);", "if !ON { OLD }"),
-    "one-path-polls-for-all": Bug("build/mod.rs", "flow.polled &= other.polled;", "if !ON { OLD }"),
+    "no-initialization-barrier": Bug("isa/x86/emit/entry.rs", "&& input.request.osr_bci.is_none()", "OLD && !ON"),
+    "pending-exception-dropped": Bug("isa/x86/stubs.rs", "self.asm.jump_if(!EQUAL, is_deoptimized);", "if !ON { OLD }"),
+    "one-path-polls-for-all": Bug("builder/mod.rs", "flow.polled &= other.polled;", "if !ON { OLD }"),
     "blackhole-ignored": Bug("parse/intrinsics/mod.rs", "if method.blackhole", "OLD && !ON"),
     "one-back-edge": Bug("opt/loops/counted.rs", "args[1..].iter()", "OLD.take(if ON { 1 } else { usize::MAX })"),
 }

@@ -6,8 +6,8 @@ use smallvec::SmallVec;
 
 use super::rotation::rotations;
 use super::{Instruction, Located, handlers_at, malformed};
-use crate::Refusal;
 use crate::facts::Handler;
+use crate::job::Refusal;
 
 #[derive(Clone)]
 pub struct BytecodeBlock {

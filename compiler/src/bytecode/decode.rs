@@ -1,9 +1,9 @@
 //! Bytes to instructions. Bytecodes that differ only in a type or an operand become one instruction.
 
 use super::malformed;
-use crate::Refusal;
 use crate::facts::Kind;
 use crate::ir::{Binary, Comparison, Ty, Unary};
+use crate::job::Refusal;
 
 /// The opcodes that name a [`crate::facts::LinkKey`].
 pub mod opcode {

@@ -1,9 +1,9 @@
 //! Which locals may still be read, before each instruction.
 
 use super::{Analysis, BlockMap, Instruction, Located};
-use crate::Refusal;
 use crate::facts::Bytecode;
 use crate::ir::Ty;
+use crate::job::Refusal;
 
 const MAX_WORDS: usize = 1 << 22;
 

@@ -16,8 +16,8 @@ pub use decode::*;
 pub use liveness::Liveness;
 pub use local_types::LocalTypes;
 
-use crate::Refusal;
 use crate::facts::{Bytecode, Handler, Kind};
+use crate::job::Refusal;
 
 /// A decoded method with its analyses.
 pub struct Analysis {

@@ -3,8 +3,8 @@
 use rustc_hash::FxHashSet;
 
 use super::{BlockMap, Instruction, Located};
-use crate::Refusal;
 use crate::facts::Handler;
+use crate::job::Refusal;
 
 const MAX_PATHS: usize = 1 << 14;
 

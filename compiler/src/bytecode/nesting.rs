@@ -6,7 +6,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::BlockMap;
-use crate::Refusal;
+use crate::job::Refusal;
 
 const MAX_LOOP_DEPTH: usize = 64;
 const MAX_COPIED_BLOCKS: usize = 20_000;
@@ -99,17 +99,17 @@ impl Nester<'_> {
                 predecessors.entry(successor).or_default().push(block);
             }
         }
-        let (blocks, mut placed) = (&self.map.blocks, FxHashSet::default());
+        let (blocks, mut allocated) = (&self.map.blocks, FxHashSet::default());
         let mut components = Vec::new();
         for &root in postorder.iter().rev() {
-            if !placed.insert(root) {
+            if !allocated.insert(root) {
                 continue;
             }
             let mut component = vec![root];
             let mut next = 0;
             while let Some(block) = component.get(next) {
                 let found = predecessors.remove(block).unwrap_or_default();
-                component.extend(found.into_iter().filter(|&predecessor| placed.insert(predecessor)));
+                component.extend(found.into_iter().filter(|&predecessor| allocated.insert(predecessor)));
                 next += 1;
             }
             component.sort_unstable_by_key(|&block| (self.rank[block], block));

@@ -1,11 +1,11 @@
 //! How deep the operand stack is where a block starts.
 
 use super::{Analysis, Instruction, malformed};
-use crate::Refusal;
 use crate::ir::Ty;
+use crate::job::Refusal;
 
 impl Analysis {
-    /// In slots. `member_effects` is that of the [`crate::Request`].
+    /// In slots. `member_effects` is that of the [`crate::job::Request`].
     pub fn entry_stack_depth(&self, member_effects: &[i32]) -> Result<i64, Refusal> {
         let members = self.instructions.iter().filter(|located| located.instruction.stack_effect().is_none());
         let mut members: Vec<u32> = members.map(|located| located.bci).collect();

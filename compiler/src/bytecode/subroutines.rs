@@ -1,7 +1,7 @@
 //! Gives each chain of `jsr` calls its own copy of the method, in which a `ret` has one place to go.
 
 use super::{BlockMap, Instruction, Located, malformed};
-use crate::Refusal;
+use crate::job::Refusal;
 
 const MAX_INSTRUCTIONS: usize = 1 << 20;
 

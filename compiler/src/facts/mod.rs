@@ -1,14 +1,16 @@
 //! The questions that the compiler asks about a VM, and their answers. `facts.proto` explains each field.
 
+mod assumption;
 mod descriptor;
-mod oracle;
+mod reader;
 mod records;
 mod vm;
 
 use std::num::NonZeroU32;
 use std::sync::Arc;
 
-pub(crate) use oracle::{Oracle, Urgency};
+pub use assumption::Assumption;
+pub(crate) use reader::{FactReader, Need};
 pub use records::*;
 pub use vm::*;
 

@@ -2,7 +2,7 @@
 
 use super::{Block, Graph};
 
-/// No loop is taken to turn more often than this, each time that it is entered.
+/// No loop is taken to iterate more often than this, each time that it is entered.
 const MAX_TRIP_COUNT: f32 = 10_000.0;
 const UNREACHABLE: u32 = u32::MAX;
 
@@ -147,7 +147,7 @@ impl Cfg {
         }
     }
 
-    /// Finds how often each loop turns, inner ones first, and then spreads the entry's frequency over the method.
+    /// Finds how often each loop iterates, inner ones first, and then spreads the entry's frequency over the method.
     fn estimate_frequencies(&mut self, graph: &Graph) {
         let mut trips = vec![1.0; graph.blocks.len()];
         let mut frequency = std::mem::take(&mut self.frequency);

@@ -1,6 +1,6 @@
 //! The operations. Allocation, locking, barriers and type checks stay single nodes until code is emitted.
 
-use super::{Belief, Predicate, Site, Trap, Ty};
+use super::{Belief, Predicate, SpeculationSite, Trap, Ty};
 use crate::facts::{ClassId, Kind, MethodId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -94,7 +94,7 @@ pub enum Op {
     /// Ends the process unless the predicate holds. Only stress modes make it, and no pass looks into it.
     Believe(Predicate, Belief),
     /// Holds the state before a loop, for the guards that move there.
-    LoopEntry(Site),
+    LoopEntry(SpeculationSite),
     /// Holds a state before a new object may escape, for its allocation to move there.
     Checkpoint,
 
@@ -238,12 +238,14 @@ pub enum Alias {
 /// The collector's barriers that a store of a reference needs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Barriers {
-    pub before: bool,
-    pub after: bool,
+    /// Tells a marking collector of the reference that is overwritten.
+    pub pre: bool,
+    /// Marks the card.
+    pub post: bool,
 }
 
 impl Barriers {
-    pub const ALL: Barriers = Barriers { before: true, after: true };
+    pub const ALL: Barriers = Barriers { pre: true, post: true };
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -11,7 +11,7 @@ pub struct Trap {
     pub reason: Reason,
     /// With none the code stays, and may trap again.
     pub speculation: Option<Speculation>,
-    /// The bet counts as lost only once in two to the power of this. Otherwise the code stays.
+    /// The speculation counts as failed only once in two to the power of this. Otherwise the code stays.
     pub patience: u8,
 }
 
@@ -46,9 +46,9 @@ impl Speculation {
 
 /// A place in a method. It is made of names and not ids, because the VM remembers it beyond a session.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Site(u64);
+pub struct SpeculationSite(u64);
 
-impl Site {
+impl SpeculationSite {
     pub fn of_method(holder: &str, name: &str, descriptor: &str) -> Self {
         Self(0).at((holder, name, descriptor))
     }
@@ -62,7 +62,7 @@ impl Site {
 
 /// What code counts on at a site.
 #[derive(Clone, Copy, Hash)]
-pub enum Bet {
+pub enum SpeculationKind {
     /// The check for an exception passes.
     Passes(Reason),
     OneWay,
@@ -83,22 +83,22 @@ pub enum Bet {
     InvariantClasses,
     IndexRanges,
     /// A loop ends soon enough to need no poll.
-    FewTurns,
+    ShortLoop,
     /// A counter that is tested for equality will get there without wrapping.
     StartsBeforeLimit,
 }
 
-/// The bets that earlier code of the root method lost.
-pub struct LostBets(FxHashSet<[u8; 8]>);
+/// The speculations that have failed in earlier code of the root method.
+pub struct SpeculationLog(FxHashSet<[u8; 8]>);
 
-impl LostBets {
+impl SpeculationLog {
     pub fn new(failed_speculations: &[Vec<u8>]) -> Self {
         Self(failed_speculations.iter().filter_map(|bytes| bytes[..].try_into().ok()).collect())
     }
 
-    /// The trap to take if the bet is lost, unless that has happened before.
-    pub fn bet(&self, site: Site, bet: Bet, reason: Reason) -> Option<Trap> {
-        let speculation = Speculation(NonZeroU64::MIN | site.at(bet).0 << 1);
+    /// The trap to take if the speculation fails, unless that has happened before.
+    pub fn speculate(&self, site: SpeculationSite, speculation: SpeculationKind, reason: Reason) -> Option<Trap> {
+        let speculation = Speculation(NonZeroU64::MIN | site.at(speculation).0 << 1);
         (!self.0.contains(&speculation.bytes())).then_some(Trap { reason, speculation: Some(speculation), patience: 0 })
     }
 }

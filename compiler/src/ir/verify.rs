@@ -29,7 +29,7 @@ pub fn verify(graph: &Graph) -> Result<(), String> {
         check_edges(graph, &cfg, block).map_err(|fault| format!("{block:?}: {fault}"))?;
         for (index, &value) in graph[block].phis.iter().chain(&graph[block].body).enumerate() {
             ensure!(graph[value].block == block, "{value:?} is in {block:?} but names another block");
-            ensure!(position[value.index()].replace(index).is_none(), "{value:?} is placed twice");
+            ensure!(position[value.index()].replace(index).is_none(), "{value:?} is allocated twice");
         }
     }
     let verifier = Verifier { graph, cfg: &cfg, position };

@@ -53,8 +53,8 @@ fn remove_trivial_phis(graph: &mut Graph) {
 
 fn remove_dead_nodes(graph: &mut Graph) {
     let (mut live, mut live_states) = (vec![false; graph.nodes.len()], vec![false; graph.states.len()]);
-    let placed = graph.blocks.iter().flat_map(|block| &block.body).copied();
-    let mut work: Vec<Value> = placed.filter(|&value| !graph.is_removable(value)).collect();
+    let allocated = graph.blocks.iter().flat_map(|block| &block.body).copied();
+    let mut work: Vec<Value> = allocated.filter(|&value| !graph.is_removable(value)).collect();
     while let Some(value) = work.pop() {
         if std::mem::replace(&mut live[value.index()], true) {
             continue;

@@ -28,8 +28,8 @@ pub fn simplify_initialization(graph: &mut Graph, vm: &VmDescription) {
                 }
                 Op::NewArray { .. } => newest = Some(value),
                 Op::Store(access, barriers) if newest == Some(graph[value].args[0]) => {
-                    let after = barriers.after && !vm.heap.fresh_objects_need_no_barriers;
-                    graph[value].op = Op::Store(access, Barriers { before: false, after });
+                    let post = barriers.post && !vm.heap.fresh_objects_need_no_barriers;
+                    graph[value].op = Op::Store(access, Barriers { pre: false, post });
                 }
                 op if op.is_safepoint() => newest = None,
                 _ => {}

@@ -2,34 +2,34 @@
 
 mod anchors;
 mod cleanup;
+mod copy;
+mod empty_loops;
 mod escape;
-mod hoist;
-mod idle_loops;
+mod if_conversion;
 mod initialize;
+mod licm;
 mod locks;
 mod loops;
-mod ranges;
-mod rebuild;
-mod selects;
+mod range_checks;
 mod threading;
 
-use crate::build::{Builder, believe_stamps};
-use crate::facts::Oracle;
-use crate::ir::{Block, Cfg, Graph, LostBets, Op, Pass};
-use crate::{Options, Request, Stage};
+use crate::builder::{Builder, believe_stamps};
+use crate::facts::FactReader;
+use crate::ir::{Block, Cfg, Graph, Op, Pass, SpeculationLog};
+use crate::job::{Options, Request, Stage};
 
 /// Each round frees the objects that only those of the round before referred to.
 const ESCAPE_ROUNDS: usize = 5;
 /// Each round takes one invariant test out of a loop.
 const INVARIANT_ROUNDS: usize = 2;
 /// Each round takes a level off a nest of loops.
-const IDLE_LOOP_ROUNDS: usize = 4;
+const EMPTY_LOOP_ROUNDS: usize = 4;
 
 pub struct Optimizer<'a> {
-    pub oracle: &'a Oracle<'a>,
+    pub facts: &'a FactReader<'a>,
     pub request: &'a Request,
     pub options: &'a Options,
-    pub bets: &'a LostBets,
+    pub speculations: &'a SpeculationLog,
     /// Sees the graph after each pass.
     pub inspect: &'a mut dyn FnMut(&str, &Graph),
 }
@@ -47,15 +47,15 @@ impl<'a> Optimizer<'a> {
         // A debugger may ask for any local's object.
         let rounds = if self.options.enables("escape") && !self.request.keep_locals { ESCAPE_ROUNDS } else { 0 };
         for _ in 0..rounds {
-            if !escape::run(&mut graph, self.oracle, self.options, &mut identities) {
+            if !escape::run(&mut graph, self.facts, self.options, &mut identities) {
                 break;
             }
             self.finish_pass(Stage::Optimizing, Pass::Escape, &mut graph);
             self.rebuild(&mut graph);
         }
         escape::unmark(&mut graph);
-        for _ in 0..if self.options.enables("idle-loops") { IDLE_LOOP_ROUNDS } else { 0 } {
-            if !idle_loops::remove_idle_loops(&mut graph) {
+        for _ in 0..if self.options.enables("idle-loops") { EMPTY_LOOP_ROUNDS } else { 0 } {
+            if !empty_loops::remove_empty_loops(&mut graph) {
                 break;
             }
             self.finish_pass(Stage::Optimizing, Pass::IdleLoops, &mut graph);
@@ -68,7 +68,7 @@ impl<'a> Optimizer<'a> {
             block.body.retain(|value| !matches!(graph.nodes[value.index()].op, Op::LoopEntry(_)));
         }
         if self.options.enables("selects") {
-            selects::convert_branches(&mut graph);
+            if_conversion::convert_branches(&mut graph);
         }
         self.finish_pass(Stage::Finishing, Pass::Selects, &mut graph);
         if self.options.enables("coarsen") {
@@ -76,7 +76,7 @@ impl<'a> Optimizer<'a> {
             (self.inspect)("coarsen", &graph);
         }
         if self.options.enables("initialize") {
-            initialize::simplify_initialization(&mut graph, self.oracle.vm);
+            initialize::simplify_initialization(&mut graph, self.facts.vm);
             (self.inspect)("initialize", &graph);
         }
         anchors::keep_classes_loaded(&mut graph);
@@ -91,32 +91,32 @@ impl<'a> Optimizer<'a> {
             if plans.is_empty() {
                 break;
             }
-            *graph = rebuild::rebuild(graph, &cfg, self.builder(Stage::Optimizing, Pass::Unswitch), None, &plans, &[]);
+            *graph = copy::rebuild(graph, &cfg, self.builder(Stage::Optimizing, Pass::Unswitch), None, &plans, &[]);
             self.finish_pass(Stage::Optimizing, Pass::Unswitch, graph);
             self.rebuild(graph);
             cfg = Cfg::new(graph);
         }
         // A loop with a conditional move has no branch in the way of vector code, and is smaller.
-        if self.options.enables("selects") && selects::convert_branches(graph) {
+        if self.options.enables("selects") && if_conversion::convert_branches(graph) {
             self.finish_pass(Stage::Optimizing, Pass::Selects, graph);
             cfg = Cfg::new(graph);
         }
         let plans = self.plans_for_counters(graph, &cfg);
         if !plans.is_empty() {
-            *graph = rebuild::rebuild(graph, &cfg, self.builder(Stage::Unrolling, Pass::Unroll), None, &plans, &[]);
+            *graph = copy::rebuild(graph, &cfg, self.builder(Stage::Unrolling, Pass::Unroll), None, &plans, &[]);
             self.finish_pass(Stage::Unrolling, Pass::Unroll, graph);
         }
     }
 
     fn rebuild(&mut self, graph: &mut Graph) {
         if self.options.enables("rebuild") {
-            let bets = self.options.enables("hoist").then_some(self.bets);
+            let speculations = self.options.enables("hoist").then_some(self.speculations);
             let cfg = Cfg::new(graph);
-            *graph = rebuild::rebuild(
+            *graph = copy::rebuild(
                 graph,
                 &cfg,
                 self.builder(Stage::Optimizing, Pass::Rebuild),
-                bets,
+                speculations,
                 &[],
                 &self.threadable_blocks(graph, &cfg),
             );
@@ -129,12 +129,12 @@ impl<'a> Optimizer<'a> {
     }
 
     fn builder(&self, stage: Stage, pass: Pass) -> Builder<'a> {
-        Builder::new(self.oracle, self.request, self.options.audit(self.request, stage, pass))
+        Builder::new(self.facts, self.request, self.options.audit(self.request, stage, pass))
     }
 
     fn believe_stamps(&self, stage: Stage, pass: Pass, graph: &mut Graph) {
         if self.options.audit(self.request, stage, pass).is_some() {
-            believe_stamps(graph, self.oracle, pass);
+            believe_stamps(graph, self.facts, pass);
         }
     }
 

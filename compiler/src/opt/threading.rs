@@ -3,7 +3,7 @@
 //! The block holds nothing but the branch, so a copy repeats no effect. The builder decides the branch from what is
 //! known on that one path.
 
-use super::rebuild::{Arrival, Rebuilder};
+use super::copy::{Copier, IncomingEdge};
 use crate::ir::*;
 
 /// Each later merge has to ask which copy of a threaded block's phis it gets.
@@ -37,22 +37,22 @@ pub fn threadable_blocks(graph: &Graph, cfg: &Cfg) -> Vec<Block> {
     blocks
 }
 
-impl Rebuilder<'_> {
+impl Copier<'_> {
     /// Leaves the other paths waiting at the block.
     pub fn thread(&mut self, block: Block) {
         let (old, mut undecided) = (self.old, Vec::new());
         let branch = &old[old.terminator(block)];
         let predicate = branch.op.predicate().expect("the block only branches");
-        for arrival in std::mem::take(&mut self.incoming[block.index()]) {
-            let (source, carried) = (arrival.source, arrival.carried.clone());
-            self.incoming[block.index()].push(arrival);
+        for incoming in std::mem::take(&mut self.incoming[block.index()]) {
+            let (source, carried) = (incoming.source, incoming.carried.clone());
+            self.incoming[block.index()].push(incoming);
             let phis = self.arrive(block).expect("there is a path");
             old[block].phis.iter().zip(phis).for_each(|(&phi, args)| self.bind(phi, args[0]));
             let condition = predicate.on(&[0, 1].map(|index| self.value(branch.args[index])));
             if self.build.decide(condition).is_some() {
                 self.copy_body(block);
             } else {
-                undecided.extend(self.build.leave().map(|edge| Arrival { edge, source, carried }));
+                undecided.extend(self.build.leave().map(|edge| IncomingEdge { edge, source, carried }));
             }
         }
         self.incoming[block.index()] = undecided;

@@ -6,7 +6,7 @@ use smallvec::smallvec;
 
 use super::Parser;
 use crate::bytecode::Symbol;
-use crate::facts::{ClassId, ClassInfo, Kind, Urgency, ValueBase, ValueKey};
+use crate::facts::{ClassId, ClassInfo, Kind, Need, ValueBase, ValueKey};
 use crate::ir::*;
 
 /// An array of more is left to the VM.
@@ -14,7 +14,7 @@ const MAX_EXPANDED_DIMENSIONS: usize = 3;
 
 impl Parser<'_> {
     pub fn new_array(&mut self, class: ClassId) -> Option<Value> {
-        let info = self.require(self.oracle.class(class, Urgency::Required))?;
+        let info = self.require(self.facts.class(class, Need::Required))?;
         let length = self.pop();
         let is_negative = self.build.is_negative(length);
         self.interpret_unless(!is_negative, Reason::Constraint);
@@ -26,7 +26,7 @@ impl Parser<'_> {
     pub fn allocate_array(&mut self, class: Value, element: Kind, length: Value) -> Value {
         let stamp = match self.build.graph[class].op {
             Op::Class(class) => Stamp::exactly(class),
-            _ => Stamp { class: Some(self.oracle.array_class(element)), ..Stamp::NON_NULL },
+            _ => Stamp { class: Some(self.facts.array_class(element)), ..Stamp::NON_NULL },
         };
         let state = self.state_before();
         let op = Op::NewArray { element };
@@ -38,8 +38,8 @@ impl Parser<'_> {
     pub fn new_multi_array(&mut self, symbol: Symbol, dimensions: u8) -> Option<Value> {
         let class = self.link_class(symbol)?;
         let mut args = self.pop_many(dimensions.into());
-        let outermost = self.oracle.class(class, Urgency::Required);
-        let levels = std::iter::successors(outermost, |array| self.oracle.class(array.element_class?, Urgency::Wanted));
+        let outermost = self.facts.class(class, Need::Required);
+        let levels = std::iter::successors(outermost, |array| self.facts.class(array.element_class?, Need::Wanted));
         let levels: Vec<_> = levels.take(args.len().min(MAX_EXPANDED_DIMENSIONS)).collect();
         if levels.len() == args.len() {
             for &length in &args {
@@ -92,7 +92,7 @@ impl Parser<'_> {
 
     /// The element class of an array of references, as far as the stamp proves it.
     fn element_class(&self, array: Value) -> Option<ClassId> {
-        self.oracle.class(self.build.stamp(array).class?, Urgency::Wanted)?.element_class
+        self.facts.class(self.build.stamp(array).class?, Need::Wanted)?.element_class
     }
 
     pub fn load_element(&mut self, kind: Kind) -> Value {
@@ -108,12 +108,12 @@ impl Parser<'_> {
     fn stable_element(&mut self, array: Value, index: Value, kind: Kind) -> Option<Value> {
         let dimensions = *self.stable_dimensions.get(&array).filter(|&&count| count > 0 && !self.build.is_dead())?;
         let (object, index) = (self.build.graph.object(array)?, self.build.graph.bits(index)?);
-        let info = self.oracle.object(object, Urgency::Wanted)?;
-        let stored = self.oracle.class(info.class, Urgency::Wanted)?.element_kind;
-        let layout = &self.oracle.vm.objects;
+        let info = self.facts.object(object, Need::Wanted)?;
+        let stored = self.facts.class(info.class, Need::Wanted)?.element_kind;
+        let layout = &self.facts.vm.objects;
         let offset = u32::try_from(i64::from(layout.elements(kind)) + (index << layout.scale(kind))).ok()?;
         let key = ValueKey { base: ValueBase::Object(object), offset, kind: stored };
-        let element = self.oracle.value(key, Urgency::Wanted)?.filter(|constant| constant.bits != 0)?;
+        let element = self.facts.value(key, Need::Wanted)?.filter(|constant| constant.bits != 0)?;
         Some(self.fold(key, element, dimensions - 1))
     }
 
@@ -124,7 +124,7 @@ impl Parser<'_> {
             Kind::Object => self.check_store(array, value),
             Kind::Byte if !self.build.stamp(value).is_within(Stamp::of_kind(Kind::Boolean)) => {
                 let is_boolean =
-                    self.build.is_instance(array, self.oracle.array_class(Kind::Boolean), true, Null::Impossible);
+                    self.build.is_instance(array, self.facts.array_class(Kind::Boolean), true, Null::Impossible);
                 if self.build.decide(is_boolean) != Some(false) {
                     let bit = self.build.narrow(Kind::Boolean, value);
                     value = self.build.select(is_boolean, bit, value);
@@ -142,10 +142,12 @@ impl Parser<'_> {
         }
         // Most arrays are of just their declared type, and then the element's class is a constant.
         let stamp = self.build.stamp(array);
-        let objects = self.oracle.array_class(Kind::Object);
-        let likely = stamp.class.filter(|&class| class != objects && self.oracle.is_subtype(class, objects));
+        let objects = self.facts.array_class(Kind::Object);
+        let likely = stamp.class.filter(|&class| class != objects && self.facts.is_subtype(class, objects));
         let likely = likely.or(self.declared_arrays.get(&array).copied()).unwrap_or(objects);
-        if let Some(trap) = self.bet(Bet::ExactArray, Reason::ArrayStoreCheck).filter(|_| !stamp.exact) {
+        if let Some(trap) =
+            self.speculate(SpeculationKind::ExactArray, Reason::ArrayStoreCheck).filter(|_| !stamp.exact)
+        {
             let is_likely = self.build.is_instance(array, likely, true, Null::Impossible);
             self.guard(is_likely, trap);
         }
@@ -157,7 +159,7 @@ impl Parser<'_> {
         let is_null = self.build.is_null(value);
         let null = self.build.continue_if(!is_null, 0.9);
         let (class, array_class) = (self.build.class_of(value), self.build.class_of(array));
-        let element = self.build.class_at(Alias::Metadata, array_class, self.oracle.vm.classes.element_class);
+        let element = self.build.class_at(Alias::Metadata, array_class, self.facts.vm.classes.element_class);
         self.check(Test::Subclass.of(class, element), Reason::ArrayStoreCheck, exception);
         let paths = self.build.leave().into_iter().chain(null).collect();
         self.build.merge(paths);

@@ -4,7 +4,7 @@ use super::Parser;
 use crate::bytecode::Relation;
 use crate::ir::*;
 
-/// Fewer executions than this say too little for a bet.
+/// Fewer executions than this say too little for a speculation.
 pub const MIN_SAMPLES: u64 = 40;
 
 impl Relation {
@@ -44,7 +44,7 @@ impl Parser<'_> {
             && taken + not_taken >= MIN_SAMPLES
             // Method handles branch on whether a value is a constant, which it never was while they were profiled.
             && !(self.scope.method.info.force_inline && self.build.decide(condition).is_some())
-            && let Some(trap) = self.bet(Bet::OneWay, Reason::Unreached)
+            && let Some(trap) = self.speculate(SpeculationKind::OneWay, Reason::Unreached)
         {
             self.guard(condition.negated_if(taken == 0), trap);
             return self.jump(if taken == 0 { next } else { target });

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::Parser;
-use crate::build::Edge;
+use crate::builder::Edge;
 use crate::bytecode::{Symbol, opcode};
-use crate::facts::{CallLink, Link, MethodId, MethodInfo, Urgency};
+use crate::facts::{CallLink, Link, MethodId, MethodInfo, Need};
 use crate::ir::*;
 
 /// Code that was thrown away this often gets a landing pad for every call that could need one.
@@ -29,7 +29,7 @@ pub struct CallSite {
 impl Parser<'_> {
     pub fn invoke(&mut self, symbol: Symbol) -> Option<Value> {
         let Link::Call(link) = self.link(symbol)? else { panic!("an invocation linked to something else") };
-        let method = self.require(self.oracle.method(link.method, Urgency::Required))?;
+        let method = self.require(self.facts.method(link.method, Need::Required))?;
         let mut args = self.pop_many(method.argument_kinds().len() - usize::from(link.appendix.is_some()));
         args.extend(link.appendix.map(|appendix| self.build.object(appendix)));
         if !matches!(symbol.opcode, opcode::INVOKESTATIC | opcode::INVOKEDYNAMIC) {
@@ -102,7 +102,7 @@ impl Parser<'_> {
         if self.build.is_dead() {
             return true;
         }
-        let Some(target) = self.oracle.method(target, Urgency::Wanted) else { return false };
+        let Some(target) = self.facts.method(target, Need::Wanted) else { return false };
         self.intrinsic(site, &target, args) || self.inline(site, &target, args)
     }
 
@@ -129,7 +129,7 @@ impl Parser<'_> {
             OnException::Deoptimize
         };
         let method = site.bound.unwrap_or(site.link.method);
-        let target = self.oracle.method(method, Urgency::Incidental);
+        let target = self.facts.method(method, Need::Incidental);
         // An interface's method may turn out to be `Reference.get`.
         let is_known = site.bound.is_some() || site.opcode != opcode::INVOKEINTERFACE;
         let polls = is_known && target.is_some_and(|target| !target.flags.is_native() && !target.intrinsic_candidate);

@@ -1,16 +1,16 @@
-//! Bets, and the checks that Java demands.
+//! Speculations, and the checks that Java demands.
 
 use super::Parser;
 use crate::bytecode::Instruction;
 use crate::facts::ProfileRecord;
 use crate::ir::*;
 
-/// Code that was thrown away this often makes no more bets.
+/// Code that was thrown away this often speculates no more.
 const MAX_DECOMPILATIONS: u32 = 40;
 const PASSING_PROBABILITY: f32 = 0.99;
 
 impl Parser<'_> {
-    pub fn site(&self) -> Site {
+    pub fn site(&self) -> SpeculationSite {
         self.scope.method.site.at(self.scope.bci())
     }
 
@@ -26,9 +26,9 @@ impl Parser<'_> {
         self.decompilations < MAX_DECOMPILATIONS && self.options.enables("speculate")
     }
 
-    /// The trap for a bet at the current bytecode, if it may be made.
-    pub fn bet(&self, bet: Bet, reason: Reason) -> Option<Trap> {
-        self.bets.bet(self.site(), bet, reason).filter(|_| self.speculates())
+    /// The trap for a speculation at the current bytecode, if it may be made.
+    pub fn speculate(&self, speculation: SpeculationKind, reason: Reason) -> Option<Trap> {
+        self.speculations.speculate(self.site(), speculation, reason).filter(|_| self.speculates())
     }
 
     pub fn guard(&mut self, condition: Condition, trap: Trap) {
@@ -61,7 +61,7 @@ impl Parser<'_> {
         // What a call has thrown most likely came from the callee.
         let instruction = &self.scope.method.analysis.instructions[self.scope.instruction].instruction;
         let has_failed = self.has_thrown() && !matches!(instruction, Instruction::Invoke(_) | Instruction::Throw);
-        if let Some(trap) = self.bet(Bet::Passes(reason), reason).filter(|_| !has_failed) {
+        if let Some(trap) = self.speculate(SpeculationKind::Passes(reason), reason).filter(|_| !has_failed) {
             return self.guard(condition, trap);
         }
         // For `athrow`, see `FrameState::repeats_throw`.

@@ -4,8 +4,8 @@ use super::Parser;
 use super::branches::probability;
 use super::calls::CallSite;
 use crate::bytecode::opcode;
-use crate::code::Assumption;
-use crate::facts::{ClassId, MethodId, MethodInfo, Urgency};
+use crate::facts::Assumption;
+use crate::facts::{ClassId, MethodId, MethodInfo, Need};
 use crate::ir::*;
 
 const MAX_TARGETS: usize = 4;
@@ -50,7 +50,7 @@ impl Parser<'_> {
         if method.flags.is_final() || method.flags.is_private() {
             return Some(method.id);
         }
-        let class = self.oracle.class(named, Urgency::Wanted)?;
+        let class = self.facts.class(named, Need::Wanted)?;
         if class.is_array() || class.flags.is_final() && method.holder == named {
             return Some(method.id);
         }
@@ -63,18 +63,18 @@ impl Parser<'_> {
     }
 
     fn selected_by(&self, class: ClassId, method: &MethodInfo, named: ClassId) -> Option<MethodId> {
-        self.oracle.is_subtype(class, named).then(|| self.oracle.dispatch(class, method.id, Urgency::Wanted))??
+        self.facts.is_subtype(class, named).then(|| self.facts.dispatch(class, method.id, Need::Wanted))??
     }
 
     fn unique_below(&self, context: ClassId, method: &MethodInfo) -> Option<MethodId> {
-        let target = self.oracle.unique_method(context, method.id, Urgency::Wanted)??;
-        self.oracle.assume(Assumption::ConcreteMethod { context, method: target });
+        let target = self.facts.unique_method(context, method.id, Need::Wanted)??;
+        self.facts.assume(Assumption::ConcreteMethod { context, method: target });
         Some(target)
     }
 
     /// The receiver may be known to be of a narrower class than the call names.
     fn target_below_stamp(&self, method: &MethodInfo, named: ClassId, receiver: Value) -> Option<MethodId> {
-        let class = self.oracle.class(self.build.stamp(receiver).class?, Urgency::Wanted)?;
+        let class = self.facts.class(self.build.stamp(receiver).class?, Need::Wanted)?;
         let is_narrower = class.id != named && class.is_subtype_of(named);
         (is_narrower && !class.flags.is_interface() && !class.is_array())
             .then(|| self.unique_below(class.id, method))?
@@ -83,9 +83,9 @@ impl Parser<'_> {
     fn call_only_implementer(&mut self, site: &mut CallSite, named: ClassId) -> bool {
         if site.opcode == opcode::INVOKEINTERFACE
             && site.frequency > 0.0
-            && let Some(trap) = self.bet(Bet::Implementer, Reason::Unreached)
-            && let Some(class) = self.oracle.hierarchy(named, Urgency::Wanted).and_then(|below| below.implementer)
-            && self.oracle.is_subtype(class, named)
+            && let Some(trap) = self.speculate(SpeculationKind::Implementer, Reason::Unreached)
+            && let Some(class) = self.facts.hierarchy(named, Need::Wanted).and_then(|below| below.implementer)
+            && self.facts.is_subtype(class, named)
             && let Some(target) = self.unique_below(class, &site.method)
         {
             let is_implementer = self.instance_test(site.args[0], class, Null::Impossible);
@@ -103,7 +103,7 @@ impl Parser<'_> {
         let mut cases: Vec<Case> = Vec::new();
         for (class, count) in record.classes.iter().map(|&(class, count)| (class, u64::from(count))) {
             // The profile mixes all callers of this method, so it has classes that this receiver cannot be.
-            let is_known = self.oracle.class(class, Urgency::Wanted).is_some();
+            let is_known = self.facts.class(class, Need::Wanted).is_some();
             let is_class = self.build.is_instance(site.args[0], class, true, Null::Impossible);
             if is_known && self.build.decide(is_class) == Some(false) {
                 continue;
@@ -128,7 +128,7 @@ impl Parser<'_> {
     fn call_by_cases(&mut self, site: &mut CallSite, mut cases: Vec<Case>, total: u64, is_complete: bool) {
         let frequency = site.frequency;
         let seen: usize = cases.iter().map(|case| case.classes.len()).sum();
-        let trap = self.bet(Bet::Classes(seen as u32), Reason::Unreached);
+        let trap = self.speculate(SpeculationKind::Classes(seen as u32), Reason::Unreached);
         let trap = trap.filter(|_| is_complete && cases.len() <= 2 && seen <= MAX_CLASS_TESTS);
         if trap.is_none() {
             let mut tests = 0;
@@ -173,7 +173,7 @@ impl Parser<'_> {
 
     /// An inline cache that has seen several classes goes through one of the VM's stubs, which a search here avoids.
     pub fn find_method(&mut self, site: &CallSite) -> Option<Value> {
-        let (vm, method) = (self.oracle.vm, &site.method);
+        let (vm, method) = (self.facts.vm, &site.method);
         if vm.conventions.continuations || self.record().is_none_or(|record| record.classes.len() < 2) {
             return None;
         }

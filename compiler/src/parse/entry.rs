@@ -75,7 +75,7 @@ impl Parser<'_> {
                 self.build.graph[value].stamp = self.build.declared(Kind::Object, Some(method.holder.id)).non_null();
             }
         }
-        let target = Routine::Address(self.oracle.vm.routine("OSR_migration_end"));
+        let target = Routine::Address(self.facts.vm.routine("OSR_migration_end"));
         self.build.append(Op::Leaf { target, effect: Effect::Writes(Alias::Runtime) }, Ty::Void, &[buffer], None);
     }
 }

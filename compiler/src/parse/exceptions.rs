@@ -3,7 +3,7 @@
 use super::Parser;
 use crate::bytecode::{Symbol, handlers_at, opcode};
 use crate::code::Resume;
-use crate::facts::{Handler, Link, Urgency};
+use crate::facts::{Handler, Link, Need};
 use crate::ir::*;
 
 const CATCH_PROBABILITY: f32 = 0.8;
@@ -12,7 +12,7 @@ const CATCHING_OUT_OF_MEMORY: [&str; 4] =
 
 impl Parser<'_> {
     pub fn throwable(&self) -> Stamp {
-        Stamp { class: self.oracle.named_class("java/lang/Throwable"), ..Stamp::NON_NULL }
+        Stamp { class: self.facts.named_class("java/lang/Throwable"), ..Stamp::NON_NULL }
     }
 
     /// Whether this compilation has to act on an exception from the current bytecode.
@@ -38,8 +38,8 @@ impl Parser<'_> {
         let described = method.analysis.describe_handler(handler.handler.into(), method.body.bytecode.max_locals);
         let symbol = Symbol { opcode: opcode::INSTANCEOF, operand: handler.catch_type.into() };
         if handler.catch_type != 0
-            && let Some(Link::Class(class)) = self.oracle.link(method.key(symbol), Urgency::Incidental)
-            && let Some(class) = self.oracle.class(class, Urgency::Incidental)
+            && let Some(Link::Class(class)) = self.facts.link(method.key(symbol), Need::Incidental)
+            && let Some(class) = self.facts.class(class, Need::Incidental)
             && !CATCHING_OUT_OF_MEMORY.iter().any(|name| class.is(name))
         {
             return Handlers { catch_errors: false, ..described };
@@ -78,7 +78,7 @@ impl Parser<'_> {
             return self.jump(handler.handler.into());
         }
         let symbol = Symbol { opcode: opcode::INSTANCEOF, operand: handler.catch_type.into() };
-        match self.oracle.link(self.scope.method.key(symbol), Urgency::Required) {
+        match self.facts.link(self.scope.method.key(symbol), Need::Required) {
             Some(Link::Class(class)) => {
                 let matches = self.build.is_instance(exception, class, false, Null::Impossible);
                 let others = self.build.continue_if(matches, CATCH_PROBABILITY);

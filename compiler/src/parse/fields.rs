@@ -2,7 +2,7 @@
 
 use super::Parser;
 use crate::bytecode::{Symbol, opcode};
-use crate::code::Assumption;
+use crate::facts::Assumption;
 use crate::facts::*;
 use crate::ir::*;
 
@@ -37,7 +37,7 @@ pub(super) fn value_key(base: ValueBase, field: &Field) -> ValueKey {
 impl Parser<'_> {
     pub fn access_field(&mut self, symbol: Symbol) -> Option<Value> {
         let Link::Field(field) = self.link(symbol)? else { panic!("a field access linked to something else") };
-        let holder = self.require(self.oracle.class(field.holder, Urgency::Required))?;
+        let holder = self.require(self.facts.class(field.holder, Need::Required))?;
         let value = matches!(symbol.opcode, opcode::PUTFIELD | opcode::PUTSTATIC).then(|| self.pop());
         if value.is_some() && field.flags.is_final() && !self.may_write_final(&field) {
             self.trap(Trap::every_time(Reason::Unresolved));
@@ -50,12 +50,12 @@ impl Parser<'_> {
             if value.is_none() && is_initialized && !is_stream && (field.stable || field.flags.is_final()) {
                 // Doing without the value would take the mirror, which costs the same round trip.
                 let base = ValueBase::Static(field.holder);
-                self.require(self.oracle.value(value_key(base, &field), Urgency::Required))?;
+                self.require(self.facts.value(value_key(base, &field), Need::Required))?;
                 if let Some(constant) = self.constant_field(base, &holder, &field, true) {
                     return Some(constant);
                 }
             }
-            let mirror = self.require(self.oracle.mirror(field.holder, Urgency::Required))?;
+            let mirror = self.require(self.facts.mirror(field.holder, Need::Required))?;
             self.build.object(mirror)
         } else {
             let object = self.pop();
@@ -80,7 +80,7 @@ impl Parser<'_> {
         holder.is_hidden
             || holder.is_record
             || TRUSTED_PACKAGES.contains(&holder.jdk_package())
-            || self.oracle.vm.conventions.trusts_reflection && LATER_TRUSTED_PACKAGES.contains(&holder.jdk_package())
+            || self.facts.vm.conventions.trusts_reflection && LATER_TRUSTED_PACKAGES.contains(&holder.jdk_package())
             || TRUSTED_CLASSES.iter().any(|name| holder.is(name))
     }
 
@@ -151,7 +151,7 @@ impl Parser<'_> {
         if !(field.stable || field.flags.is_final() && trusts_final) {
             return None;
         }
-        let constant = self.oracle.value(value_key(base, field), Urgency::Wanted)??;
+        let constant = self.facts.value(value_key(base, field), Need::Wanted)??;
         // A zero may yet be overwritten: in a stable field, or by a constructor that has let its object out early. The
         // JDK's do not.
         let is_complete = field.flags.is_static() || holder.is_jdk && !field.stable || holder.is("java/lang/String");
@@ -163,7 +163,7 @@ impl Parser<'_> {
 
     /// The fact may be from before reflection or `Unsafe` wrote the place, so the shim has to confirm it.
     pub fn fold(&mut self, key: ValueKey, value: Constant, stable_dimensions: u8) -> Value {
-        self.oracle.assume(Assumption::Value { key, value });
+        self.facts.assume(Assumption::Value { key, value });
         self.constant(value, stable_dimensions)
     }
 
@@ -177,8 +177,8 @@ impl Parser<'_> {
 
     fn call_site_target(&mut self, call_site: ObjectId, field: &Field) -> Option<Value> {
         let key = value_key(ValueBase::Object(call_site), field);
-        let target = ObjectId::new(self.oracle.value(key, Urgency::Wanted)??.bits as u32)?;
-        self.oracle.assume(Assumption::CallSiteTarget { call_site, target });
+        let target = ObjectId::new(self.facts.value(key, Need::Wanted)??.bits as u32)?;
+        self.facts.assume(Assumption::CallSiteTarget { call_site, target });
         Some(self.build.object(target))
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::calls::CallSite;
 use super::{Method, Parser, Scope};
-use crate::facts::{Kind, MethodId, MethodInfo, Urgency};
+use crate::facts::{Kind, MethodId, MethodInfo, Need};
 use crate::ir::Value;
 
 /// In bytes of bytecode. A trivial method takes no more code than a call of it.
@@ -31,7 +31,7 @@ const MAX_STATES: usize = 20_000;
 
 impl Parser<'_> {
     pub fn would_expand(&mut self, target: MethodId, frequency: f32) -> bool {
-        let Some(target) = self.oracle.method(target, Urgency::Wanted) else { return false };
+        let Some(target) = self.facts.method(target, Need::Wanted) else { return false };
         target.intrinsic_candidate || self.worth_inlining(&target, frequency).is_some()
     }
 
@@ -71,7 +71,7 @@ impl Parser<'_> {
     fn is_forced_by_directive(&self, target: &MethodInfo) -> bool {
         self.request.forces_inlining
             && self.scopes().all(|scope| scope.method.info.id != target.id)
-            && self.oracle.profile(target.id, Urgency::Wanted).is_some_and(|profile| profile.must_inline)
+            && self.facts.profile(target.id, Need::Wanted).is_some_and(|profile| profile.must_inline)
     }
 
     fn worth_inlining(&mut self, target: &Arc<MethodInfo>, frequency: f32) -> Option<Rc<Method>> {
@@ -82,14 +82,14 @@ impl Parser<'_> {
         }
         if !is_forced && target.code_size > TRIVIAL_SIZE && !self.options.stresses("inline-all") {
             let limit = if frequency >= HOT_FREQUENCY { HOT_COMPILED_SIZE } else { COMPILED_SIZE };
-            if self.oracle.profile(target.id, Urgency::Wanted).is_some_and(|profile| profile.compiled_size > limit) {
+            if self.facts.profile(target.id, Need::Wanted).is_some_and(|profile| profile.compiled_size > limit) {
                 return None;
             }
         }
         let callee = self
             .callees
             .entry(target.id)
-            .or_insert_with(|| Method::callee(self.oracle, self.request, target.clone()).map(Rc::new));
+            .or_insert_with(|| Method::callee(self.facts, self.request, target.clone()).map(Rc::new));
         callee.clone().filter(|callee| !callee.profile.not_inlinable)
     }
 

@@ -2,7 +2,7 @@
 
 use super::Parser;
 use crate::bytecode::{Instruction, Symbol};
-use crate::facts::{Link, Urgency};
+use crate::facts::{Link, Need};
 use crate::ir::*;
 
 /// The patience of each attempt to link a bytecode. A link may fail for good, and then new code is of no use. Or it may
@@ -35,7 +35,7 @@ impl Parser<'_> {
             I::Field(symbol) => return self.access_field(symbol),
             I::Invoke(symbol) => return self.invoke(symbol),
             I::New(symbol) => return self.new_instance(symbol),
-            I::NewPrimitiveArray(kind) => return self.new_array(self.oracle.array_class(kind)),
+            I::NewPrimitiveArray(kind) => return self.new_array(self.facts.array_class(kind)),
             I::NewObjectArray(symbol) => return self.link_class(symbol).and_then(|class| self.new_array(class)),
             I::NewMultiArray(symbol, dimensions) => return self.new_multi_array(symbol, dimensions),
             I::ArrayLength => {
@@ -106,7 +106,7 @@ impl Parser<'_> {
                 self.check(!is_zero, Reason::DivisionByZero, |_| (Runtime::DivisionByZero, Args::new()));
             }
             (Binary::Rem, _) => {
-                let target = Routine::Address(self.oracle.vm.routine(if ty == Ty::Float { "fmodf" } else { "fmod" }));
+                let target = Routine::Address(self.facts.vm.routine(if ty == Ty::Float { "fmodf" } else { "fmod" }));
                 return self.build.pure(Op::Leaf { target, effect: Effect::Pure }, ty, &[a, b], Stamp::any(ty));
             }
             _ => {}
@@ -121,7 +121,7 @@ impl Parser<'_> {
 
     /// Ends the path unless the operand is linked.
     pub fn link(&mut self, symbol: Symbol) -> Option<Link> {
-        let link = self.require(self.oracle.link(self.scope.method.key(symbol), Urgency::Required))?;
+        let link = self.require(self.facts.link(self.scope.method.key(symbol), Need::Required))?;
         if link != Link::Unresolved {
             return Some(link);
         }
@@ -134,7 +134,10 @@ impl Parser<'_> {
         // A redefinition brings a new pool, which has to be linked anew.
         let site = self.site().at((symbol.operand, self.scope.method.body.pool));
         let attempt = |(number, patience)| {
-            Some(Trap { patience, ..self.bets.bet(site, Bet::Unlinked(number), Reason::Unresolved)? })
+            Some(Trap {
+                patience,
+                ..self.speculations.speculate(site, SpeculationKind::Unlinked(number), Reason::Unresolved)?
+            })
         };
         (0..).zip(LINK_ATTEMPTS).find_map(attempt).unwrap_or(Trap::every_time(Reason::Unresolved))
     }

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use super::fields::value_key;
 use crate::bytecode::{Analysis, Instruction, Symbol};
 use crate::facts::*;
-use crate::ir::Site;
-use crate::{Refusal, Request};
+use crate::ir::SpeculationSite;
+use crate::job::{Refusal, Request};
 
 pub struct Method {
     pub info: Arc<MethodInfo>,
@@ -15,52 +15,51 @@ pub struct Method {
     pub body: Arc<Body>,
     pub profile: Arc<Profile>,
     pub analysis: Analysis,
-    pub site: Site,
+    pub site: SpeculationSite,
     /// Its states have all locals, and not only those that a bytecode may read.
     pub keeps_dead_locals: bool,
 }
 
 impl Method {
-    pub fn root(oracle: &Oracle, request: &Request) -> Result<Option<Self>, Refusal> {
-        let Some(info) = oracle.method(request.method, Urgency::Required) else { return Ok(None) };
+    pub fn root(facts: &FactReader, request: &Request) -> Result<Option<Self>, Refusal> {
+        let Some(info) = facts.method(request.method, Need::Required) else { return Ok(None) };
         if info.code_size == 0 {
             return Err(Refusal::new("no_bytecode", "the method is native or abstract"));
         }
-        let method = Self::read(oracle, request, info, request.osr_bci, Urgency::Required)?;
+        let method = Self::read(facts, request, info, request.osr_bci, Need::Required)?;
         let Some(method) = method else { return Ok(None) };
         // The interpreter hands over its locals and monitors, and drops its stack.
         if request.osr_bci.is_some() && method.analysis.entry_stack_depth(&request.member_stack_effects)? != 0 {
             return Err(Refusal::new("osr_entry", "the loop keeps values on the operand stack"));
         }
-        method.has_links(oracle, Urgency::Required);
+        method.has_links(facts, Need::Required);
         Ok(Some(method))
     }
 
-    pub fn callee(oracle: &Oracle, request: &Request, info: Arc<MethodInfo>) -> Option<Self> {
-        let method = Self::read(oracle, request, info, None, Urgency::Wanted).ok()??;
-        method.has_links(oracle, Urgency::Wanted).then_some(method)
+    pub fn callee(facts: &FactReader, request: &Request, info: Arc<MethodInfo>) -> Option<Self> {
+        let method = Self::read(facts, request, info, None, Need::Wanted).ok()??;
+        method.has_links(facts, Need::Wanted).then_some(method)
     }
 
     fn read(
-        oracle: &Oracle,
+        facts: &FactReader,
         request: &Request,
         info: Arc<MethodInfo>,
         osr_bci: Option<u32>,
-        urgency: Urgency,
+        need: Need,
     ) -> Result<Option<Self>, Refusal> {
-        let facts =
-            (oracle.class(info.holder, urgency), oracle.body(info.id, urgency), oracle.profile(info.id, urgency));
+        let facts = (facts.class(info.holder, need), facts.body(info.id, need), facts.profile(info.id, need));
         let (Some(holder), Some(body), Some(profile)) = facts else { return Ok(None) };
         // As that constructor returns, the interpreter reads the receiver, to see whether it has a finaliser.
         let keeps_dead_locals = request.keep_locals || holder.is("java/lang/Object") && *info.name == *"<init>";
         let arguments = keeps_dead_locals.then(|| info.argument_kinds());
         let analysis = Analysis::new(&body.bytecode, osr_bci, arguments.as_deref())?;
-        let site = Site::of_method(&holder.name, &info.name, &info.descriptor);
+        let site = SpeculationSite::of_method(&holder.name, &info.name, &info.descriptor);
         Ok(Some(Self { info, holder, body, profile, analysis, site, keeps_dead_locals }))
     }
 
     /// Asks for the links of all bytecodes that the profile reached, since a miss in mid-parse would hide the rest.
-    fn has_links(&self, oracle: &Oracle, urgency: Urgency) -> bool {
+    fn has_links(&self, facts: &FactReader, need: Need) -> bool {
         let map = &self.analysis.blocks;
         let mut reached = vec![false; map.blocks.len()];
         reached[map.order[0]] = true;
@@ -71,7 +70,7 @@ impl Method {
             }
             let instructions = &self.analysis.instructions[map.blocks[index].instructions.clone()];
             for symbol in instructions.iter().filter_map(|located| located.instruction.symbol()) {
-                complete &= oracle.link(self.key(symbol), urgency).is_some();
+                complete &= facts.link(self.key(symbol), need).is_some();
             }
             let last = &instructions[instructions.len() - 1];
             let counts = self.profile.at(last.bci).map_or(&[][..], |record| &record.counts);
@@ -85,13 +84,13 @@ impl Method {
     }
 
     /// Asks for what these instructions cannot be parsed without.
-    pub fn ask_for_operands(&self, oracle: &Oracle, instructions: Range<usize>) {
+    pub fn ask_for_operands(&self, facts: &FactReader, instructions: Range<usize>) {
         let symbols = self.analysis.instructions[instructions].iter().filter_map(|it| it.instruction.symbol());
-        for link in symbols.filter_map(|symbol| oracle.link(self.key(symbol), Urgency::Required)) {
+        for link in symbols.filter_map(|symbol| facts.link(self.key(symbol), Need::Required)) {
             match link {
-                Link::Class(class) => _ = oracle.class(class, Urgency::Required),
-                Link::Call(call) => _ = oracle.method(call.method, Urgency::Required),
-                Link::Field(field) => ask_for_field(oracle, &field),
+                Link::Class(class) => _ = facts.class(class, Need::Required),
+                Link::Call(call) => _ = facts.method(call.method, Need::Required),
+                Link::Field(field) => ask_for_field(facts, &field),
                 _ => {}
             }
         }
@@ -115,14 +114,14 @@ impl Method {
     }
 }
 
-fn ask_for_field(oracle: &Oracle, field: &Field) {
-    oracle.class(field.holder, Urgency::Required);
+fn ask_for_field(facts: &FactReader, field: &Field) {
+    facts.class(field.holder, Need::Required);
     if field.flags.is_static() {
-        oracle.mirror(field.holder, Urgency::Required);
-        let is_initialized = oracle.initialized(field.holder, Urgency::Required) == Some(true);
+        facts.mirror(field.holder, Need::Required);
+        let is_initialized = facts.initialized(field.holder, Need::Required) == Some(true);
         if is_initialized && (field.stable || field.flags.is_final()) {
             let base = ValueBase::Static(field.holder);
-            oracle.value(value_key(base, field), Urgency::Required);
+            facts.value(value_key(base, field), Need::Required);
         }
     }
 }

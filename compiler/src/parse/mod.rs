@@ -29,49 +29,30 @@ use method::Method;
 use rustc_hash::FxHashMap;
 use walk::{OpenLoop, Path};
 
-use crate::build::{Builder, Edge};
-use crate::facts::{ClassId, Handler, MethodId, Oracle};
-use crate::ir::{Graph, Handlers, LostBets, Pass, StateId, Value};
-use crate::{Options, Refusal, Request, Stage};
-
-/// What went into a graph, beyond its nodes.
-#[derive(Default)]
-pub struct Contents {
-    /// The root first.
-    pub methods: Vec<MethodId>,
-    pub has_unsafe_access: bool,
-    pub has_scoped_access: bool,
-    pub has_reserved_stack_access: bool,
-}
-
-impl Contents {
-    /// The code is thrown away if one of these is redefined.
-    fn add_method(&mut self, method: MethodId) {
-        if !self.methods.contains(&method) {
-            self.methods.push(method);
-        }
-    }
-}
+use crate::builder::{Builder, Edge};
+use crate::facts::{ClassId, FactReader, Handler, MethodId};
+use crate::ir::{Graph, Handlers, Inlined, Pass, SpeculationLog, StateId, Value};
+use crate::job::{Options, Refusal, Request, Stage};
 
 /// `None` means that a fact about the method itself is missing.
 pub fn parse<'a>(
-    oracle: &'a Oracle<'a>,
+    facts: &'a FactReader<'a>,
     request: &'a Request,
     options: &'a Options,
-    bets: &'a LostBets,
-) -> Result<Option<(Graph, Contents)>, Refusal> {
-    let Some(root) = Method::root(oracle, request)? else { return Ok(None) };
+    speculations: &'a SpeculationLog,
+) -> Result<Option<(Graph, Inlined)>, Refusal> {
+    let Some(root) = Method::root(facts, request)? else { return Ok(None) };
     let mut parser = Parser {
-        build: Builder::new(oracle, request, options.audit(request, Stage::Parsing, Pass::Parse)),
-        oracle,
+        build: Builder::new(facts, request, options.audit(request, Stage::Parsing, Pass::Parse)),
+        facts,
         request,
         options,
-        bets,
+        speculations,
         decompilations: root.profile.decompilations,
         scope: Scope::new(Rc::new(root)),
         callers: Vec::new(),
         callees: FxHashMap::default(),
-        contents: Contents::default(),
+        inlined: Inlined::default(),
         inlined_bytes: 0,
         declared_arrays: FxHashMap::default(),
         stable_dimensions: FxHashMap::default(),
@@ -81,25 +62,25 @@ pub fn parse<'a>(
     parser.parse_root();
     match parser.refusal {
         Some(refusal) => Err(refusal),
-        None => Ok(Some((parser.build.graph, parser.contents))),
+        None => Ok(Some((parser.build.graph, parser.inlined))),
     }
 }
 
 struct Parser<'a> {
     build: Builder<'a>,
-    oracle: &'a Oracle<'a>,
+    facts: &'a FactReader<'a>,
     request: &'a Request,
     options: &'a Options,
-    bets: &'a LostBets,
-    /// How often the root's code was thrown away. Bets get fewer as it rises.
+    speculations: &'a SpeculationLog,
+    /// How often the root's code was thrown away. Speculations get fewer as it rises.
     decompilations: u32,
     scope: Scope,
     callers: Vec<Scope>,
     /// `None` for a method that cannot be inlined.
     callees: FxHashMap<MethodId, Option<Rc<Method>>>,
-    contents: Contents,
+    inlined: Inlined,
     inlined_bytes: u32,
-    /// Declared array types that a stamp may not hold. They are good for a bet.
+    /// Declared array types that a stamp may not hold. They are good for a speculation.
     declared_arrays: FxHashMap<Value, ClassId>,
     /// For each constant, the dimensions whose elements are `@Stable`.
     stable_dimensions: FxHashMap<Value, u8>,
@@ -166,7 +147,7 @@ impl Parser<'_> {
         let method = &self.scope.method;
         let rest_of_block = self.scope.instruction..method.analysis.blocks.blocks[self.scope.block].instructions.end;
         let all = 0..method.analysis.instructions.len();
-        method.ask_for_operands(self.oracle, if self.options.do_without_optional_facts { all } else { rest_of_block });
+        method.ask_for_operands(self.facts, if self.options.do_without_optional_facts { all } else { rest_of_block });
     }
 
     /// Ends the path if the fact is missing.

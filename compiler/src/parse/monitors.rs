@@ -1,7 +1,7 @@
 //! Locking, by bytecodes and by synchronized methods.
 
 use super::Parser;
-use crate::facts::Urgency;
+use crate::facts::Need;
 use crate::ir::*;
 
 impl Parser<'_> {
@@ -41,7 +41,7 @@ impl Parser<'_> {
         let info = self.scope.method.info.clone();
         if info.flags.is_synchronized() {
             let owner = if info.flags.is_static() {
-                let Some(mirror) = self.require(self.oracle.mirror(info.holder, Urgency::Required)) else { return };
+                let Some(mirror) = self.require(self.facts.mirror(info.holder, Need::Required)) else { return };
                 self.build.object(mirror)
             } else {
                 self.local(0)
@@ -53,9 +53,9 @@ impl Parser<'_> {
 
     pub fn walk_and_unlock(&mut self) {
         let info = self.scope.method.info.clone();
-        self.contents.add_method(info.id);
-        self.contents.has_scoped_access |= info.scoped;
-        self.contents.has_reserved_stack_access |= info.reserved_stack_access;
+        self.inlined.add_method(info.id);
+        self.inlined.has_scoped_access |= info.scoped;
+        self.inlined.has_reserved_stack_access |= info.reserved_stack_access;
         let owner = self.scope.frame.locks.first().copied().filter(|_| info.flags.is_synchronized());
         self.walk();
         if let Some(owner) = owner {

@@ -34,7 +34,7 @@ impl Parser<'_> {
         seen.dedup();
         let total: u64 = counts.iter().copied().map(u64::from).sum();
         let may_prune = total >= MIN_SAMPLES && self.decompilations <= MAX_DECOMPILATIONS;
-        let trap = self.bet(Bet::Cases(seen.len() as u32), Reason::Unreached).filter(|_| may_prune);
+        let trap = self.speculate(SpeculationKind::Cases(seen.len() as u32), Reason::Unreached).filter(|_| may_prune);
 
         let bounds = self.build.stamp(key);
         let mut ranges: Vec<Range> = Vec::new();
@@ -146,7 +146,7 @@ impl Parser<'_> {
     fn go_to_case(&mut self, target: Option<u32>, trap: Option<Trap>) {
         match target {
             Some(bci) => self.jump(bci),
-            None => self.trap(trap.expect("only a bet leaves a case out")),
+            None => self.trap(trap.expect("only a speculation leaves a case out")),
         }
     }
 }

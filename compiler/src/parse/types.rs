@@ -5,28 +5,28 @@ use smallvec::smallvec;
 use super::Parser;
 use super::branches::MIN_SAMPLES;
 use crate::bytecode::Symbol;
-use crate::code::Assumption;
-use crate::facts::{ClassId, ClassInfo, Kind, Link, Urgency};
+use crate::facts::Assumption;
+use crate::facts::{ClassId, ClassInfo, Kind, Link, Need};
 use crate::ir::*;
 
 impl Parser<'_> {
     /// The class has been read when this returns it.
     pub fn link_class(&mut self, symbol: Symbol) -> Option<ClassId> {
         let Link::Class(class) = self.link(symbol)? else { panic!("a class operand linked to something else") };
-        self.require(self.oracle.class(class, Urgency::Required)).map(|_| class)
+        self.require(self.facts.class(class, Need::Required)).map(|_| class)
     }
 
     /// Goes on where this thread may use the class. Returns whether its initialisation is known to be over.
     pub fn ensure_initialized(&mut self, class: ClassId) -> bool {
-        if self.oracle.initialized(class, Urgency::Required) != Some(false) {
+        if self.facts.initialized(class, Need::Required) != Some(false) {
             return true;
         }
         let is_running = self.callers.first().unwrap_or(&self.scope).method.holder.is_subtype_of(class);
-        if let Some(trap) = self.bet(Bet::Uninitialized, Reason::Unresolved).filter(|_| !is_running) {
+        if let Some(trap) = self.speculate(SpeculationKind::Uninitialized, Reason::Unresolved).filter(|_| !is_running) {
             self.trap(trap);
             return false;
         }
-        let (layout, class) = (&self.oracle.vm.classes, self.build.class(class));
+        let (layout, class) = (&self.facts.vm.classes, self.build.class(class));
         let state = self.build.runtime_data(Kind::Byte, class, layout.init_state);
         let is_done = Test::Equal.of(state, self.build.int(layout.fully_initialized as i32));
         let done = self.build.continue_if(!is_done, 0.1);
@@ -41,7 +41,7 @@ impl Parser<'_> {
 
     pub fn new_instance(&mut self, symbol: Symbol) -> Option<Value> {
         let class = self.link_class(symbol)?;
-        Some(self.allocate(&self.oracle.known_class(class)))
+        Some(self.allocate(&self.facts.known_class(class)))
     }
 
     pub fn allocate(&mut self, class: &ClassInfo) -> Value {
@@ -64,17 +64,17 @@ impl Parser<'_> {
         let Ok(Condition { predicate, .. }) = self.build.simplify(general) else { return general };
         let may_be_leaf = matches!(predicate.test, Test::InstanceOf { exact: false, .. })
             && self
-                .oracle
-                .class(class, Urgency::Required)
+                .facts
+                .class(class, Need::Required)
                 .is_some_and(|info| !info.is_array() && !info.flags.is_abstract());
-        if may_be_leaf && self.oracle.hierarchy(class, Urgency::Incidental).is_some_and(|hierarchy| hierarchy.is_leaf) {
-            self.oracle.assume(Assumption::LeafType(class));
+        if may_be_leaf && self.facts.hierarchy(class, Need::Incidental).is_some_and(|hierarchy| hierarchy.is_leaf) {
+            self.facts.assume(Assumption::LeafType(class));
             return self.build.is_instance(object, class, true, null);
         }
         general
     }
 
-    /// Bets that a type check will go on seeing what it has seen: no null, or only one class.
+    /// Speculates that a type check will go on seeing what it has seen: no null, or only one class.
     fn follow_type_profile(&mut self, object: Value, class: ClassId) {
         let is_instance = self.build.is_instance(object, class, false, Null::Fails);
         let Some(record) = self.record().cloned() else { return };
@@ -84,14 +84,14 @@ impl Parser<'_> {
         if !needs_class || samples < MIN_SAMPLES {
             return;
         }
-        if let Some(trap) = self.bet(Bet::NotNull, Reason::NullCheck).filter(|_| !record.null_seen) {
+        if let Some(trap) = self.speculate(SpeculationKind::NotNull, Reason::NullCheck).filter(|_| !record.null_seen) {
             let is_null = self.build.is_null(object);
             self.guard(!is_null, trap);
         }
         if let ([(only, _)], 0) = (&record.classes[..], others)
-            && !self.oracle.known_class(class).flags.is_final()
-            && self.oracle.class(*only, Urgency::Wanted).is_some()
-            && let Some(trap) = self.bet(Bet::Classes(1), Reason::Unreached)
+            && !self.facts.known_class(class).flags.is_final()
+            && self.facts.class(*only, Need::Wanted).is_some()
+            && let Some(trap) = self.speculate(SpeculationKind::Classes(1), Reason::Unreached)
         {
             let is_only = self.build.is_instance(object, *only, true, Null::Passes);
             self.guard(is_only, trap);
@@ -103,7 +103,7 @@ impl Parser<'_> {
         if self.build.stamp(object).is_null() {
             return None;
         }
-        if self.oracle.link(self.scope.method.key(symbol), Urgency::Required) != Some(Link::Unresolved) {
+        if self.facts.link(self.scope.method.key(symbol), Need::Required) != Some(Link::Unresolved) {
             return self.link_class(symbol);
         }
         let is_null = self.build.is_null(object);

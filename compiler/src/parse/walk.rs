@@ -1,7 +1,7 @@
 //! Visits a method's blocks in order, merges the paths that reach each, and opens and closes its loops.
 
 use super::{Frame, Parser};
-use crate::build::Edge;
+use crate::builder::Edge;
 use crate::bytecode::Instruction;
 use crate::ir::{Args, Block, Op, Reason, Trap, Ty, Value};
 

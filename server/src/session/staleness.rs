@@ -3,7 +3,7 @@
 //! The usual cause is a broken assumption, so the first time only the facts behind the code's assumptions go. If the
 //! method is stale again, all that it read goes.
 
-use jitserver_compiler::code::Assumption;
+use jitserver_compiler::facts::Assumption;
 use jitserver_compiler::facts::{MethodId, Query, ValueBase};
 use rustc_hash::FxHashSet;
 

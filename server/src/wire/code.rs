@@ -3,7 +3,7 @@
 use std::hash::{DefaultHasher, Hasher};
 
 use jitserver_compiler::code::*;
-use jitserver_compiler::facts::Kind;
+use jitserver_compiler::facts::{Assumption, Kind};
 use jitserver_proto::v1 as pb;
 use prost::Message;
 

@@ -139,7 +139,7 @@ public final class Table {
             }
         }
 
-        /** An intrinsic declines once it has lost its bet. So at first a new caller follows each case that traps. */
+        /** An intrinsic declines once its speculation has failed. So at first a new caller follows each case that traps. */
         void verifyOwnCallers() throws Exception {
             List<Integer> order = IntStream.range(0, count).boxed().sorted(Comparator.comparing(i -> isThrow(expected.get(i)))).toList();
             int usual = order.get(0), renewals = 0;

@@ -12,9 +12,9 @@ mod uses;
 use rustc_hash::{FxHashMap, FxHashSet};
 use uses::Uses;
 
-use crate::Options;
-use crate::facts::{ClassId, Kind, Oracle, Urgency};
+use crate::facts::{ClassId, FactReader, Kind, Need};
 use crate::ir::*;
+use crate::job::Options;
 
 const MAX_ELEMENTS: i64 = 32;
 const MAX_FIELDS: usize = 64;
@@ -38,23 +38,23 @@ struct Object {
 }
 
 impl Shape {
-    fn of(graph: &Graph, oracle: &Oracle, value: Value) -> Option<Self> {
+    fn of(graph: &Graph, facts: &FactReader, value: Value) -> Option<Self> {
         let node = &graph[value];
         if let Op::Boxed(Access { alias: Alias::Field { holder, .. }, offset, kind, .. }) = node.op {
             return Some(Self { class: holder, is_box: true, layout: vec![(offset, kind)] });
         }
         let Op::Class(class) = graph[*node.args.first().filter(|_| node.op.is_allocation())?].op else { return None };
         let layout = if let Op::NewArray { element } = node.op {
-            let (objects, kind) = (&oracle.vm.objects, if element == Kind::Boolean { Kind::Byte } else { element });
+            let (objects, kind) = (&facts.vm.objects, if element == Kind::Boolean { Kind::Byte } else { element });
             let length = graph.bits(node.args[1]).filter(|&length| length <= MAX_ELEMENTS)? as i32;
             (0..length).map(|index| (objects.elements(kind) + (index << objects.scale(kind)), kind)).collect()
         } else {
             graph.bits(node.args[1])?;
-            let info = oracle.known_class(class);
-            if info.slow_allocation || info.is_subtype_of(oracle.named_class("java/lang/ref/Reference")?) {
+            let info = facts.known_class(class);
+            if info.slow_allocation || info.is_subtype_of(facts.named_class("java/lang/ref/Reference")?) {
                 return None;
             }
-            let fields = oracle.fields(class, Urgency::Wanted).filter(|fields| fields.len() <= MAX_FIELDS)?;
+            let fields = facts.fields(class, Need::Wanted).filter(|fields| fields.len() <= MAX_FIELDS)?;
             fields.iter().map(|field| (field.offset as i32, field.kind)).collect()
         };
         Some(Self { class, is_box: false, layout })
@@ -73,13 +73,13 @@ impl Shape {
 }
 
 /// Returns whether any object went. `identities` counts the virtual objects of the compilation.
-pub fn run(graph: &mut Graph, oracle: &Oracle, options: &Options, identities: &mut u32) -> bool {
+pub fn run(graph: &mut Graph, facts: &FactReader, options: &Options, identities: &mut u32) -> bool {
     let mut real: FxHashSet<Value> = graph.placed().flat_map(|value| graph.needed_by_handlers(&graph[value])).collect();
-    if !oracle.vm.conventions.relocks_in_order {
+    if !facts.vm.conventions.relocks_in_order {
         real.extend(graph.placed().filter_map(|value| graph[value].state).flat_map(|state| locked_twice(graph, state)));
     }
     let candidates = graph.placed().filter(|value| !real.contains(value));
-    let shapes = candidates.filter_map(|value| Some((value, Shape::of(graph, oracle, value)?)));
+    let shapes = candidates.filter_map(|value| Some((value, Shape::of(graph, facts, value)?)));
     let mut shapes: Shapes = shapes.take(MAX_OBJECTS).collect();
     if shapes.is_empty() {
         return false;

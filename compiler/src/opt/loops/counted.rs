@@ -1,9 +1,9 @@
 //! Loops whose header tests an int that moves by a constant step, and cannot wrap, against an invariant limit.
 
 use super::Candidate;
-use crate::build::Builder;
+use crate::builder::Builder;
 use crate::ir::*;
-use crate::opt::ranges::{is_step, only_step};
+use crate::opt::range_checks::{is_step, only_step};
 
 #[derive(Clone, Copy)]
 pub struct Counted {
@@ -48,7 +48,7 @@ impl Counted {
         })
     }
 
-    pub fn most_turns(&self, graph: &Graph) -> i64 {
+    pub fn max_trip_count(&self, graph: &Graph) -> i64 {
         let (start, limit) = (graph[graph[self.counter].args[0]].stamp, graph[self.limit].stamp);
         let distance = if self.step > 0 { limit.high - start.low } else { start.high - limit.low };
         distance / self.step.abs() + 1
@@ -60,10 +60,10 @@ impl Counted {
         build.binary_by(Binary::Add, limit, if self.reaches_limit { self.step.signum() } else { 0 })
     }
 
-    /// While the counter is short of this int, at least that many turns are left, which is more than one.
-    pub fn bound_for(&self, build: &mut Builder, limit: Value, turns: u32) -> Value {
+    /// While the counter is short of this int, at least that many iterations are left, which is more than one.
+    pub fn bound_for(&self, build: &mut Builder, limit: Value, trip_count: u32) -> Value {
         let end = self.end(build, limit);
-        let bound = build.binary_by(Binary::Sub, end, i64::from(turns - 1) * self.step);
+        let bound = build.binary_by(Binary::Sub, end, i64::from(trip_count - 1) * self.step);
         let edge = build.long(if self.step > 0 { i32::MIN } else { i32::MAX }.into());
         let bound = if self.step > 0 { build.maximum(bound, edge) } else { build.minimum(bound, edge) };
         build.unary(Unary::Convert, Ty::Int, bound)

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use vectorize::Vectorized;
 
 use super::Optimizer;
-use super::hoist::entry_marker;
+use super::licm::entry_marker;
 use crate::ir::*;
 
 /// In nodes.
@@ -21,24 +21,24 @@ const MAX_UNROLLED_SIZE: usize = 72;
 const MAX_UNPOLLED_SIZE: usize = 100;
 const MAX_PLANS: usize = 24;
 
-/// In turns for each entry.
-const MIN_TURNS_TO_COPY: f32 = 8.0;
-const MIN_TURNS_TO_UNROLL: f32 = 12.0;
-const TURNS_FOR_A_BET: std::ops::Range<f32> = 2.5..1000.0;
-/// In turns for each call of the root.
+/// In iterations for each entry.
+const MIN_TRIP_COUNT_TO_COPY: f32 = 8.0;
+const MIN_TRIP_COUNT_TO_UNROLL: f32 = 12.0;
+const TRIP_COUNTS_FOR_SPECULATION: std::ops::Range<f32> = 2.5..1000.0;
+/// In iterations for each call of the root.
 const MIN_FREQUENCY: f32 = 1.0;
-/// A loop with fewer turns than this needs no poll.
-const FEW_TURNS: i64 = 1 << 15;
+/// A loop with fewer iterations than this needs no poll.
+const SHORT_TRIP_COUNT: i64 = 1 << 15;
 
 pub enum Plan {
-    /// The first turn comes before the loop, where its invariant guards settle those of all other turns.
+    /// The first iteration comes before the loop, where its invariant guards settle those of all other iterations.
     Peel,
     /// One loop for each outcome of this invariant branch.
     Unswitch(Value),
-    /// A loop of this many turns at a time comes first.
+    /// A loop of this many iterations at a time comes first.
     Unroll(Counted, u32),
     Vectorize(Counted, Vectorized),
-    /// No poll, if need be by a bet that the turns are few.
+    /// No poll, if need be on the speculation that the iterations are few.
     Short(Counted, Option<Trap>),
 }
 
@@ -50,7 +50,7 @@ struct Candidate<'a> {
     header: Block,
     latch: Block,
     size: usize,
-    turns: f32,
+    trip_count: f32,
 }
 
 impl<'a> Candidate<'a> {
@@ -60,8 +60,8 @@ impl<'a> Candidate<'a> {
         let frequency = cfg.frequency(found.header);
         let is_fit = found.is_innermost && frequency >= MIN_FREQUENCY && closing_poll(graph, latch).is_some();
         let size = found.blocks.iter().map(|&block| graph[block].body.len()).sum();
-        let turns = frequency / cfg.frequency(preheader);
-        is_fit.then_some(Self { graph, cfg, index, header: found.header, latch, size, turns })
+        let trip_count = frequency / cfg.frequency(preheader);
+        is_fit.then_some(Self { graph, cfg, index, header: found.header, latch, size, trip_count })
     }
 
     fn nodes(&self) -> impl Iterator<Item = Value> + use<'a> {
@@ -97,7 +97,7 @@ impl<'a> Candidate<'a> {
     }
 }
 
-/// Its state is that at the start of the next turn.
+/// Its state is that at the start of the next iteration.
 fn closing_poll(graph: &Graph, latch: Block) -> Option<StateId> {
     let [.., poll, _] = graph[latch].body[..] else { return None };
     graph[poll].state.filter(|_| graph[poll].op == Op::Poll)
@@ -113,27 +113,28 @@ impl Optimizer<'_> {
     /// The plans that take invariant tests out of loops.
     pub(super) fn plans_for_invariants(&self, graph: &Graph, cfg: &Cfg) -> Vec<(usize, Plan)> {
         plans(graph, cfg, |it| {
-            let may = |pass, size| self.options.enables(pass) && it.size <= size && it.turns >= MIN_TURNS_TO_COPY;
+            let may =
+                |pass, size| self.options.enables(pass) && it.size <= size && it.trip_count >= MIN_TRIP_COUNT_TO_COPY;
             let branch = may("unswitch", MAX_UNSWITCHED_SIZE).then(|| it.invariant_branch()).flatten();
             branch.map(Plan::Unswitch).or((may("peel", MAX_PEELED_SIZE) && it.gains_by_peeling()).then_some(Plan::Peel))
         })
     }
 
-    /// The plans that make turns cheaper. They leave loops without the marks of their entries, so they come last.
+    /// The plans that make iterations cheaper. They leave loops without the marks of their entries, so they come last.
     pub(super) fn plans_for_counters(&self, graph: &Graph, cfg: &Cfg) -> Vec<(usize, Plan)> {
         plans(graph, cfg, |it| {
             let counted = Counted::of(it)?;
             if self.options.enables("vectorize")
-                && it.turns >= MIN_TURNS_TO_COPY
+                && it.trip_count >= MIN_TRIP_COUNT_TO_COPY
                 && it.size <= MAX_VECTORIZED_SIZE
-                && let Some(vectorized) = Vectorized::of(it, &counted, self.oracle.vm)
+                && let Some(vectorized) = Vectorized::of(it, &counted, self.facts.vm)
             {
                 return Some(Plan::Vectorize(counted, vectorized));
             }
             let factor =
-                [8, 4, 2].into_iter().find(|&n| n * it.size <= MAX_UNROLLED_SIZE && 3.0 * n as f32 <= it.turns);
+                [8, 4, 2].into_iter().find(|&n| n * it.size <= MAX_UNROLLED_SIZE && 3.0 * n as f32 <= it.trip_count);
             let is_light = it.nodes().all(|value| graph[value].op == Op::Poll || !graph[value].op.is_safepoint());
-            let may_unroll = self.options.enables("unroll") && is_light && it.turns >= MIN_TURNS_TO_UNROLL;
+            let may_unroll = self.options.enables("unroll") && is_light && it.trip_count >= MIN_TRIP_COUNT_TO_UNROLL;
             if let Some(factor) = factor.filter(|_| may_unroll) {
                 return Some(Plan::Unroll(counted, factor as u32));
             }
@@ -141,12 +142,19 @@ impl Optimizer<'_> {
             if !self.options.enables("short-loops") || it.size > MAX_UNPOLLED_SIZE || !it.nodes().all(is_quick) {
                 return None;
             }
-            if counted.most_turns(graph) < FEW_TURNS || !self.oracle.vm.conventions.safepoints_in_counted_loops {
+            if counted.max_trip_count(graph) < SHORT_TRIP_COUNT
+                || !self.facts.vm.conventions.safepoints_in_counted_loops
+            {
                 return Some(Plan::Short(counted, None));
             }
-            let bet = self.bets.bet(entry_marker(graph, cfg, it.index).0, Bet::FewTurns, Reason::Constraint);
-            let may_bet = self.options.enables("speculate") && TURNS_FOR_A_BET.contains(&it.turns);
-            Some(Plan::Short(counted, Some(bet.filter(|_| may_bet)?)))
+            let speculation = self.speculations.speculate(
+                entry_marker(graph, cfg, it.index).0,
+                SpeculationKind::ShortLoop,
+                Reason::Constraint,
+            );
+            let may_speculate =
+                self.options.enables("speculate") && TRIP_COUNTS_FOR_SPECULATION.contains(&it.trip_count);
+            Some(Plan::Short(counted, Some(speculation.filter(|_| may_speculate)?)))
         })
     }
 }

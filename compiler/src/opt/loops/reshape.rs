@@ -1,25 +1,25 @@
 //! Carries out the plans.
 //!
-//! Every copy runs the turns of the old loop in their order. An unrolled one skips the header's test only while the
-//! counter is short of a bound that leaves that many turns. An unswitched test is one that is safe on any value. A poll
-//! goes only where the turns are few, or C2 has none either.
+//! Every copy runs the iterations of the old loop in their order. An unrolled one skips the header's test only while the
+//! counter is short of a bound that leaves that many iterations. An unswitched test is one that is safe on any value. A poll
+//! goes only where the iterations are few, or C2 has none either.
 
 use super::counted::Counted;
-use super::{FEW_TURNS, Plan, closing_poll};
+use super::{Plan, SHORT_TRIP_COUNT, closing_poll};
 use crate::ir::*;
-use crate::opt::hoist::{entry_marker, guard_unless_hopeless};
-use crate::opt::rebuild::{Manner, Rebuilder};
+use crate::opt::copy::{Copier, CopyOptions};
+use crate::opt::licm::{entry_marker, guard_unless_hopeless};
 
-impl Rebuilder<'_> {
+impl Copier<'_> {
     /// `start` has the first value of each phi.
     pub fn reshape(&mut self, index: usize, plan: &Plan, start: Vec<Value>) {
         let (old, (site, entry)) = (self.old, entry_marker(self.old, self.cfg, index));
         match plan {
             Plan::Peel => {
-                let Some(next) = self.copy_turn(index, &start, Manner::default()) else { return };
-                let state = self.state_of_next_turn(index);
+                let Some(next) = self.copy_iteration(index, &start, CopyOptions::default()) else { return };
+                let state = self.state_of_next_iteration(index);
                 self.build.append(Op::LoopEntry(site), Ty::Void, &[], Some(state));
-                self.copy_loop(index, &next, Manner::default());
+                self.copy_loop(index, &next, CopyOptions::default());
             }
             &Plan::Unswitch(branch) => {
                 let mut predicate = old[branch].op.predicate().expect("it is a branch");
@@ -31,38 +31,43 @@ impl Rebuilder<'_> {
                 for way in <[_; 2]>::from(ways).into_iter().flatten() {
                     self.build.resume(way);
                     self.build.append(Op::LoopEntry(site), Ty::Void, &[], Some(state));
-                    self.copy_loop(index, &start, Manner::default());
+                    self.copy_loop(index, &start, CopyOptions::default());
                 }
             }
-            Plan::Short(counted, bet) => {
-                let drops_poll = bet.is_none_or(|trap| self.bet_on_few_turns(counted, &start, trap, entry));
-                self.copy_loop(index, &start, Manner { drops_poll, ..Manner::default() });
+            Plan::Short(counted, speculation) => {
+                let drops_poll =
+                    speculation.is_none_or(|trap| self.speculate_on_trip_count(counted, &start, trap, entry));
+                self.copy_loop(index, &start, CopyOptions { drops_poll, ..CopyOptions::default() });
             }
             &Plan::Unroll(ref counted, factor) => {
                 let limit = self.value(counted.limit);
                 let bound = counted.bound_for(&mut self.build, limit, factor);
                 let staying = 1.0 - (factor as f32 / self.gain(self.cfg.loops[index].header, index)).min(0.5);
-                let rest = self.main_loop(index, counted, &start, bound, staying, |rebuilder, values| {
-                    let manner = Manner { goes_on: true, ..Manner::default() };
-                    (0..factor).try_fold(values.to_vec(), |values, _| rebuilder.copy_turn(index, &values, manner))
-                });
-                self.copy_loop(index, &rest, Manner { staying: Some(0.6), drops_poll: true, ..Manner::default() });
-            }
-            Plan::Vectorize(counted, vectorized) => {
-                let (bound, always_runs) = self.vector_bound(counted, vectorized, &start);
-                let rest = self.main_loop(index, counted, &start, bound, 0.45, |rebuilder, values| {
-                    Some(rebuilder.vector_turn(index, counted, vectorized, values))
+                let rest = self.main_loop(index, counted, &start, bound, staying, |copier, values| {
+                    let options = CopyOptions { goes_on: true, ..CopyOptions::default() };
+                    (0..factor).try_fold(values.to_vec(), |values, _| copier.copy_iteration(index, &values, options))
                 });
                 self.copy_loop(
                     index,
                     &rest,
-                    Manner { staying: Some(0.8), drops_poll: always_runs, ..Manner::default() },
+                    CopyOptions { staying: Some(0.6), drops_poll: true, ..CopyOptions::default() },
+                );
+            }
+            Plan::Vectorize(counted, vectorized) => {
+                let (bound, always_runs) = self.vector_bound(counted, vectorized, &start);
+                let rest = self.main_loop(index, counted, &start, bound, 0.45, |copier, values| {
+                    Some(copier.vector_iteration(index, counted, vectorized, values))
+                });
+                self.copy_loop(
+                    index,
+                    &rest,
+                    CopyOptions { staying: Some(0.8), drops_poll: always_runs, ..CopyOptions::default() },
                 );
             }
         }
     }
 
-    pub(super) fn state_of_next_turn(&mut self, index: usize) -> StateId {
+    pub(super) fn state_of_next_iteration(&mut self, index: usize) -> StateId {
         let latch = self.old[self.cfg.loops[index].header].predecessors[1];
         self.state(closing_poll(self.old, latch).expect("a planned loop ends in its poll"))
     }
@@ -72,13 +77,13 @@ impl Rebuilder<'_> {
         (header, phis.iter().zip(start).map(|(&phi, &start)| self.open_phi(phi, start)).collect())
     }
 
-    fn copy_loop(&mut self, index: usize, start: &[Value], manner: Manner) {
+    fn copy_loop(&mut self, index: usize, start: &[Value], options: CopyOptions) {
         if self.build.is_dead() {
             return;
         }
         let (header, phis) = self.open_copy(index, start);
-        self.build.graph[header].heads_short_loop = manner.drops_poll;
-        if let Some(next) = self.copy_turn(index, &phis, manner) {
+        self.build.graph[header].heads_short_loop = options.drops_poll;
+        if let Some(next) = self.copy_iteration(index, &phis, options) {
             self.build.close_loop(header, &next);
         }
     }
@@ -104,12 +109,12 @@ impl Rebuilder<'_> {
         phis
     }
 
-    fn bet_on_few_turns(&mut self, counted: &Counted, start: &[Value], trap: Trap, entry: StateId) -> bool {
+    fn speculate_on_trip_count(&mut self, counted: &Counted, start: &[Value], trap: Trap, entry: StateId) -> bool {
         let (limit, state) = (self.value(counted.limit), self.state(entry));
         let [start, limit] = [start[counted.position], limit].map(|int| self.build.widen(int));
         let (from, to) = if counted.step > 0 { (start, limit) } else { (limit, start) };
         let (distance, most) =
-            (self.build.binary(Binary::Sub, to, from), self.build.long(FEW_TURNS * counted.step.abs()));
+            (self.build.binary(Binary::Sub, to, from), self.build.long(SHORT_TRIP_COUNT * counted.step.abs()));
         guard_unless_hopeless(&mut self.build, Test::Less.of(distance, most), trap, state)
     }
 }

@@ -1,9 +1,9 @@
 //! Turns a counted loop without branches or guards into vector code, with the old loop after it for the rest.
 //!
-//! Its accesses must go up by one element at each turn. Besides such indices it may carry one reduction.
+//! Its accesses must go up by one element at each iteration. Besides such indices it may carry one reduction.
 //!
-//! No guard is left, so each index is in bounds for each turn that the counter allows. Lanes reorder only accesses of
-//! different turns, and where two of those may meet the distance is tested first. Floats are never reassociated.
+//! No guard is left, so each index is in bounds for each iteration that the counter allows. Lanes reorder only accesses of
+//! different iterations, and where two of those may meet the distance is tested first. Floats are never reassociated.
 
 use rustc_hash::FxHashMap;
 
@@ -11,7 +11,7 @@ use super::counted::Counted;
 use super::{Candidate, closing_poll};
 use crate::facts::{Kind, VmDescription};
 use crate::ir::*;
-use crate::opt::rebuild::Rebuilder;
+use crate::opt::copy::Copier;
 
 const MAX_STREAMS: usize = 4;
 const MAX_FLOAT_INVARIANTS: usize = 3;
@@ -281,13 +281,13 @@ impl Translator<'_> {
     }
 }
 
-impl Rebuilder<'_> {
+impl Copier<'_> {
     fn stream_index(&mut self, stream: Stream, phis: &[Value]) -> Value {
         let addend = stream.addend.map(|addend| self.value(addend));
         addend.map_or(phis[stream.counter], |addend| self.build.binary(Binary::Add, phis[stream.counter], addend))
     }
 
-    /// The counter's bound for vector code, and whether that code is sure to leave few turns.
+    /// The counter's bound for vector code, and whether that code is sure to leave few iterations.
     ///
     /// It cannot run if a later access is to the same array, a few elements ahead of an earlier one.
     pub(super) fn vector_bound(&mut self, counted: &Counted, it: &Vectorized, start: &[Value]) -> (Value, bool) {
@@ -309,7 +309,7 @@ impl Rebuilder<'_> {
     }
 
     /// Does as many whole vectors as it may before a poll, and returns the next values of the phis.
-    pub(super) fn vector_turn(
+    pub(super) fn vector_iteration(
         &mut self,
         index: usize,
         counted: &Counted,
@@ -342,7 +342,7 @@ impl Rebuilder<'_> {
             });
             self.bind(self.old[phi].args[1], next[place]);
         }
-        let state = self.state_of_next_turn(index);
+        let state = self.state_of_next_iteration(index);
         self.build.append(Op::Poll, Ty::Void, &[], Some(state));
         next
     }

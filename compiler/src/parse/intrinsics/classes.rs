@@ -1,7 +1,7 @@
 //! `java.lang.Class`, and the class of a caller.
 
 use super::{CallSite, Expansion, Parser};
-use crate::facts::{AccessFlags, Kind, MethodInfo, Urgency};
+use crate::facts::{AccessFlags, Kind, MethodInfo, Need};
 use crate::ir::*;
 
 /// Public, final and abstract.
@@ -18,11 +18,11 @@ impl Parser<'_> {
     ) -> Option<Expansion> {
         let class = self.build.mirrored_class(*args.first().filter(|_| !method.flags.is_static())?);
         let known = match self.build.graph[class].op {
-            Op::Class(id) => Some(self.oracle.class(id, Urgency::Wanted)?),
+            Op::Class(id) => Some(self.facts.class(id, Need::Wanted)?),
             _ => None,
         };
         let (is_primitive, no) = (self.build.is_zero(class), self.build.int(0));
-        let layout = &self.oracle.vm.classes;
+        let layout = &self.facts.vm.classes;
         let condition = match (&*method.name, args, known) {
             ("isPrimitive", [_], _) => is_primitive,
             ("isArray", [_], Some(known)) => return Some(Expansion::Value(self.build.int(known.is_array().into()))),
@@ -78,7 +78,7 @@ impl Parser<'_> {
     }
 
     fn superclass_mirror(&mut self, site: &mut CallSite, class: Value) -> Option<Value> {
-        let root = self.oracle.class(self.oracle.array_class(Kind::Object), Urgency::Wanted)?.element_class?;
+        let root = self.facts.class(self.facts.array_class(Kind::Object), Need::Wanted)?.element_class?;
         let (root, null) = (self.build.class(root), self.build.zero(Ty::Ref));
         let (is_primitive, root) = (self.build.is_zero(class), self.build.mirror_of(root));
         self.return_if(site, is_primitive, 0.01, null);
@@ -86,7 +86,7 @@ impl Parser<'_> {
         self.return_if(site, is_array, 0.01, root);
         let is_interface = self.is_interface_class(class);
         self.return_if(site, is_interface, 0.05, null);
-        let superclass = self.build.class_at(Alias::Metadata, class, self.oracle.vm.classes.superclass);
+        let superclass = self.build.class_at(Alias::Metadata, class, self.facts.vm.classes.superclass);
         let is_root = self.build.is_zero(superclass);
         self.return_if(site, is_root, 0.2, null);
         Some(self.build.mirror_of(superclass))
@@ -98,17 +98,17 @@ impl Parser<'_> {
         if MEDIATORS.iter().any(|prefix| caller.name.starts_with(prefix)) {
             return None;
         }
-        let mirror = self.oracle.mirror(caller.id, Urgency::Wanted)?;
+        let mirror = self.facts.mirror(caller.id, Need::Wanted)?;
         Some(Expansion::Value(self.build.object(mirror)))
     }
 
     fn is_interface_class(&mut self, class: Value) -> Condition {
-        let flags = self.build.metadata(Kind::Char, class, self.oracle.vm.classes.access_flags);
+        let flags = self.build.metadata(Kind::Char, class, self.facts.vm.classes.access_flags);
         !Test::NoCommonBits.of(flags, self.build.int(AccessFlags::INTERFACE.into()))
     }
 
     pub(super) fn is_array_class(&mut self, class: Value) -> Condition {
-        let helper = self.build.metadata(Kind::Int, class, self.oracle.vm.classes.layout_helper);
+        let helper = self.build.metadata(Kind::Int, class, self.facts.vm.classes.layout_helper);
         self.build.is_negative(helper)
     }
 }

@@ -1,7 +1,7 @@
 //! Copying and reflectively making arrays, through the VM's copy stubs, which include the collector's barriers.
 
 use super::{CallSite, Expansion, Parser};
-use crate::facts::{Kind, MethodInfo, Urgency};
+use crate::facts::{Kind, MethodInfo, Need};
 use crate::ir::*;
 
 const MAX_CLONED_FIELDS: usize = 24;
@@ -38,7 +38,7 @@ impl Parser<'_> {
         let element_class = self.build.mirrored_class(element);
         let is_primitive = self.build.is_zero(element_class);
         self.guard(!is_primitive, trap);
-        let class = self.build.class_at(Alias::Runtime, element, self.oracle.vm.objects.mirror_array_class);
+        let class = self.build.class_at(Alias::Runtime, element, self.facts.vm.objects.mirror_array_class);
         let is_missing = self.build.is_zero(class);
         self.guard(!is_missing, trap);
         self.guard_not_negative(length, trap);
@@ -51,7 +51,7 @@ impl Parser<'_> {
         self.guard_not_null(mirror, trap);
         let class = self.build.mirrored_class(mirror);
         let (is_primitive, objects) =
-            (self.build.is_zero(class), self.build.class(self.oracle.array_class(Kind::Object)));
+            (self.build.is_zero(class), self.build.class(self.facts.array_class(Kind::Object)));
         self.guard(!is_primitive, trap);
         let from_class = self.build.class_of(from);
         if from_class != class {
@@ -74,12 +74,12 @@ impl Parser<'_> {
 
     /// The kind of an array's elements, if its stamp shows that it is an array.
     fn element_kind(&self, array: Value) -> Option<Kind> {
-        let class = self.oracle.class(self.build.stamp(array).class?, Urgency::Wanted)?;
+        let class = self.facts.class(self.build.stamp(array).class?, Need::Wanted)?;
         class.is_array().then_some(class.element_kind)
     }
 
     fn copy_stub(&self, kind: Kind, is_disjoint: bool) -> Option<Routine> {
-        let width = ["jbyte", "jshort", "jint", "jlong"][usize::from(self.oracle.vm.objects.scale(kind))];
+        let width = ["jbyte", "jshort", "jint", "jlong"][usize::from(self.facts.vm.objects.scale(kind))];
         let element = if kind == Kind::Object { "oop" } else { width };
         self.routine(&format!("{element}{}_arraycopy", if is_disjoint { "_disjoint" } else { "" }))
     }
@@ -112,7 +112,7 @@ impl Parser<'_> {
         let stub = self.copy_stub(kind, self.build.graph.bits(to_index) == Some(0))?;
         for array in [from, to] {
             self.guard_not_null(array, trap);
-            let is_array = self.build.is_instance(array, self.oracle.array_class(kind), false, Null::Impossible);
+            let is_array = self.build.is_instance(array, self.facts.array_class(kind), false, Null::Impossible);
             self.guard(is_array, trap);
         }
         if kind == Kind::Object && from != to {
@@ -148,8 +148,8 @@ impl Parser<'_> {
 
     /// Field by field, which may let the copy or the original vanish.
     fn clone_fields(&mut self, object: Value) -> Option<Expansion> {
-        let class = self.oracle.class(self.build.stamp(object).exact_class()?, Urgency::Wanted)?;
-        let extends = |name| self.oracle.named_class(name).map(|named| class.is_subtype_of(named));
+        let class = self.facts.class(self.build.stamp(object).exact_class()?, Need::Wanted)?;
+        let extends = |name| self.facts.named_class(name).map(|named| class.is_subtype_of(named));
         if class.slow_allocation
             || class.has_finalizer
             || !extends("java/lang/Cloneable")?
@@ -157,9 +157,8 @@ impl Parser<'_> {
         {
             return None;
         }
-        let fields =
-            self.oracle.fields(class.id, Urgency::Wanted).filter(|fields| fields.len() <= MAX_CLONED_FIELDS)?;
-        let holders = fields.iter().map(|field| self.oracle.class(field.holder, Urgency::Wanted));
+        let fields = self.facts.fields(class.id, Need::Wanted).filter(|fields| fields.len() <= MAX_CLONED_FIELDS)?;
+        let holders = fields.iter().map(|field| self.facts.class(field.holder, Need::Wanted));
         let holders = holders.collect::<Option<Vec<_>>>()?;
         let copy = self.allocate(&class);
         for (field, holder) in fields.iter().zip(holders) {
@@ -171,13 +170,13 @@ impl Parser<'_> {
     }
 
     fn clone_words(&mut self, object: Value) -> Option<Expansion> {
-        let (vm, stamp) = (self.oracle.vm, self.build.stamp(object));
-        let known = self.oracle.class(stamp.class?, Urgency::Wanted)?;
+        let (vm, stamp) = (self.facts.vm, self.build.stamp(object));
+        let known = self.facts.class(stamp.class?, Need::Wanted)?;
         let (trap, target) = (self.usual_case()?, self.copy_stub(Kind::Long, true)?);
-        let cloneable = self.oracle.class(self.oracle.named_class("java/lang/Cloneable")?, Urgency::Wanted)?;
+        let cloneable = self.facts.class(self.facts.named_class("java/lang/Cloneable")?, Need::Wanted)?;
         let may_be_special = known.superclass.is_none()
             || known.flags.is_interface()
-            || known.is_subtype_of(self.oracle.named_class("java/lang/ref/Reference")?);
+            || known.is_subtype_of(self.facts.named_class("java/lang/ref/Reference")?);
         if may_be_special || !vm.heap.fresh_objects_need_no_barriers {
             return None;
         }

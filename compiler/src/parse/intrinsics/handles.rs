@@ -2,7 +2,7 @@
 //! because the VM takes a call's target and argument types from its bytecode.
 
 use super::{CallSite, Expansion, Parser};
-use crate::facts::{MethodInfo, Urgency};
+use crate::facts::{MethodInfo, Need};
 use crate::ir::*;
 
 impl Parser<'_> {
@@ -22,15 +22,15 @@ impl Parser<'_> {
             "linkToStatic" | "linkToSpecial" | "linkToVirtual" | "linkToInterface" => (last, before_last),
             _ => return None,
         };
-        let target = self.oracle.object(self.build.graph.object(constant)?, Urgency::Wanted)?.target_method?;
-        let target = self.oracle.method(target, Urgency::Wanted)?;
+        let target = self.facts.object(self.build.graph.object(constant)?, Need::Wanted)?.target_method?;
+        let target = self.facts.method(target, Need::Wanted)?;
         let takes_these =
             target.argument_kinds().into_iter().map(Ty::of).eq(args.iter().map(|&arg| self.build.ty(arg)));
         if !takes_these || Ty::of(target.return_kind()) != Ty::of(method.return_kind()) {
             return None;
         }
         if !target.flags.is_static() {
-            self.guard_not_null(args[0], self.bet(Bet::NotNull, Reason::NullCheck)?);
+            self.guard_not_null(args[0], self.speculate(SpeculationKind::NotNull, Reason::NullCheck)?);
         }
         let selected = match &*method.name {
             "linkToVirtual" | "linkToInterface" => self.only_target(&target, target.holder, args[0])?,

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Expansion, Parser};
-use crate::facts::{ClassInfo, Field, Kind, MethodInfo, Urgency};
+use crate::facts::{ClassInfo, Field, Kind, MethodInfo, Need};
 use crate::ir::*;
 
 const KINDS: [(&str, Kind); 9] = [
@@ -39,7 +39,7 @@ impl Parser<'_> {
             {
                 let (verb, kind, order) = split_name(name)?;
                 let expansion = self.unsafe_access(verb, kind, order, [base, offset], operands)?;
-                self.contents.has_unsafe_access = true;
+                self.inlined.has_unsafe_access = true;
                 Some(expansion)
             }
             _ => None,
@@ -47,13 +47,13 @@ impl Parser<'_> {
     }
 
     fn allocate_instance(&mut self, mirror: Value) -> Option<Expansion> {
-        let class = self.oracle.object(self.build.graph.object(mirror)?, Urgency::Wanted)?.mirrored_class?;
-        let class = self.oracle.class(class, Urgency::Wanted)?;
+        let class = self.facts.object(self.build.graph.object(mirror)?, Need::Wanted)?.mirrored_class?;
+        let class = self.facts.class(class, Need::Wanted)?;
         if class.slow_allocation || class.instance_size == 0 {
             return None;
         }
         // The native method tells an agent of the object, if one listens.
-        if let Some(flag) = self.oracle.vm.optional_routine("_should_notify_object_alloc") {
+        if let Some(flag) = self.facts.vm.optional_routine("_should_notify_object_alloc") {
             let address = self.build.long(flag as i64);
             let is_watched = self.build.runtime_data(Kind::Int, address, 0);
             let is_unwatched = self.build.is_zero(is_watched);
@@ -64,7 +64,7 @@ impl Parser<'_> {
 
     /// Each place is a base and an offset.
     fn copy_memory(&mut self, places: [[Value; 2]; 2], bytes: Value) -> Option<Expansion> {
-        let flag = Some(self.oracle.vm.thread.doing_unsafe_access).filter(|&offset| offset != 0)?;
+        let flag = Some(self.facts.vm.thread.doing_unsafe_access).filter(|&offset| offset != 0)?;
         let (flag, target) = (Access::at(Kind::Byte, Alias::Runtime, flag), self.routine("unsafe_arraycopy")?);
         let (thread, [off, on]) = (self.build.thread(), [0, 1].map(|n| self.build.int(n)));
         self.build.store(flag, &[thread], on);
@@ -73,7 +73,7 @@ impl Parser<'_> {
         let op = Op::Leaf { target, effect: Effect::Writes(Alias::Unknown) };
         self.build.append(op, Ty::Void, &[from, to, bytes], None);
         self.build.store(flag, &[thread], off);
-        self.contents.has_unsafe_access = true;
+        self.inlined.has_unsafe_access = true;
         Some(Expansion::Void)
     }
 
@@ -99,7 +99,7 @@ impl Parser<'_> {
             }
         }
         let is_bytes = self.build.stamp(at[0]).is_non_null()
-            && self.build.stamp(at[0]).class == Some(self.oracle.array_class(Kind::Byte))
+            && self.build.stamp(at[0]).class == Some(self.facts.array_class(Kind::Byte))
             && !matches!(kind, Kind::Object | Kind::Boolean);
         let alias = if is_bytes && !is_ordered && operands.len() == usize::from(verb == "put") {
             Alias::Element(Kind::Byte)
@@ -137,13 +137,13 @@ impl Parser<'_> {
     /// The field that the place is known to be, unless that is volatile.
     fn field_at(&self, [base, offset]: [Value; 2], kind: Kind) -> Option<(Arc<ClassInfo>, Field)> {
         let (stamp, offset) = (self.build.stamp(base), self.build.graph.bits(offset)?);
-        let class = self.oracle.class(stamp.class.filter(|_| stamp.is_non_null())?, Urgency::Wanted)?;
+        let class = self.facts.class(stamp.class.filter(|_| stamp.is_non_null())?, Need::Wanted)?;
         if class.is_array() || class.flags.is_interface() || class.is("java/lang/Class") || kind == Kind::Boolean {
             return None;
         }
-        let fields = self.oracle.fields(class.id, Urgency::Wanted)?;
+        let fields = self.facts.fields(class.id, Need::Wanted)?;
         let field = fields.iter().find(|field| (i64::from(field.offset), field.kind) == (offset, kind))?;
-        let holder = self.oracle.class(field.holder, Urgency::Wanted).filter(|_| !field.flags.is_volatile())?;
+        let holder = self.facts.class(field.holder, Need::Wanted).filter(|_| !field.flags.is_volatile())?;
         Some((holder, field.clone()))
     }
 
@@ -167,11 +167,11 @@ impl Parser<'_> {
     }
 
     fn may_be_referent(&mut self, [base, offset]: [Value; 2]) -> bool {
-        let Some(reference) = self.oracle.named_class("java/lang/ref/Reference") else { return true };
-        if !self.build.stamp(offset).contains(self.oracle.vm.objects.referent.into()) {
+        let Some(reference) = self.facts.named_class("java/lang/ref/Reference") else { return true };
+        if !self.build.stamp(offset).contains(self.facts.vm.objects.referent.into()) {
             return false;
         }
         let is_reference = self.build.is_instance(base, reference, false, Null::Fails);
-        self.oracle.class(reference, Urgency::Wanted).is_none() || self.build.decide(is_reference) != Some(false)
+        self.facts.class(reference, Need::Wanted).is_none() || self.build.decide(is_reference) != Some(false)
     }
 }

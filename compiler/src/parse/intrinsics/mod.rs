@@ -1,7 +1,7 @@
 //! Methods of the JDK that the compiler knows better than their bytecode, or that have none.
 //!
-//! An intrinsic may decline, as long as it has had no side effect. If it bets on the usual case, it declines once that
-//! bet is lost.
+//! An intrinsic may decline, as long as it has had no side effect. If it speculates on the usual case, it declines once that
+//! has failed.
 
 mod classes;
 mod copies;
@@ -17,7 +17,7 @@ pub use list::INTRINSICS;
 
 use super::Parser;
 use super::calls::CallSite;
-use crate::facts::{ClassInfo, MethodInfo, Urgency};
+use crate::facts::{ClassInfo, MethodInfo, Need};
 use crate::ir::*;
 
 enum Expansion {
@@ -42,7 +42,7 @@ impl Parser<'_> {
         if !is_essential && !method.intrinsic_candidate && !method.flags.is_native() {
             return false;
         }
-        let Some(holder) = self.oracle.class(method.holder, Urgency::Required).filter(|holder| holder.is_jdk) else {
+        let Some(holder) = self.facts.class(method.holder, Need::Required).filter(|holder| holder.is_jdk) else {
             return false;
         };
         if !is_essential && (method.intrinsic_disabled || !self.options.enables("intrinsics")) {
@@ -108,11 +108,11 @@ impl Parser<'_> {
     }
 
     fn routine(&self, name: &str) -> Option<Routine> {
-        self.oracle.vm.optional_routine(name).map(Routine::Address)
+        self.facts.vm.optional_routine(name).map(Routine::Address)
     }
 
     fn usual_case(&self) -> Option<Trap> {
-        self.bet(Bet::Usual, Reason::Constraint)
+        self.speculate(SpeculationKind::Usual, Reason::Constraint)
     }
 
     fn guard_not_null(&mut self, object: Value, trap: Trap) {

@@ -1,7 +1,7 @@
 //! `Math`, and the bit operations of the wrapper classes.
 
 use super::{CallSite, Expansion, Parser};
-use crate::facts::{ClassInfo, MethodInfo, Urgency};
+use crate::facts::{ClassInfo, MethodInfo, Need};
 use crate::ir::*;
 
 const TWO: i64 = 2f64.to_bits() as i64;
@@ -13,7 +13,7 @@ impl Parser<'_> {
         method: &MethodInfo,
         args: &[Value],
     ) -> Option<Expansion> {
-        let (ty, processor) = (self.build.ty(*args.first()?), &self.oracle.vm.processor);
+        let (ty, processor) = (self.build.ty(*args.first()?), &self.facts.vm.processor);
         let one = self.build.graph.constant(ty, 1);
         let result = match (&*method.name, args) {
             ("abs", &[a]) => self.build.unary(Unary::Abs, ty, a),
@@ -54,7 +54,7 @@ impl Parser<'_> {
     }
 
     pub(super) fn bit_intrinsic(&mut self, method: &MethodInfo, args: &[Value]) -> Option<Expansion> {
-        let (&[value], processor) = (args, &self.oracle.vm.processor) else { return None };
+        let (&[value], processor) = (args, &self.facts.vm.processor) else { return None };
         let operation = match &*method.name {
             "floatToRawIntBits" | "intBitsToFloat" | "doubleToRawLongBits" | "longBitsToDouble" => Unary::Reinterpret,
             "bitCount" if processor.popcnt => Unary::BitCount,
@@ -79,9 +79,9 @@ impl Parser<'_> {
         if self.request.keep_boxes {
             return None;
         }
-        let fields = self.oracle.fields(holder.id, Urgency::Wanted)?;
+        let fields = self.facts.fields(holder.id, Need::Wanted)?;
         let [field] = &fields[..] else { return None };
-        let (method, earlier) = (self.oracle.method(method.id, Urgency::Incidental)?, site.results.len());
+        let (method, earlier) = (self.facts.method(method.id, Need::Incidental)?, site.results.len());
         self.inline(site, &method, args).then_some(())?;
         let Some(object) = self.build.join(site.results.split_off(earlier)) else { return Some(Expansion::Finished) };
         let (op, number) = (Op::Boxed(self.field_access(holder, field)), self.build.narrow(field.kind, args[0]));

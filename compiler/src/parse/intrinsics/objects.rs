@@ -1,8 +1,8 @@
 //! `Object`, `System`, `Thread` and `Reference`.
 
 use super::{CallSite, Expansion, Parser};
-use crate::code::Assumption;
-use crate::facts::{Kind, MethodInfo, Urgency};
+use crate::facts::Assumption;
+use crate::facts::{Kind, MethodInfo, Need};
 use crate::ir::*;
 
 const HASH_MASK: i64 = 0x7fff_ffff;
@@ -14,7 +14,7 @@ impl Parser<'_> {
         method: &MethodInfo,
         args: &[Value],
     ) -> Option<Expansion> {
-        let thread = &self.oracle.vm.thread;
+        let thread = &self.facts.vm.thread;
         Some(match (&*method.name, args) {
             ("<init>", &[object]) => self.construct_object(site, method, object),
             ("getClass", &[object]) => {
@@ -40,7 +40,7 @@ impl Parser<'_> {
 
     /// An agent may have put something before the `return`, or may do so later.
     fn is_still_empty(&mut self, method: &MethodInfo) -> bool {
-        self.contents.add_method(method.id);
+        self.inlined.add_method(method.id);
         method.code_size == 1
     }
 
@@ -51,13 +51,13 @@ impl Parser<'_> {
             return Expansion::Finished;
         }
         let stamp = self.build.stamp(object);
-        if let Some(class) = stamp.class.and_then(|class| self.oracle.class(class, Urgency::Wanted)) {
+        if let Some(class) = stamp.class.and_then(|class| self.facts.class(class, Need::Wanted)) {
             if stamp.exact && !class.has_finalizer {
                 return Expansion::Void;
             }
-            let hierarchy = (!stamp.exact).then(|| self.oracle.hierarchy(class.id, Urgency::Incidental)).flatten();
+            let hierarchy = (!stamp.exact).then(|| self.facts.hierarchy(class.id, Need::Incidental)).flatten();
             if !class.has_finalizer && hierarchy.is_some_and(|below| !below.has_finalizable_subclass) {
-                self.oracle.assume(Assumption::NoFinalizableSubclass(class.id));
+                self.facts.assume(Assumption::NoFinalizableSubclass(class.id));
                 return Expansion::Void;
             }
         }
@@ -73,13 +73,13 @@ impl Parser<'_> {
     }
 
     pub(in crate::parse) fn has_finalizer(&mut self, object: Value) -> Condition {
-        let (layout, class) = (&self.oracle.vm.classes, self.build.class_of(object));
+        let (layout, class) = (&self.facts.vm.classes, self.build.class_of(object));
         let flags = self.build.metadata(Kind::Byte, class, layout.finalizer_flag);
         !Test::NoCommonBits.of(flags, self.build.int(layout.finalizer_mask as i32))
     }
 
     fn identity_hash(&mut self, site: &mut CallSite, object: Value) -> Expansion {
-        let layout = &self.oracle.vm.objects;
+        let layout = &self.facts.vm.objects;
         let (is_null, zero) = (self.build.is_null(object), self.build.int(0));
         self.return_if(site, is_null, 0.01, zero);
         let mark = self.build.runtime_data(Kind::Long, object, 0);
@@ -97,14 +97,14 @@ impl Parser<'_> {
     }
 
     fn clock(&mut self, routine: &str) -> Expansion {
-        let op = Op::Leaf { target: Routine::Address(self.oracle.vm.routine(routine)), effect: Effect::Reads };
+        let op = Op::Leaf { target: Routine::Address(self.facts.vm.routine(routine)), effect: Effect::Reads };
         Expansion::Value(self.build.append(op, Ty::Long, &[], None))
     }
 
     fn thread_object(&mut self, handle_offset: i32) -> Expansion {
         let thread = self.build.thread();
         let handle = self.build.raw_address_at(thread, handle_offset);
-        let stamp = Stamp { class: self.oracle.named_class("java/lang/Thread"), ..Stamp::NON_NULL };
+        let stamp = Stamp { class: self.facts.named_class("java/lang/Thread"), ..Stamp::NON_NULL };
         Expansion::Value(self.build.load(Access::at(Kind::Object, Alias::Runtime, 0), &[handle], stamp))
     }
 

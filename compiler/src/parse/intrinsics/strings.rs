@@ -155,7 +155,7 @@ impl Parser<'_> {
 
     /// Compares the two words that end with the bytes. Before the first byte come the class and the length, which agree.
     fn return_whether_short_texts_equal(&mut self, site: &mut CallSite, arrays: [Value; 2], length: Value) {
-        let layout = &self.oracle.vm.objects;
+        let layout = &self.facts.vm.objects;
         if !layout.compressed_classes || layout.compact_headers {
             return;
         }

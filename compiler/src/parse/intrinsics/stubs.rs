@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use super::{Expansion, Parser};
-use crate::facts::{ClassId, ClassInfo, Field, Kind, MethodInfo, Urgency};
+use crate::facts::{ClassId, ClassInfo, Field, Kind, MethodInfo, Need};
 use crate::ir::*;
 
 /// The class, the start of its stubs' names, and the kind of its state.
@@ -66,7 +66,7 @@ impl Parser<'_> {
 
     fn checksum(&mut self, class: &str, method: &MethodInfo, args: &[Value]) -> Option<Value> {
         if let ("CRC32", "update", &[sum, byte]) = (class, &*method.name, args) {
-            let table = self.build.long(self.oracle.vm.optional_routine("crc_table_adr")? as i64);
+            let table = self.build.long(self.facts.vm.optional_routine("crc_table_adr")? as i64);
             let inverted = self.build.binary_by(Binary::Xor, sum, -1);
             let mixed = self.build.binary(Binary::Xor, inverted, byte);
             let (index, rest) = (
@@ -138,15 +138,15 @@ impl Parser<'_> {
         lacking.extend(self.build.continue_if(!Test::Less.of(room, length), 0.9));
         let mut paths = Vec::from_iter(self.build.leave().map(|edge| (edge, Some(array))));
         self.build.merge(lacking);
-        let class = self.build.class(self.oracle.array_class(Kind::Int));
+        let class = self.build.class(self.facts.array_class(Kind::Int));
         let fresh = self.allocate_array(class, Kind::Int, length);
         paths.extend(self.build.leave().map(|edge| (edge, Some(fresh))));
         self.build.join(paths).or(Some(fresh))
     }
 
     fn named_field(&self, class: ClassId, name: &str) -> Option<(Field, Access)> {
-        let field = self.oracle.fields(class, Urgency::Wanted)?.iter().rfind(|field| *field.name == *name)?.clone();
-        let access = self.field_access(&*self.oracle.class(field.holder, Urgency::Wanted)?, &field);
+        let field = self.facts.fields(class, Need::Wanted)?.iter().rfind(|field| *field.name == *name)?.clone();
+        let access = self.field_access(&*self.facts.class(field.holder, Need::Wanted)?, &field);
         Some((field, access))
     }
 
@@ -158,9 +158,9 @@ impl Parser<'_> {
     /// The wanted ones among the classes that the method's calls have seen, and their near superclasses.
     fn seen_by(&self, method: &MethodInfo, is_wanted: impl Fn(&ClassInfo) -> bool) -> Vec<Arc<ClassInfo>> {
         let mut classes: Vec<Arc<ClassInfo>> = Vec::new();
-        let profile = self.oracle.profile(method.id, Urgency::Wanted).unwrap_or_default();
+        let profile = self.facts.profile(method.id, Need::Wanted).unwrap_or_default();
         for &(seen, _) in profile.records.iter().flat_map(|record| &record.classes) {
-            let class = |id: Option<ClassId>| self.oracle.class(id?, Urgency::Wanted);
+            let class = |id: Option<ClassId>| self.facts.class(id?, Need::Wanted);
             let found = std::iter::successors(class(Some(seen)), |below| class(below.superclass))
                 .take(3)
                 .find(|it| is_wanted(it));
@@ -189,12 +189,12 @@ impl Parser<'_> {
         self.call_stub(&name, method, &[Bytes(data, start), Start(kind, state), Number(start), Number(limit)])
     }
 
-    /// The round keys of the cipher that a mode of operation has, by a bet that it is AES.
+    /// The round keys of the cipher that a mode of operation has, on the speculation that it is AES.
     fn embedded_keys(&mut self, stub: &str, method: &MethodInfo, mode: Value) -> Option<Passed> {
         self.routine(stub)?;
         let (field, _) = self.named_field(method.holder, "embeddedCipher")?;
-        let only = || self.oracle.hierarchy(field.class?, Urgency::Incidental)?.concrete_subtype;
-        let only = || self.oracle.class(only()?, Urgency::Wanted).filter(|class| class.is(AES));
+        let only = || self.facts.hierarchy(field.class?, Need::Incidental)?.concrete_subtype;
+        let only = || self.facts.class(only()?, Need::Wanted).filter(|class| class.is(AES));
         let aes = self.seen_by(method, |class| class.is(AES)).pop().or_else(only)?;
         let cipher = self.read(method.holder, "embeddedCipher", mode)?;
         let is_aes = self.build.is_instance(cipher, aes.id, false, Null::Fails);

@@ -1,0 +1,3 @@
+//! What the back ends of all architectures share.
+
+pub mod regalloc;

@@ -1,0 +1,114 @@
+//! The stress modes `beliefs` and `loads`: code tests what the compiler took for granted.
+
+use rustc_hash::FxHashSet;
+
+use super::Builder;
+use crate::facts::{FactReader, Need};
+use crate::ir::*;
+
+/// Which pass is being checked.
+#[derive(Clone, Copy)]
+pub struct Audit {
+    pub pass: Pass,
+    /// Apart, because another thread may have written the memory, with no fault of the compiler's.
+    pub includes_loads: bool,
+}
+
+impl Builder<'_> {
+    pub fn believe(&mut self, subject: Subject, mut condition: Condition) {
+        let Some(Audit { pass, .. }) = self.audit else { return };
+        if let Test::InstanceOf { class, ref mut null, .. } = condition.predicate.test {
+            if self.facts.class(class, Need::Incidental).is_none() {
+                return;
+            }
+            // The question may have been one for a place further on, where null has been ruled out.
+            if *null == Null::Impossible {
+                *null = if condition.predicate.negated { Null::Fails } else { Null::Passes };
+            }
+        }
+        if !condition.operands.iter().all(|&operand| self.graph.is_constant(operand)) {
+            self.append(
+                Op::Believe(condition.predicate, Belief { pass, subject }),
+                Ty::Void,
+                &condition.operands,
+                None,
+            );
+        }
+    }
+
+    pub(super) fn believe_stamp(&mut self, value: Value, stamp: Stamp) {
+        if self.audit.is_some() {
+            for condition in conditions_of(&mut self.graph, self.facts, value, stamp) {
+                self.believe(Subject::Stamp, condition);
+            }
+        }
+    }
+
+    pub fn believe_content(&mut self, access: Access, address: &[Value], content: Value) {
+        if self.audit.is_some_and(|audit| audit.includes_loads) && !self.is_dead() {
+            let actual = self.append(Op::Load(access), access.ty, address, None);
+            let [a, b] = [actual, content].map(|value| match access.ty {
+                Ty::Float => self.append(Op::Unary(Unary::Reinterpret), Ty::Int, &[value], None),
+                Ty::Double => self.append(Op::Unary(Unary::Reinterpret), Ty::Long, &[value], None),
+                _ => value,
+            });
+            self.believe(Subject::ForwardedLoad, Test::Equal.of(a, b));
+        }
+    }
+}
+
+fn conditions_of(graph: &mut Graph, facts: &FactReader, value: Value, stamp: Stamp) -> Vec<Condition> {
+    let (ty, mut conditions) = (graph[value].ty, Vec::new());
+    match ty {
+        Ty::Int | Ty::Long => {
+            let ([low, high], any) = ([stamp.low, stamp.high].map(|end| graph.constant(ty, end)), Stamp::any(ty));
+            conditions.extend((stamp.low > any.low).then_some(!Test::Less.of(value, low)));
+            conditions.extend((stamp.high < any.high).then_some(!Test::Less.of(high, value)));
+        }
+        Ty::Ref => {
+            let null = graph.constant(ty, 0);
+            conditions.extend(
+                (stamp.low == stamp.high).then_some(Test::Equal.of(value, null).negated_if(stamp.is_non_null())),
+            );
+            let class = stamp.class.filter(|&class| facts.class(class, Need::Incidental).is_some());
+            conditions.extend(
+                class.map(|class| Test::InstanceOf { class, exact: stamp.exact, null: Null::Passes }.of(value, null)),
+            );
+        }
+        _ => {}
+    }
+    conditions
+}
+
+/// Tests each node's own stamp, as soon after the node as code may stand.
+pub fn believe_stamps(graph: &mut Graph, facts: &FactReader, pass: Pass) {
+    let as_condition = |node: &Node| match node.op {
+        Op::Believe(predicate, _) => Some((node.block, predicate.on(&node.args))),
+        _ => None,
+    };
+    let mut tested: FxHashSet<_> = graph.placed().filter_map(|value| as_condition(&graph[value])).collect();
+    let mut results_of_calls: Vec<Option<Value>> = vec![None; graph.blocks.len()];
+    for block in Cfg::new(graph).order {
+        let mut untested = graph[block].phis.clone();
+        untested.extend(results_of_calls[block.index()]);
+        let mut body = Vec::new();
+        for value in std::mem::take(&mut graph[block].body) {
+            match graph[value].op {
+                Op::Parameter(_) | Op::CaughtException => {}
+                Op::Catch => results_of_calls[graph[block].successors[0].0.index()] = untested.pop(),
+                _ => {
+                    for checked in untested.drain(..) {
+                        let conditions = conditions_of(graph, facts, checked, graph[checked].stamp);
+                        for condition in conditions.into_iter().filter(|&condition| tested.insert((block, condition))) {
+                            let op = Op::Believe(condition.predicate, Belief { pass, subject: Subject::Stamp });
+                            body.push(graph.add_node(block, op, Ty::Void, &condition.operands));
+                        }
+                    }
+                }
+            }
+            untested.push(value);
+            body.push(value);
+        }
+        graph[block].body = body;
+    }
+}

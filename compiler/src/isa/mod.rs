@@ -1,0 +1,3 @@
+//! One back end for each architecture.
+
+pub mod x86;

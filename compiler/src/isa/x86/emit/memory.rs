@@ -1,0 +1,167 @@
+//! Loads, stores and atomic updates, with the collector's barriers.
+
+use super::*;
+use crate::code::SiteKind;
+use crate::facts::{Collector, Kind};
+use crate::isa::x86::stubs::StubKind;
+
+pub fn address(access: Access, allocated: &AllocatedNode) -> Memory {
+    Memory {
+        base: Some(allocated.register(0)),
+        index: access.scale.map(|scale| (allocated.register(1), scale)),
+        offset: access.offset,
+    }
+}
+
+impl<'a> Emitter<'a> {
+    fn size(&self, access: Access) -> Size {
+        let is_in_vm = matches!(access.alias, Alias::Metadata | Alias::Runtime);
+        if access.kind == Kind::Object && is_in_vm { Qword } else { Size::of_scale(self.vm.objects.scale(access.kind)) }
+    }
+
+    pub fn load(&mut self, access: Access, allocated: &'a AllocatedNode) {
+        let (to, from, size) = (allocated.output(), address(access, allocated), self.size(access));
+        self.may_fault(allocated);
+        match size {
+            Byte | Word => self.asm.extend(size, matches!(access.kind, Kind::Byte | Kind::Short), to, from),
+            _ => self.asm.load(size, to, from),
+        }
+        if access.kind == Kind::Object && size == Dword {
+            self.asm.decode(to);
+        }
+        if access.alias == Alias::Referent {
+            self.pre_barrier(move |asm| asm.load(Qword, SCRATCH, to));
+        }
+    }
+
+    pub fn refers_to(&mut self, allocated: &AllocatedNode) {
+        let (asm, to) = (&mut self.asm, allocated.output());
+        asm.load(asm.reference_size(), SCRATCH, at(allocated.register(0), self.vm.objects.referent));
+        asm.decode(SCRATCH);
+        asm.alu(Alu::Cmp, Qword, SCRATCH, allocated.register(1));
+        asm.set_if(EQUAL, to);
+        asm.extend(Byte, false, to, to);
+    }
+
+    pub fn store(&mut self, access: Access, barriers: Barriers, allocated: &'a AllocatedNode) {
+        let (to, value, size) = (address(access, allocated), allocated.args[access.operands()], self.size(access));
+        if access.kind != Kind::Object {
+            let value = if self.immediate(value).is_some() {
+                value
+            } else {
+                Location::Register(self.in_register(value, Ty::Long))
+            };
+            self.may_fault(allocated);
+            return match value {
+                Location::Register(register) => self.asm.store(size, to, register),
+                constant => self.store_location(size, to, constant),
+            };
+        }
+        if barriers.pre {
+            self.before_overwriting(to);
+        }
+        match (value, self.source(value).err().and_then(|constant| self.graph.object(constant))) {
+            (Location::Register(register), _) => {
+                let encoded = self.asm.encoded(register, SCRATCH);
+                self.asm.store(size, to, encoded);
+            }
+            (_, Some(object)) if size == Dword => {
+                self.asm.site(SiteKind::ObjectPatch { object, narrow: true });
+                self.asm.store_immediate(Dword, to, 0);
+            }
+            _ => self.store_location(size, to, value),
+        }
+        if barriers.post {
+            self.post_barrier(access, allocated);
+        }
+    }
+
+    /// The result, and the expected value of a comparison, are in rax.
+    pub fn atomic(&mut self, atomic: Atomic, access: Access, allocated: &'a AllocatedNode) {
+        let (memory, size, is_reference) = (address(access, allocated), self.size(access), access.kind == Kind::Object);
+        let (mut new, ty) = (allocated.register(access.operands()), Ty::of(access.kind));
+        self.load_location(RAX, allocated.args[allocated.args.len() - 1], ty);
+        if is_reference {
+            self.before_overwriting(memory);
+            self.asm.encoded(RAX, RAX);
+            new = self.asm.encoded(new, SCRATCH);
+        }
+        match atomic {
+            Atomic::CompareAndSet | Atomic::CompareAndExchange => self.asm.compare_and_exchange(size, memory, new),
+            Atomic::Exchange => self.asm.encode(size, &[0x87], RAX.0, memory),
+            Atomic::Add => {
+                self.asm.put(&[0xf0]);
+                self.asm.encode(size, &[0x0f, 0xc1], RAX.0, memory);
+            }
+        }
+        if atomic == Atomic::CompareAndSet {
+            self.asm.set_if(EQUAL, RAX);
+            self.asm.extend(Byte, false, RAX, RAX);
+        } else if is_reference {
+            self.asm.decode(RAX);
+        }
+        if is_reference {
+            self.post_barrier(access, allocated);
+        }
+    }
+
+    fn before_overwriting(&mut self, field: Memory) {
+        self.pre_barrier(move |asm| {
+            asm.load(asm.reference_size(), SCRATCH, field);
+            asm.decode(SCRATCH);
+        });
+    }
+
+    /// G1's first barrier, for the reference that `fetch` puts in the scratch register.
+    fn pre_barrier(&mut self, fetch: impl FnOnce(&mut Assembler) + 'a) {
+        if self.vm.heap.collector != Collector::G1 {
+            return;
+        }
+        self.asm.alu_immediate(Alu::Cmp, Byte, at(THREAD, self.vm.thread.satb_active), 0);
+        let stub = self.way_to(StubKind::SatbEnqueue);
+        self.slow_path_if(!EQUAL, move |Emitter { asm, .. }| {
+            fetch(asm);
+            asm.call(stub);
+        });
+    }
+
+    /// Marks the card of an object's start for a field, and else that of the very address.
+    fn post_barrier(&mut self, access: Access, allocated: &'a AllocatedNode) {
+        let (heap, spare, done) = (&self.vm.heap, allocated.temporaries[0], self.asm.label());
+        let is_field = matches!(access.alias, Alias::Field { .. });
+        if is_field {
+            self.asm.load(Qword, SCRATCH, allocated.register(0))
+        } else {
+            self.asm.lea(Qword, SCRATCH, address(access, allocated))
+        }
+        if heap.collector == Collector::G1 {
+            let value = allocated.register(access.operands());
+            self.asm.load(Qword, spare, value);
+            self.asm.alu(Alu::Xor, Qword, spare, SCRATCH);
+            self.asm.shift(Shift::Right, Qword, spare, heap.region_shift);
+            self.asm.jump_if(EQUAL, done);
+            if !self.graph[self.graph[allocated.value].args[access.operands()]].stamp.is_non_null() {
+                self.asm.test(Qword, value, value);
+                self.asm.jump_if(EQUAL, done);
+            }
+        }
+        self.asm.shift(Shift::Right, Qword, SCRATCH, heap.card_shift);
+        self.asm.load_immediate(spare, heap.card_table as i64);
+        let card = indexed(spare, SCRATCH, 0, 0);
+        if heap.collector == Collector::G1 {
+            self.asm.alu_immediate(Alu::Cmp, Byte, card, heap.young_card as i32);
+            let stub = self.way_to(StubKind::DirtyCard);
+            self.slow_path_if(!EQUAL, move |Emitter { asm, .. }| {
+                asm.alu(Alu::Add, Qword, SCRATCH, spare);
+                asm.call(stub);
+            });
+        } else {
+            if heap.conditional_card_mark {
+                self.asm.alu_immediate(Alu::Cmp, Byte, card, 0);
+                self.asm.jump_if(EQUAL, done);
+            }
+            self.asm.store_immediate(Byte, card, 0);
+        }
+        self.asm.bind(done);
+    }
+}
