@@ -30,8 +30,9 @@ mod job;
 mod opt;
 mod parse;
 
+use backend::NullChecks;
 use code::{Code, Stub};
-use facts::{FactReader, Frontend, VmDescription};
+use facts::{FactReader, Frontend, Need, VmDescription};
 use ir::{Graph, SpeculationLog};
 use isa::x86;
 pub use job::*;
@@ -71,30 +72,51 @@ impl Compiler {
             missing if missing.is_empty() => Ok(()),
             missing => Err(Failure::Missing(missing)),
         };
-        let speculations = SpeculationLog::new(&request.failed_speculations);
+        let decompilations = facts.profile(request.method, Need::Incidental).map_or(0, |it| it.decompilations);
+        let speculations = SpeculationLog::new(request, options, decompilations);
         let parsed = parse::parse(&facts, request, options, &speculations).map_err(Failure::Refused)?;
         may_go_on()?;
         let (graph, inlined) = parsed.expect("only a missing fact keeps a method from being parsed");
-        let verify = |check: fn(&Graph) -> Result<(), String>, pass: &str, graph: &Graph| {
-            if options.verify
-                && let Err(fault) = check(graph)
-            {
-                panic!("bad IR after {pass}: {fault}");
+
+        let mut inspect = |passes: &[Pass], graph: &Graph| {
+            if let Some(trace) = &mut trace {
+                trace(passes, &graph.to_string());
+            }
+            if options.verify {
+                verify(passes, graph);
             }
         };
-        let mut inspect = |pass: &str, graph: &Graph| {
-            trace.iter_mut().for_each(|trace| trace(pass, &graph.to_string()));
-            verify(ir::verify, pass, graph);
-        };
-        inspect("parse", &graph);
-        let graph =
-            opt::Optimizer { facts: &facts, request, options, speculations: &speculations, inspect: &mut inspect }
-                .run(graph);
-        verify(ir::verify_anchors, "anchors", &graph);
+        inspect(&options.enabled_among(PARSER_PASSES), &graph);
+        let optimizer = opt::Optimizer { facts: &facts, request, options, speculations: &speculations };
+        let mut graph = optimizer.run(graph, &mut inspect);
         may_go_on()?;
-        let code = x86::generate(graph, inlined, &facts, request, options).map_err(Failure::Refused)?;
+
+        let mut null_checks = NullChecks::default();
+        if options.enables(Pass::ImplicitNulls) {
+            null_checks = backend::fold_null_checks(&mut graph);
+            if let Some(trace) = &mut trace {
+                trace(&[Pass::ImplicitNulls], &graph.to_string());
+            }
+        }
+        let code = x86::generate(&graph, &null_checks, &inlined, &facts, request, options).map_err(Failure::Refused)?;
         may_go_on()?;
-        trace.iter_mut().for_each(|trace| trace("code", &x86::disassemble(&code)));
+        if let Some(trace) = &mut trace {
+            trace(&options.enabled_among(&[Pass::Code, Pass::SizedSearches]), &x86::disassemble(&code));
+        }
         Ok(code)
+    }
+}
+
+const PARSER_PASSES: &[Pass] =
+    &[Pass::Parse, Pass::Rotate, Pass::Inline, Pass::Intrinsics, Pass::Speculate, Pass::Itable];
+
+fn verify(passes: &[Pass], graph: &Graph) {
+    let mut result = ir::verify(graph);
+    if passes == [Pass::Anchors] {
+        result = result.and_then(|()| ir::verify_anchors(graph));
+    }
+    if let Err(fault) = result {
+        let names: Vec<&str> = passes.iter().map(|pass| pass.name()).collect();
+        panic!("bad IR after {}: {fault}", names.join(", "));
     }
 }

@@ -8,9 +8,9 @@ use std::{fs, thread};
 use anyhow::{Context, Result, anyhow, ensure};
 use jitserver_compiler::code::Code;
 use jitserver_compiler::facts::{Fact, Query};
-use jitserver_compiler::{Compiler, Failure, Options, Refusal};
+use jitserver_compiler::{Compiler, Failure, Options, Pass, Refusal};
 
-use crate::config::{Config, PassName};
+use crate::config::{Config, PassName, one_of};
 use crate::frontend::{MethodName, PinnedFacts};
 use crate::guard::{STACK_SIZE, catching_panics, with_cpu_time};
 use crate::model::Answer;
@@ -28,15 +28,19 @@ pub struct Arguments {
     /// Show one line for each compilation, and no stages
     #[arg(short, long, conflicts_with = "quiet")]
     list: bool,
-    /// Show only these stages
-    #[arg(long, value_name = "NAME", value_delimiter = ',', conflicts_with_all = ["quiet", "list"])]
-    stage: Vec<String>,
+    /// Show only the stages in which these passes ran
+    #[arg(long, value_name = "NAME", value_delimiter = ',', value_parser = stage, conflicts_with_all = ["quiet", "list"])]
+    stage: Vec<Pass>,
     /// Switch these passes off
     #[arg(long, value_name = "PASS", value_delimiter = ',')]
     disable: Vec<PassName>,
     /// Check the IR after each pass
     #[arg(long)]
     verify: bool,
+}
+
+fn stage(text: &str) -> Result<Pass, String> {
+    one_of(Pass::ALL.iter().copied(), Pass::name, text)
 }
 
 #[derive(Default)]
@@ -71,7 +75,7 @@ enum Outcome {
 pub fn run(config: &Config, arguments: Arguments) -> Result<()> {
     let mut options = config.compiler.options();
     options.verify |= arguments.verify;
-    options.disabled.extend(arguments.disable.iter().map(|pass| pass.0.to_owned()));
+    options.disabled.extend(arguments.disable.iter().map(|pass| pass.0));
     let replayer = thread::Builder::new().stack_size(STACK_SIZE).spawn(move || replay_all(&arguments, &options))?;
     replayer.join().map_err(|_| anyhow!("the replay broke off"))?
 }
@@ -157,9 +161,10 @@ fn replay(path: &Path, arguments: &Arguments, options: &Options) -> Result<Repla
     let attempt = |frontend: &PinnedFacts, without_optional_facts| {
         let options = Options { do_without_optional_facts: without_optional_facts, ..options.clone() };
         let mut stages = String::new();
-        let mut trace = |stage: &str, text: &str| {
-            if arguments.stage.is_empty() || arguments.stage.iter().any(|wanted| wanted == stage) {
-                stages += &format!("=== {stage}\n{}\n\n", text.trim_end());
+        let mut trace = |passes: &[Pass], text: &str| {
+            if arguments.stage.is_empty() || arguments.stage.iter().any(|wanted| passes.contains(wanted)) {
+                let names: Vec<&str> = passes.iter().map(|pass| pass.name()).collect();
+                stages += &format!("=== {}\n{}\n\n", names.join(", "), text.trim_end());
             }
         };
         let trace = (!arguments.quiet && !arguments.list).then_some(&mut trace as _);

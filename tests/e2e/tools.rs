@@ -31,6 +31,11 @@ fn a_recording_replays_to_the_same_code_without_a_jvm() {
     assert!(stages.contains(&format!(": {} bytes from", field(&live, "code_bytes"))), "{live}\n{stages}");
     assert!(stages.matches("=== ").count() > 2 && stages.contains("ret"), "{stages}");
     assert_eq!(replay(&[]), stages);
+    for stage in ["inline", "cleanup", "implicit-nulls", "code"] {
+        let heading = replay(&["--stage", stage]).lines().next().unwrap().to_owned();
+        assert!(heading.starts_with("=== ") && heading.contains(stage), "{heading}");
+    }
+    run(jitserver(&["replay", "--stage", "vectorise"]).arg(&file)).failed().said(&["vectorise", "vectorize"]);
     let without_inlining = replay(&["--disable", "inline"]);
     assert!(!stages.contains("from 1 methods") && without_inlining.contains("from 1 methods"));
     let digest = |text: &str| text.rsplit_once("digest ").expect(text).1.to_owned();

@@ -148,9 +148,10 @@ def _call(command: list[str], variables: dict[str, str]) -> str:
 
 
 def passes_to_disable(turn: int) -> str:
-    listed = (ROOT / "compiler/src/job.rs").read_text().partition("OPTIONAL_PASSES: &[&str] = ")[2].partition(";")[0]
+    listed = (ROOT / "compiler/src/job/options.rs").read_text().partition("enum Pass {")[2].partition("}")[0]
+    optional = [name for name in re.findall(r'"(.+?)"', listed) if name not in ("parse", "cleanup", "anchors", "code")]
     rng = random.Random(turn)
-    return ",".join(rng.sample(re.findall(r'"(.+?)"', listed), rng.choice([0, 0, 1, 2, 4])))
+    return ",".join(rng.sample(optional, rng.choice([0, 0, 1, 2, 4])))
 
 
 def generate(seed: int) -> Program:

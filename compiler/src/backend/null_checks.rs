@@ -13,7 +13,7 @@ const MAX_CHECKS: usize = 4000;
 /// The nodes whose first instruction stands in for a guard, with that guard's trap. They have got its state.
 pub type NullChecks = FxHashMap<Value, Trap>;
 
-pub fn fold(graph: &mut Graph) -> NullChecks {
+pub fn fold_null_checks(graph: &mut Graph) -> NullChecks {
     let mut checks = NullChecks::default();
     for block in (0..graph.blocks.len()).map(Block::new) {
         let mut body = std::mem::take(&mut graph[block].body);

@@ -5,6 +5,7 @@ use rustc_hash::FxHashSet;
 use super::Builder;
 use crate::facts::{FactReader, Need};
 use crate::ir::*;
+use crate::job::{Options, Pass, Request, Stress};
 
 /// Which pass is being checked.
 #[derive(Clone, Copy)]
@@ -12,6 +13,28 @@ pub struct Audit {
     pub pass: Pass,
     /// Apart, because another thread may have written the memory, with no fault of the compiler's.
     pub includes_loads: bool,
+}
+
+/// How far a compilation has got.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Stage {
+    Parsing,
+    Optimizing,
+    Unrolling,
+    Finishing,
+}
+
+impl Audit {
+    /// The tests stand in the way of later passes, whose faults they would hide. So only every other method has them
+    /// from the start, and each of the others starts at some later stage.
+    pub fn of(pass: Pass, stage: Stage, options: &Options, request: &Request) -> Option<Self> {
+        use Stage::*;
+        let starts = [Parsing, Optimizing, Parsing, Unrolling, Parsing, Finishing];
+        let start = starts[(request.method.get() as usize + request.failed_speculations.len()) % starts.len()];
+        let includes_loads = options.stresses(Stress::Loads);
+        let is_on = includes_loads || options.stresses(Stress::Beliefs);
+        (is_on && stage >= start).then_some(Self { pass, includes_loads })
+    }
 }
 
 impl Builder<'_> {

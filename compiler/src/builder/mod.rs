@@ -16,7 +16,7 @@ mod objects;
 mod phis;
 mod ranges;
 
-pub use audit::{Audit, believe_stamps};
+pub use audit::{Audit, Stage, believe_stamps};
 use dominance::Dominance;
 use knowledge::Knowledge;
 use memory::Memory;

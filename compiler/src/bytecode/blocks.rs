@@ -33,8 +33,8 @@ pub struct BlockMap {
 }
 
 impl BlockMap {
-    pub(super) fn new(instructions: &[Located], handlers: &[Handler]) -> Result<Self, Refusal> {
-        let rotations = rotations(instructions);
+    pub(super) fn new(instructions: &[Located], handlers: &[Handler], may_rotate: bool) -> Result<Self, Refusal> {
+        let rotations = if may_rotate { rotations(instructions) } else { Vec::new() };
         let mut starts = block_starts(instructions, handlers)?;
         starts.extend(rotations.iter().map(|rotation| rotation.test));
         starts.sort_unstable();

@@ -17,7 +17,7 @@ pub use liveness::Liveness;
 pub use local_types::LocalTypes;
 
 use crate::facts::{Bytecode, Handler, Kind};
-use crate::job::Refusal;
+use crate::job::{Options, Pass, Refusal};
 
 /// A decoded method with its analyses.
 pub struct Analysis {
@@ -32,9 +32,14 @@ pub struct Analysis {
 
 impl Analysis {
     /// The kinds of the arguments are needed only if the method keeps its dead locals.
-    pub fn new(bytecode: &Bytecode, osr_bci: Option<u32>, arguments: Option<&[Kind]>) -> Result<Self, Refusal> {
+    pub fn new(
+        bytecode: &Bytecode,
+        osr_bci: Option<u32>,
+        arguments: Option<&[Kind]>,
+        options: &Options,
+    ) -> Result<Self, Refusal> {
         let mut instructions = decode(&bytecode.code)?;
-        let mut blocks = BlockMap::new(&instructions, &bytecode.handlers)?;
+        let mut blocks = BlockMap::new(&instructions, &bytecode.handlers, options.enables(Pass::Rotate))?;
         let entry = blocks.starting_at(osr_bci.unwrap_or(0))?;
         let has_subroutines = instructions.iter().any(|located| located.instruction.is_jsr_or_ret());
         if has_subroutines && !blocks.expand_subroutines(&mut instructions)?[entry] {

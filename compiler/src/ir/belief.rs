@@ -1,22 +1,12 @@
 //! What the compiler takes to be true without a test, for the stress modes that test it all the same.
 
+use crate::job::Pass;
+
 /// What an [`super::Op::Believe`] says when it fails.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Belief {
     pub pass: Pass,
     pub subject: Subject,
-}
-
-/// The passes that learn or move what is known.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Pass {
-    Parse,
-    Rebuild,
-    Escape,
-    IdleLoops,
-    Unswitch,
-    Unroll,
-    Selects,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -25,20 +15,6 @@ pub enum Subject {
     DecidedCondition,
     RemovedCheck,
     ForwardedLoad,
-}
-
-impl Pass {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Parse => "parse",
-            Self::Rebuild => "rebuild",
-            Self::Escape => "escape",
-            Self::IdleLoops => "idle-loops",
-            Self::Unswitch => "unswitch",
-            Self::Unroll => "unroll",
-            Self::Selects => "selects",
-        }
-    }
 }
 
 impl Subject {

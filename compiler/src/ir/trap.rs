@@ -5,6 +5,8 @@ use std::num::NonZeroU64;
 
 use rustc_hash::{FxHashSet, FxHasher};
 
+use crate::job::{Options, Pass, Request};
+
 /// A way back to the interpreter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Trap {
@@ -60,7 +62,7 @@ impl SpeculationSite {
     }
 }
 
-/// What code counts on at a site.
+/// What code counts on at a site. The order is part of the names that JVMs remember.
 #[derive(Clone, Copy, Hash)]
 pub enum SpeculationKind {
     /// The check for an exception passes.
@@ -88,17 +90,41 @@ pub enum SpeculationKind {
     StartsBeforeLimit,
 }
 
-/// The speculations that have failed in earlier code of the root method.
-pub struct SpeculationLog(FxHashSet<[u8; 8]>);
+/// Code that was thrown away this often speculates no more.
+const MAX_DECOMPILATIONS: u32 = 40;
+
+/// The one gate for all speculations. It knows those that have failed in earlier code of the root method.
+pub struct SpeculationLog {
+    failed: FxHashSet<[u8; 8]>,
+    is_open: bool,
+}
 
 impl SpeculationLog {
-    pub fn new(failed_speculations: &[Vec<u8>]) -> Self {
-        Self(failed_speculations.iter().filter_map(|bytes| bytes[..].try_into().ok()).collect())
+    pub fn new(request: &Request, options: &Options, decompilations: u32) -> Self {
+        Self {
+            failed: request.failed_speculations.iter().filter_map(|bytes| bytes[..].try_into().ok()).collect(),
+            is_open: options.enables(Pass::Speculate) && decompilations < MAX_DECOMPILATIONS,
+        }
     }
 
-    /// The trap to take if the speculation fails, unless that has happened before.
-    pub fn speculate(&self, site: SpeculationSite, speculation: SpeculationKind, reason: Reason) -> Option<Trap> {
-        let speculation = Speculation(NonZeroU64::MIN | site.at(speculation).0 << 1);
-        (!self.0.contains(&speculation.bytes())).then_some(Trap { reason, speculation: Some(speculation), patience: 0 })
+    pub fn allows_any(&self) -> bool {
+        self.is_open
+    }
+
+    /// The trap to take if the speculation fails, if it may be made.
+    pub fn speculate(&self, site: SpeculationSite, kind: SpeculationKind, reason: Reason) -> Option<Trap> {
+        self.unless_failed(site, kind, reason).filter(|_| self.is_open)
+    }
+
+    /// The trap that asks for new code once a bytecode has been linked. There is no code to have in its place, so
+    /// it is allowed even when speculations are not.
+    pub fn await_link(&self, site: SpeculationSite, attempt: u32) -> Option<Trap> {
+        self.unless_failed(site, SpeculationKind::Unlinked(attempt), Reason::Unresolved)
+    }
+
+    fn unless_failed(&self, site: SpeculationSite, kind: SpeculationKind, reason: Reason) -> Option<Trap> {
+        let speculation = Speculation(NonZeroU64::MIN | site.at(kind).0 << 1);
+        let trap = Trap { reason, speculation: Some(speculation), patience: 0 };
+        (!self.failed.contains(&speculation.bytes())).then_some(trap)
     }
 }

@@ -123,7 +123,10 @@ impl Parser<'_> {
         };
         let on_exception = if !self.is_protected() {
             OnException::Unwind
-        } else if self.has_thrown() || self.decompilations > MAX_DECOMPILATIONS_WITHOUT_PADS || !self.speculates() {
+        } else if self.has_thrown()
+            || self.decompilations > MAX_DECOMPILATIONS_WITHOUT_PADS
+            || !self.speculations.allows_any()
+        {
             OnException::Catch
         } else {
             OnException::Deoptimize

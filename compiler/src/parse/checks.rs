@@ -5,8 +5,6 @@ use crate::bytecode::Instruction;
 use crate::facts::ProfileRecord;
 use crate::ir::*;
 
-/// Code that was thrown away this often speculates no more.
-const MAX_DECOMPILATIONS: u32 = 40;
 const PASSING_PROBABILITY: f32 = 0.99;
 
 impl Parser<'_> {
@@ -22,13 +20,9 @@ impl Parser<'_> {
         self.record().is_some_and(|record| record.exception_seen)
     }
 
-    pub fn speculates(&self) -> bool {
-        self.decompilations < MAX_DECOMPILATIONS && self.options.enables("speculate")
-    }
-
     /// The trap for a speculation at the current bytecode, if it may be made.
-    pub fn speculate(&self, speculation: SpeculationKind, reason: Reason) -> Option<Trap> {
-        self.speculations.speculate(self.site(), speculation, reason).filter(|_| self.speculates())
+    pub fn speculate(&self, kind: SpeculationKind, reason: Reason) -> Option<Trap> {
+        self.speculations.speculate(self.site(), kind, reason)
     }
 
     pub fn guard(&mut self, condition: Condition, trap: Trap) {

@@ -7,6 +7,7 @@ use crate::bytecode::opcode;
 use crate::facts::Assumption;
 use crate::facts::{ClassId, MethodId, MethodInfo, Need};
 use crate::ir::*;
+use crate::job::Pass;
 
 const MAX_TARGETS: usize = 4;
 const MAX_CLASS_TESTS: usize = 6;
@@ -183,7 +184,7 @@ impl Parser<'_> {
             return Some(self.build.raw_address_at(class, offset));
         }
         let index =
-            method.itable_index.filter(|_| vm.classes.itable_entry_size != 0 && self.options.enables("itable"))?;
+            method.itable_index.filter(|_| vm.classes.itable_entry_size != 0 && self.options.enables(Pass::Itable))?;
         // The receiver must implement the interface that the call names, too.
         let [_, methods] = [site.link.named_class?, method.holder]
             .map(|interface| {

@@ -1,5 +1,6 @@
 //! Decides which calls to inline, and parses the callee in the place of the call.
 
+use crate::job::{Pass, Stress};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -47,7 +48,7 @@ impl Parser<'_> {
             && self.callers.len() < MAX_FORCED_DEPTH
             && self.build.graph.nodes.len() < node_limit
             && self.build.graph.states.len() < MAX_STATES
-            && self.options.enables("inline")
+            && self.options.enables(Pass::Inline)
     }
 
     fn fits_budget(&self, target: &MethodInfo, frequency: f32) -> bool {
@@ -75,12 +76,12 @@ impl Parser<'_> {
     }
 
     fn worth_inlining(&mut self, target: &Arc<MethodInfo>, frequency: f32) -> Option<Rc<Method>> {
-        let frequency = if self.options.stresses("inline-all") { HOT_FREQUENCY } else { frequency };
+        let frequency = if self.options.stresses(Stress::InlineAll) { HOT_FREQUENCY } else { frequency };
         let is_forced = target.force_inline || self.may_inline(target) && self.is_forced_by_directive(target);
         if !(self.may_inline(target) && (is_forced || self.fits_budget(target, frequency))) {
             return None;
         }
-        if !is_forced && target.code_size > TRIVIAL_SIZE && !self.options.stresses("inline-all") {
+        if !is_forced && target.code_size > TRIVIAL_SIZE && !self.options.stresses(Stress::InlineAll) {
             let limit = if frequency >= HOT_FREQUENCY { HOT_COMPILED_SIZE } else { COMPILED_SIZE };
             if self.facts.profile(target.id, Need::Wanted).is_some_and(|profile| profile.compiled_size > limit) {
                 return None;
@@ -89,7 +90,7 @@ impl Parser<'_> {
         let callee = self
             .callees
             .entry(target.id)
-            .or_insert_with(|| Method::callee(self.facts, self.request, target.clone()).map(Rc::new));
+            .or_insert_with(|| Method::callee(self.facts, self.request, self.options, target.clone()).map(Rc::new));
         callee.clone().filter(|callee| !callee.profile.not_inlinable)
     }
 

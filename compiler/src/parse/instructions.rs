@@ -133,12 +133,7 @@ impl Parser<'_> {
     pub fn unlinked_trap(&self, symbol: Symbol) -> Trap {
         // A redefinition brings a new pool, which has to be linked anew.
         let site = self.site().at((symbol.operand, self.scope.method.body.pool));
-        let attempt = |(number, patience)| {
-            Some(Trap {
-                patience,
-                ..self.speculations.speculate(site, SpeculationKind::Unlinked(number), Reason::Unresolved)?
-            })
-        };
+        let attempt = |(number, patience)| Some(Trap { patience, ..self.speculations.await_link(site, number)? });
         (0..).zip(LINK_ATTEMPTS).find_map(attempt).unwrap_or(Trap::every_time(Reason::Unresolved))
     }
 }

@@ -7,7 +7,7 @@ use super::fields::value_key;
 use crate::bytecode::{Analysis, Instruction, Symbol};
 use crate::facts::*;
 use crate::ir::SpeculationSite;
-use crate::job::{Refusal, Request};
+use crate::job::{Options, Refusal, Request};
 
 pub struct Method {
     pub info: Arc<MethodInfo>,
@@ -21,12 +21,12 @@ pub struct Method {
 }
 
 impl Method {
-    pub fn root(facts: &FactReader, request: &Request) -> Result<Option<Self>, Refusal> {
+    pub fn root(facts: &FactReader, request: &Request, options: &Options) -> Result<Option<Self>, Refusal> {
         let Some(info) = facts.method(request.method, Need::Required) else { return Ok(None) };
         if info.code_size == 0 {
             return Err(Refusal::new("no_bytecode", "the method is native or abstract"));
         }
-        let method = Self::read(facts, request, info, request.osr_bci, Need::Required)?;
+        let method = Self::read(facts, request, options, info, request.osr_bci, Need::Required)?;
         let Some(method) = method else { return Ok(None) };
         // The interpreter hands over its locals and monitors, and drops its stack.
         if request.osr_bci.is_some() && method.analysis.entry_stack_depth(&request.member_stack_effects)? != 0 {
@@ -36,24 +36,28 @@ impl Method {
         Ok(Some(method))
     }
 
-    pub fn callee(facts: &FactReader, request: &Request, info: Arc<MethodInfo>) -> Option<Self> {
-        let method = Self::read(facts, request, info, None, Need::Wanted).ok()??;
+    pub fn callee(facts: &FactReader, request: &Request, options: &Options, info: Arc<MethodInfo>) -> Option<Self> {
+        let method = Self::read(facts, request, options, info, None, Need::Wanted).ok()??;
         method.has_links(facts, Need::Wanted).then_some(method)
     }
 
     fn read(
         facts: &FactReader,
         request: &Request,
+        options: &Options,
         info: Arc<MethodInfo>,
         osr_bci: Option<u32>,
         need: Need,
     ) -> Result<Option<Self>, Refusal> {
-        let facts = (facts.class(info.holder, need), facts.body(info.id, need), facts.profile(info.id, need));
-        let (Some(holder), Some(body), Some(profile)) = facts else { return Ok(None) };
+        // All three are asked for before any is missed, so that they take one round trip.
+        let holder = facts.class(info.holder, need);
+        let body = facts.body(info.id, need);
+        let profile = facts.profile(info.id, need);
+        let (Some(holder), Some(body), Some(profile)) = (holder, body, profile) else { return Ok(None) };
         // As that constructor returns, the interpreter reads the receiver, to see whether it has a finaliser.
         let keeps_dead_locals = request.keep_locals || holder.is("java/lang/Object") && *info.name == *"<init>";
         let arguments = keeps_dead_locals.then(|| info.argument_kinds());
-        let analysis = Analysis::new(&body.bytecode, osr_bci, arguments.as_deref())?;
+        let analysis = Analysis::new(&body.bytecode, osr_bci, arguments.as_deref(), options)?;
         let site = SpeculationSite::of_method(&holder.name, &info.name, &info.descriptor);
         Ok(Some(Self { info, holder, body, profile, analysis, site, keeps_dead_locals }))
     }

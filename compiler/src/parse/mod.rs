@@ -29,10 +29,10 @@ use method::Method;
 use rustc_hash::FxHashMap;
 use walk::{OpenLoop, Path};
 
-use crate::builder::{Builder, Edge};
+use crate::builder::{Audit, Builder, Edge, Stage};
 use crate::facts::{ClassId, FactReader, Handler, MethodId};
-use crate::ir::{Graph, Handlers, Inlined, Pass, SpeculationLog, StateId, Value};
-use crate::job::{Options, Refusal, Request, Stage};
+use crate::ir::{Graph, Handlers, Inlined, SpeculationLog, StateId, Value};
+use crate::job::{Options, Pass, Refusal, Request};
 
 /// `None` means that a fact about the method itself is missing.
 pub fn parse<'a>(
@@ -41,9 +41,9 @@ pub fn parse<'a>(
     options: &'a Options,
     speculations: &'a SpeculationLog,
 ) -> Result<Option<(Graph, Inlined)>, Refusal> {
-    let Some(root) = Method::root(facts, request)? else { return Ok(None) };
+    let Some(root) = Method::root(facts, request, options)? else { return Ok(None) };
     let mut parser = Parser {
-        build: Builder::new(facts, request, options.audit(request, Stage::Parsing, Pass::Parse)),
+        build: Builder::new(facts, request, Audit::of(Pass::Parse, Stage::Parsing, options, request)),
         facts,
         request,
         options,

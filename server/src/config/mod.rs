@@ -23,7 +23,7 @@ use jitserver_common::socket;
 use jitserver_compiler::Options;
 use serde::{Deserialize, Serialize};
 use tracing::Level;
-pub use values::{CacheName, LogFormat, Ordinals, PassName, StressMode};
+pub use values::{CacheName, LogFormat, Ordinals, PassName, StressMode, one_of};
 use values::{duration, list, optional_text, size, text};
 
 const DEFAULT_ADMIN_ADDRESS: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 38500);
@@ -322,8 +322,8 @@ impl Server {
 impl Compiler {
     pub fn options(&self) -> Options {
         Options {
-            disabled: self.disabled.iter().map(|pass| pass.0.to_owned()).collect(),
-            stress: self.stress.iter().map(|mode| mode.0.to_owned()).collect(),
+            disabled: self.disabled.iter().map(|pass| pass.0).collect(),
+            stress: self.stress.iter().map(|mode| mode.0).collect(),
             verify: self.verify,
             node_budget: self.node_budget.get(),
             ..Options::default()

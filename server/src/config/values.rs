@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use std::str::FromStr;
 
 use bytesize::ByteSize;
-use jitserver_compiler::{OPTIONAL_PASSES, STRESS_MODES};
+use jitserver_compiler::{Pass, Stress};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
@@ -64,11 +64,11 @@ impl FromStr for Ordinals {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct PassName(pub &'static str);
+pub struct PassName(pub Pass);
 
 impl Display for PassName {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.0)
+        f.write_str(self.0.name())
     }
 }
 
@@ -76,16 +76,16 @@ impl FromStr for PassName {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        one_of(OPTIONAL_PASSES, text).map(Self)
+        one_of(Pass::ALL.iter().copied().filter(|pass| pass.is_optional()), Pass::name, text).map(Self)
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct StressMode(pub &'static str);
+pub struct StressMode(pub Stress);
 
 impl Display for StressMode {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.0)
+        f.write_str(self.0.name())
     }
 }
 
@@ -93,16 +93,19 @@ impl FromStr for StressMode {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        one_of(STRESS_MODES, text).map(Self)
+        one_of(Stress::ALL.iter().copied(), Stress::name, text).map(Self)
     }
 }
 
-fn one_of(names: &[&'static str], text: &str) -> Result<&'static str, String> {
-    names
-        .iter()
-        .copied()
-        .find(|&name| name == text)
-        .ok_or_else(|| format!("{text:?} is not one of {}", names.join(", ")))
+pub fn one_of<T: Copy>(all: impl Iterator<Item = T>, name: fn(T) -> &'static str, text: &str) -> Result<T, String> {
+    let mut names = Vec::new();
+    for candidate in all {
+        if name(candidate) == text {
+            return Ok(candidate);
+        }
+        names.push(name(candidate));
+    }
+    Err(format!("{text:?} is not one of {}", names.join(", ")))
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -118,10 +121,7 @@ impl FromStr for CacheName {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        FactKind::cached().find(|kind| kind.name() == text).map(Self).ok_or_else(|| {
-            let names: Vec<_> = FactKind::cached().map(FactKind::name).collect();
-            format!("{text:?} is not one of {}", names.join(", "))
-        })
+        one_of(FactKind::cached(), FactKind::name, text).map(Self)
     }
 }
 

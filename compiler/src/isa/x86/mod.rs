@@ -10,7 +10,6 @@ mod disassemble;
 mod emit;
 mod kernels;
 mod layout;
-mod null_checks;
 mod objects;
 mod packed;
 mod registers;
@@ -19,43 +18,43 @@ mod stubs;
 pub use disassemble::disassemble;
 pub use stubs::all_stubs;
 
-use crate::backend::regalloc;
+use crate::backend::{NullChecks, regalloc};
 use crate::code::Code;
 use crate::facts::FactReader;
 use crate::ir::Inlined;
 use crate::ir::{Cfg, Graph};
+use crate::job::Stress;
 use crate::job::{Options, Refusal, Request};
 
 pub fn generate(
-    mut graph: Graph,
-    inlined: Inlined,
+    graph: &Graph,
+    null_checks: &NullChecks,
+    inlined: &Inlined,
     facts: &FactReader,
     request: &Request,
     options: &Options,
 ) -> Result<Code, Refusal> {
-    let null_checks =
-        if options.enables("implicit-nulls") { null_checks::fold(&mut graph) } else { Default::default() };
-    let cfg = Cfg::new(&graph);
+    let cfg = Cfg::new(graph);
     let parameters = constraints::parameters(facts, request);
-    let all_constraints = constraints::of_nodes(&graph, &cfg, facts, &parameters);
+    let all_constraints = constraints::of_nodes(graph, &cfg, facts, &parameters);
     let all = registers::allocatable(facts.vm);
     let allocation = regalloc::allocate(
-        &graph,
+        graph,
         &cfg,
         &all_constraints,
-        if options.stresses("few-registers") { registers::few(all) } else { all },
+        if options.stresses(Stress::FewRegisters) { registers::few(all) } else { all },
     );
     if options.verify
-        && let Err(fault) = regalloc::check(&graph, &cfg, &all_constraints, &allocation)
+        && let Err(fault) = regalloc::check(graph, &cfg, &all_constraints, &allocation)
     {
         panic!("bad register allocation: {fault}\n{graph}");
     }
     emit::emit(&emit::Input {
-        graph: &graph,
+        graph,
         cfg: &cfg,
         allocation: &allocation,
-        null_checks: &null_checks,
-        inlined: &inlined,
+        null_checks,
+        inlined,
         facts,
         request,
         options,

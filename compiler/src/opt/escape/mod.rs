@@ -9,6 +9,7 @@ mod rewritten;
 mod sink;
 mod uses;
 
+use crate::job::Pass;
 use rustc_hash::{FxHashMap, FxHashSet};
 use uses::Uses;
 
@@ -72,8 +73,8 @@ impl Shape {
     }
 }
 
-/// Returns whether any object went. `identities` counts the virtual objects of the compilation.
-pub fn run(graph: &mut Graph, facts: &FactReader, options: &Options, identities: &mut u32) -> bool {
+/// Returns the passes that had a part, if any object went. `identities` counts the virtual objects of the compilation.
+pub fn run(graph: &mut Graph, facts: &FactReader, options: &Options, identities: &mut u32) -> Vec<Pass> {
     let mut real: FxHashSet<Value> = graph.placed().flat_map(|value| graph.needed_by_handlers(&graph[value])).collect();
     if !facts.vm.conventions.relocks_in_order {
         real.extend(graph.placed().filter_map(|value| graph[value].state).flat_map(|state| locked_twice(graph, state)));
@@ -82,14 +83,17 @@ pub fn run(graph: &mut Graph, facts: &FactReader, options: &Options, identities:
     let shapes = candidates.filter_map(|value| Some((value, Shape::of(graph, facts, value)?)));
     let mut shapes: Shapes = shapes.take(MAX_OBJECTS).collect();
     if shapes.is_empty() {
-        return false;
+        return Vec::new();
     }
-    let (cfg, mut uses) = (Cfg::new(graph), Uses::new(graph, &shapes));
-    let mut changed = options.enables("merges") && merges::dissolve(graph, &mut shapes, &mut uses, &real);
-    if !changed && options.enables("sink") {
-        changed = sink::sink_allocations(graph, &cfg, &shapes, &mut uses);
+    let cfg = Cfg::new(graph);
+    let mut uses = Uses::new(graph, &shapes);
+    let mut passes = vec![Pass::Escape];
+    if options.enables(Pass::Merges) && merges::dissolve(graph, &mut shapes, &mut uses, &real) {
+        passes.push(Pass::Merges);
+    } else if options.enables(Pass::Sink) && sink::sink_allocations(graph, &cfg, &shapes, &mut uses) {
+        passes.push(Pass::Sink);
     }
-    if changed {
+    if passes.len() > 1 {
         uses = Uses::new(graph, &shapes);
     }
     let mut objects = Vec::new();
@@ -109,10 +113,11 @@ pub fn run(graph: &mut Graph, facts: &FactReader, options: &Options, identities:
             make_anew(graph, object.allocation, &[(access, number)]);
         }
     }
-    if !objects.is_empty() {
-        replace::replace_objects(graph, &cfg, &objects, identities);
+    if objects.is_empty() {
+        return Vec::new();
     }
-    !objects.is_empty()
+    replace::replace_objects(graph, &cfg, &objects, identities);
+    passes
 }
 
 /// The objects that more than one frame has locked. If the VM locked one for the callee first, its return would free it.

@@ -4,6 +4,7 @@ mod counted;
 mod reshape;
 mod vectorize;
 
+use crate::job::Pass;
 pub(super) use counted::Counted;
 use rustc_hash::FxHashMap;
 use vectorize::Vectorized;
@@ -40,6 +41,18 @@ pub enum Plan {
     Vectorize(Counted, Vectorized),
     /// No poll, if need be on the speculation that the iterations are few.
     Short(Counted, Option<Trap>),
+}
+
+impl Plan {
+    pub fn pass(&self) -> Pass {
+        match self {
+            Self::Peel => Pass::Peel,
+            Self::Unswitch(_) => Pass::Unswitch,
+            Self::Unroll(..) => Pass::Unroll,
+            Self::Vectorize(..) => Pass::Vectorize,
+            Self::Short(..) => Pass::ShortLoops,
+        }
+    }
 }
 
 /// An innermost loop with one back edge, which ends in its poll.
@@ -115,8 +128,10 @@ impl Optimizer<'_> {
         plans(graph, cfg, |it| {
             let may =
                 |pass, size| self.options.enables(pass) && it.size <= size && it.trip_count >= MIN_TRIP_COUNT_TO_COPY;
-            let branch = may("unswitch", MAX_UNSWITCHED_SIZE).then(|| it.invariant_branch()).flatten();
-            branch.map(Plan::Unswitch).or((may("peel", MAX_PEELED_SIZE) && it.gains_by_peeling()).then_some(Plan::Peel))
+            let branch = may(Pass::Unswitch, MAX_UNSWITCHED_SIZE).then(|| it.invariant_branch()).flatten();
+            branch
+                .map(Plan::Unswitch)
+                .or((may(Pass::Peel, MAX_PEELED_SIZE) && it.gains_by_peeling()).then_some(Plan::Peel))
         })
     }
 
@@ -124,7 +139,7 @@ impl Optimizer<'_> {
     pub(super) fn plans_for_counters(&self, graph: &Graph, cfg: &Cfg) -> Vec<(usize, Plan)> {
         plans(graph, cfg, |it| {
             let counted = Counted::of(it)?;
-            if self.options.enables("vectorize")
+            if self.options.enables(Pass::Vectorize)
                 && it.trip_count >= MIN_TRIP_COUNT_TO_COPY
                 && it.size <= MAX_VECTORIZED_SIZE
                 && let Some(vectorized) = Vectorized::of(it, &counted, self.facts.vm)
@@ -134,12 +149,13 @@ impl Optimizer<'_> {
             let factor =
                 [8, 4, 2].into_iter().find(|&n| n * it.size <= MAX_UNROLLED_SIZE && 3.0 * n as f32 <= it.trip_count);
             let is_light = it.nodes().all(|value| graph[value].op == Op::Poll || !graph[value].op.is_safepoint());
-            let may_unroll = self.options.enables("unroll") && is_light && it.trip_count >= MIN_TRIP_COUNT_TO_UNROLL;
+            let may_unroll =
+                self.options.enables(Pass::Unroll) && is_light && it.trip_count >= MIN_TRIP_COUNT_TO_UNROLL;
             if let Some(factor) = factor.filter(|_| may_unroll) {
                 return Some(Plan::Unroll(counted, factor as u32));
             }
             let is_quick = |value: Value| !matches!(graph[value].op, Op::Leaf { .. } | Op::NewArray { .. });
-            if !self.options.enables("short-loops") || it.size > MAX_UNPOLLED_SIZE || !it.nodes().all(is_quick) {
+            if !self.options.enables(Pass::ShortLoops) || it.size > MAX_UNPOLLED_SIZE || !it.nodes().all(is_quick) {
                 return None;
             }
             if counted.max_trip_count(graph) < SHORT_TRIP_COUNT
@@ -152,8 +168,7 @@ impl Optimizer<'_> {
                 SpeculationKind::ShortLoop,
                 Reason::Constraint,
             );
-            let may_speculate =
-                self.options.enables("speculate") && TRIP_COUNTS_FOR_SPECULATION.contains(&it.trip_count);
+            let may_speculate = TRIP_COUNTS_FOR_SPECULATION.contains(&it.trip_count);
             Some(Plan::Short(counted, Some(speculation.filter(|_| may_speculate)?)))
         })
     }

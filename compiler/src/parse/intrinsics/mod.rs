@@ -19,6 +19,7 @@ use super::Parser;
 use super::calls::CallSite;
 use crate::facts::{ClassInfo, MethodInfo, Need};
 use crate::ir::*;
+use crate::job::Pass;
 
 enum Expansion {
     /// The current path goes on, with this result.
@@ -45,7 +46,7 @@ impl Parser<'_> {
         let Some(holder) = self.facts.class(method.holder, Need::Required).filter(|holder| holder.is_jdk) else {
             return false;
         };
-        if !is_essential && (method.intrinsic_disabled || !self.options.enables("intrinsics")) {
+        if !is_essential && (method.intrinsic_disabled || !self.options.enables(Pass::Intrinsics)) {
             return self.call_if_vm_differs(site, &holder, method);
         }
         if method.flags.is_static() {

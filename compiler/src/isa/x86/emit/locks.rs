@@ -3,6 +3,7 @@
 use super::*;
 use crate::facts::Locking;
 use crate::isa::x86::stubs::StubKind;
+use crate::job::Stress;
 
 /// The low bits of the mark.
 const UNLOCKED: i32 = 1;
@@ -92,7 +93,7 @@ impl<'a> Emitter<'a> {
         if self.vm.monitors.owner != 0 {
             (monitor.inflated, succeeded) = self.slow_path(move |emitter| on_monitor(monitor, &mut emitter.asm));
         }
-        if stub == StubKind::Lock && self.input.options.stresses("slow-paths") {
+        if stub == StubKind::Lock && self.input.options.stresses(Stress::SlowPaths) {
             self.prepare_box_for_vm(lock_box);
             self.stress_slow_path(slow);
         }

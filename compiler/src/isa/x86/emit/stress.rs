@@ -4,6 +4,7 @@ use super::*;
 use crate::code::{Resume, SiteKind};
 use crate::facts::{Kind, Need};
 use crate::isa::x86::stubs::StubKind;
+use crate::job::Stress;
 
 /// One in two to the power of these.
 const SLOW_PATH_ODDS: u32 = 2;
@@ -27,7 +28,7 @@ impl<'a> Emitter<'a> {
     }
 
     pub fn stress_slow_path(&mut self, slow: Label) {
-        if self.input.options.stresses("slow-paths") {
+        if self.input.options.stresses(Stress::SlowPaths) {
             self.jump_by_chance(SLOW_PATH_ODDS, slow);
         }
     }
@@ -60,7 +61,7 @@ impl<'a> Emitter<'a> {
     /// a huge array. That collects all that can be, unloads classes, and gives other threads their handshakes.
     pub fn stress_collection(&mut self, allocated: &'a AllocatedNode) {
         let op = self.graph[allocated.value].op;
-        if !(op == Op::Poll || op.is_allocation()) || !self.input.options.stresses("hostile") {
+        if !(op == Op::Poll || op.is_allocation()) || !self.input.options.stresses(Stress::Hostile) {
             return;
         }
         // An argument that dies here is in no oop map, but these nodes take no references.
@@ -78,7 +79,10 @@ impl<'a> Emitter<'a> {
     pub fn stress_trap(&mut self, allocated: &AllocatedNode) {
         let node = &self.graph[allocated.value];
         let can_restart = node.state.is_some_and(|state| self.graph[state].resume == Resume::Reexecute);
-        if can_restart && !matches!(node.op, Op::Lock(_) | Op::Trap(_)) && self.input.options.stresses("deoptimize") {
+        if can_restart
+            && !matches!(node.op, Op::Lock(_) | Op::Trap(_))
+            && self.input.options.stresses(Stress::Deoptimize)
+        {
             let exit = self.exit(Trap::every_time(Reason::Constraint), allocated);
             self.jump_by_chance(TRAP_ODDS, exit);
         }

@@ -3,6 +3,7 @@
 use super::conditions::Targets;
 use super::*;
 use crate::facts::{ClassId, ClassInfo, Need};
+use crate::job::Pass;
 
 const MAX_UNROLLED: u32 = 8;
 
@@ -95,7 +96,7 @@ impl<'a> Emitter<'a> {
         let hierarchy = self
             .input
             .options
-            .enables("sized-searches")
+            .enables(Pass::SizedSearches)
             .then(|| self.input.facts.hierarchy(interface, Need::Incidental));
         hierarchy.flatten().map_or(0, |hierarchy| hierarchy.most_secondary_supers.min(MAX_UNROLLED) as i32)
     }
