@@ -19,11 +19,17 @@ macro_rules! listed_enum {
     };
 }
 
+#[macro_use]
+mod text;
+
 mod backend;
 mod builder;
 mod bytecode;
 pub mod code;
 pub mod facts;
+#[cfg(test)]
+#[path = "../tests/filetests/runner.rs"]
+mod filetests;
 mod ir;
 mod isa;
 mod job;
@@ -33,7 +39,7 @@ mod parse;
 use backend::NullChecks;
 use code::{Code, Stub};
 use facts::{FactReader, Frontend, Need, VmDescription};
-use ir::{Graph, SpeculationLog};
+use ir::{Graph, Inlined, SpeculationLog};
 use isa::x86;
 pub use job::*;
 pub use parse::INTRINSICS;
@@ -64,53 +70,86 @@ impl Compiler {
         request: &Request,
         frontend: &dyn Frontend,
         options: &Options,
-        mut trace: Option<Trace<'_>>,
+        trace: Option<Trace<'_>>,
     ) -> Result<Code, Failure> {
         let facts = FactReader::new(&self.vm, frontend, !options.do_without_optional_facts);
-        let may_go_on = || match facts.take_missing() {
-            _ if frontend.interrupts() => Err(Failure::Interrupted),
-            missing if missing.is_empty() => Ok(()),
-            missing => Err(Failure::Missing(missing)),
-        };
+        let mut compilation = Compilation::new(&facts, frontend, request, options, trace);
+        let (graph, inlined) = compilation.parse()?;
+        compilation.finish(graph, &inlined)
+    }
+}
+
+struct Compilation<'a, 't> {
+    facts: &'a FactReader<'a>,
+    frontend: &'a dyn Frontend,
+    request: &'a Request,
+    options: &'a Options,
+    speculations: SpeculationLog,
+    trace: Option<Trace<'t>>,
+}
+
+impl<'a, 't> Compilation<'a, 't> {
+    fn new(
+        facts: &'a FactReader<'a>,
+        frontend: &'a dyn Frontend,
+        request: &'a Request,
+        options: &'a Options,
+        trace: Option<Trace<'t>>,
+    ) -> Self {
         let decompilations = facts.profile(request.method, Need::Incidental).map_or(0, |it| it.decompilations);
         let speculations = SpeculationLog::new(request, options, decompilations);
-        let parsed = parse::parse(&facts, request, options, &speculations).map_err(Failure::Refused)?;
-        may_go_on()?;
-        let (graph, inlined) = parsed.expect("only a missing fact keeps a method from being parsed");
+        Self { facts, frontend, request, options, speculations, trace }
+    }
 
-        let mut inspect = |passes: &[Pass], graph: &Graph| {
-            if let Some(trace) = &mut trace {
-                trace(passes, &graph.to_string());
-            }
-            if options.verify {
-                verify(passes, graph);
-            }
-        };
-        inspect(&options.enabled_among(PARSER_PASSES), &graph);
-        let optimizer = opt::Optimizer { facts: &facts, request, options, speculations: &speculations };
-        let mut graph = optimizer.run(graph, &mut inspect);
-        may_go_on()?;
+    fn parse(&mut self) -> Result<(Graph, Inlined), Failure> {
+        let parsed = parse::parse(self.facts, self.request, self.options, &self.speculations);
+        let parsed = parsed.map_err(Failure::Refused)?;
+        self.may_go_on()?;
+        let (graph, inlined) = parsed.expect("only a missing fact keeps a method from being parsed");
+        inspect(&self.options.enabled_among(PARSER_PASSES), &graph, self.options, &mut self.trace);
+        Ok((graph, inlined))
+    }
+
+    fn finish(&mut self, graph: Graph, inlined: &Inlined) -> Result<Code, Failure> {
+        let Self { facts, request, options, .. } = *self;
+        let optimizer = opt::Optimizer { facts, request, options, speculations: &self.speculations };
+        let mut graph = optimizer.run(graph, &mut |passes, graph| inspect(passes, graph, options, &mut self.trace));
+        self.may_go_on()?;
 
         let mut null_checks = NullChecks::default();
         if options.enables(Pass::ImplicitNulls) {
             null_checks = backend::fold_null_checks(&mut graph);
-            if let Some(trace) = &mut trace {
+            if let Some(trace) = &mut self.trace {
                 trace(&[Pass::ImplicitNulls], &graph.to_string());
             }
         }
-        let code = x86::generate(&graph, &null_checks, &inlined, &facts, request, options).map_err(Failure::Refused)?;
-        may_go_on()?;
-        if let Some(trace) = &mut trace {
+        let code = x86::generate(&graph, &null_checks, inlined, facts, request, options).map_err(Failure::Refused)?;
+        self.may_go_on()?;
+        if let Some(trace) = &mut self.trace {
             trace(&options.enabled_among(&[Pass::Code, Pass::SizedSearches]), &x86::disassemble(&code));
         }
         Ok(code)
+    }
+
+    fn may_go_on(&self) -> Result<(), Failure> {
+        if self.frontend.interrupts() {
+            return Err(Failure::Interrupted);
+        }
+        let missing = self.facts.take_missing();
+        if missing.is_empty() { Ok(()) } else { Err(Failure::Missing(missing)) }
     }
 }
 
 const PARSER_PASSES: &[Pass] =
     &[Pass::Parse, Pass::Rotate, Pass::Inline, Pass::Intrinsics, Pass::Speculate, Pass::Itable];
 
-fn verify(passes: &[Pass], graph: &Graph) {
+fn inspect(passes: &[Pass], graph: &Graph, options: &Options, trace: &mut Option<Trace>) {
+    if let Some(trace) = trace {
+        trace(passes, &graph.to_string());
+    }
+    if !options.verify {
+        return;
+    }
     let mut result = ir::verify(graph);
     if passes == [Pass::Anchors] {
         result = result.and_then(|()| ir::verify_anchors(graph));

@@ -7,7 +7,7 @@ use std::{fs, thread};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use jitserver_compiler::code::Code;
-use jitserver_compiler::facts::{Fact, Query};
+use jitserver_compiler::facts::{Fact, Query, fact_as_text};
 use jitserver_compiler::{Compiler, Failure, Options, Pass, Refusal};
 
 use crate::config::{Config, PassName, one_of};
@@ -31,6 +31,9 @@ pub struct Arguments {
     /// Show only the stages in which these passes ran
     #[arg(long, value_name = "NAME", value_delimiter = ',', value_parser = stage, conflicts_with_all = ["quiet", "list"])]
     stage: Vec<Pass>,
+    /// Also show what the compiler knew: the VM, the request and the facts, as a text test has them
+    #[arg(long, conflicts_with_all = ["quiet", "list"])]
+    facts: bool,
     /// Switch these passes off
     #[arg(long, value_name = "PASS", value_delimiter = ',')]
     disable: Vec<PassName>,
@@ -147,6 +150,11 @@ fn list(folder: &Path) -> Result<Vec<PathBuf>> {
 
 fn replay(path: &Path, arguments: &Arguments, options: &Options) -> Result<Replayed> {
     let Recording { vm, request, facts } = Recording::decode(&fs::read(path)?)?;
+    let mut knowledge = String::new();
+    if arguments.facts {
+        let lines: Vec<String> = facts.iter().map(|(query, answer)| fact_as_text(query, &answer.fact)).collect();
+        knowledge = format!("=== vm\n{vm}\n\n=== facts\n{request}\n{}\n\n", lines.join("\n"));
+    }
     let compiler = catching_panics(|| Compiler::new(vm)).map_err(|panic| anyhow!(panic))?;
     let compiler = compiler.map_err(|refusal| anyhow!("its VM is refused: {refusal}"))?;
     let mut frontend = PinnedFacts::default();
@@ -160,7 +168,7 @@ fn replay(path: &Path, arguments: &Arguments, options: &Options) -> Result<Repla
     }
     let attempt = |frontend: &PinnedFacts, without_optional_facts| {
         let options = Options { do_without_optional_facts: without_optional_facts, ..options.clone() };
-        let mut stages = String::new();
+        let mut stages = knowledge.clone();
         let mut trace = |passes: &[Pass], text: &str| {
             if arguments.stage.is_empty() || arguments.stage.iter().any(|wanted| passes.contains(wanted)) {
                 let names: Vec<&str> = passes.iter().map(|pass| pass.name()).collect();

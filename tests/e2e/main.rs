@@ -8,6 +8,7 @@ mod environments;
 mod failures;
 mod intrinsics;
 mod last_release;
+mod passes;
 mod programs;
 mod protocol;
 mod support;

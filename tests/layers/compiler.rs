@@ -1,10 +1,11 @@
 use crate::{Layer, check};
 
 const LAYERS: &[Layer] = &[
-    ("facts", &[]),
-    ("job", &["facts"]),
+    ("text", &[]),
+    ("facts", &["text"]),
+    ("job", &["text", "facts"]),
     ("code", &["facts"]),
-    ("ir", &["facts", "job", "code"]),
+    ("ir", &["text", "facts", "job", "code"]),
     ("bytecode", &["facts", "job", "ir"]),
     ("builder", &["facts", "job", "ir"]),
     ("parse", &["facts", "job", "code", "ir", "bytecode", "builder"]),

@@ -4,6 +4,7 @@ mod assumption;
 mod descriptor;
 mod reader;
 mod records;
+mod text;
 mod vm;
 
 use std::num::NonZeroU32;
@@ -12,6 +13,7 @@ use std::sync::Arc;
 pub use assumption::Assumption;
 pub(crate) use reader::{FactReader, Need};
 pub use records::*;
+pub use text::fact_as_text;
 pub use vm::*;
 
 macro_rules! ids {

@@ -10,9 +10,9 @@ mod effects;
 mod handlers;
 mod inlined;
 mod op;
-mod print;
 mod stamp;
 mod state;
+mod text;
 mod trap;
 mod vector;
 mod verify;
@@ -29,6 +29,8 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 pub use stamp::Stamp;
 pub use state::*;
+#[cfg(test)]
+pub use text::parse_graph;
 pub use trap::*;
 pub use vector::*;
 pub use verify::{verify, verify_anchors};
@@ -201,12 +203,7 @@ impl Graph {
             return value;
         }
         let value = self.add_node(Block::ENTRY, op, ty, &[]);
-        self[value].stamp = match (op, ty) {
-            (Op::Constant(bits), Ty::Int | Ty::Long | Ty::Class | Ty::Raw) => Stamp::range(bits, bits),
-            (Op::Constant(0), Ty::Ref) => Stamp::NULL,
-            (_, Ty::Ref) => Stamp::NON_NULL,
-            _ => Stamp::any(ty),
-        };
+        self[value].stamp = Stamp::of_constant(op, ty);
         self.constants.insert((op, ty), value);
         value
     }

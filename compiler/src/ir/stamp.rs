@@ -1,6 +1,6 @@
 //! What is known of a value: a range, and for a reference its class.
 
-use super::Ty;
+use super::{Op, Ty};
 use crate::facts::{ClassId, Kind};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,6 +38,15 @@ impl Stamp {
     }
 
     /// An object of exactly this class.
+    pub fn of_constant(op: Op, ty: Ty) -> Self {
+        match (op, ty) {
+            (Op::Constant(bits), Ty::Int | Ty::Long | Ty::Class | Ty::Raw) => Self::range(bits, bits),
+            (Op::Constant(0), Ty::Ref) => Self::NULL,
+            (_, Ty::Ref) => Self::NON_NULL,
+            _ => Self::any(ty),
+        }
+    }
+
     pub fn exactly(class: ClassId) -> Self {
         Self { class: Some(class), exact: true, ..Self::NON_NULL }
     }

@@ -38,7 +38,7 @@ pub enum Reason {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Speculation(NonZeroU64);
+pub struct Speculation(pub(super) NonZeroU64);
 
 impl Speculation {
     pub fn bytes(self) -> [u8; 8] {
@@ -48,7 +48,7 @@ impl Speculation {
 
 /// A place in a method. It is made of names and not ids, because the VM remembers it beyond a session.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct SpeculationSite(u64);
+pub struct SpeculationSite(pub(super) u64);
 
 impl SpeculationSite {
     pub fn of_method(holder: &str, name: &str, descriptor: &str) -> Self {

@@ -7,6 +7,7 @@ use std::fmt;
 pub use options::{Options, Pass, Stress};
 
 use crate::facts::{MethodId, Query};
+use crate::text::*;
 
 #[derive(Clone, Debug)]
 pub struct Request {
@@ -55,3 +56,17 @@ impl fmt::Display for Refusal {
 
 /// Receives the passes of each step, which may be several, and its result as text: the IR, and last the disassembly.
 pub type Trace<'a> = &'a mut dyn FnMut(&[Pass], &str);
+
+text_records! {
+    Request {
+        method, osr_bci, member_stack_effects, failed_speculations, keep_locals, exceptions_watched, forces_inlining,
+        keep_boxes,
+    }
+}
+
+/// One line of a text test.
+impl fmt::Display for Request {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "request {}", self.text())
+    }
+}

@@ -1,0 +1,136 @@
+//! The text form of operations and their parts.
+
+use crate::code::Resume;
+#[cfg(test)]
+use crate::facts::Kind;
+use crate::ir::*;
+use crate::job::Pass;
+use crate::text::*;
+
+text_ids! {
+    Value: "v", Value::index, Value::new;
+    Block: "b", Block::index, Block::new;
+    StateId: "s", StateId::index, StateId::new;
+    SpeculationSite: "site#", |site: SpeculationSite| site.0, SpeculationSite;
+    Speculation: "#", |it: Speculation| it.0, Speculation;
+}
+
+text_enums! {
+    Op {
+        Constant(bits), Class(class), Virtual { class, identity, is_box }, Parameter(index), Phi, Unary(how), Binary(how),
+        Compare(how), FusedMultiplyAdd, Holds(predicate), Select(predicate), Boxed(access), Vector(index), ClassOf,
+        InterfaceMethods(class), MirrorOf, Load(access), Store(access, barriers), Atomic(how, access), Address(access),
+        RefersTo, KeepAlive, Blackhole, Fence { full }, Pause, Thread, New { zeroed }, NewArray { element }, Lock(index),
+        Unlock(index), AdoptLock(index), Call(call), Leaf { target, effect }, Runtime(what), CaughtException, Poll,
+        Guard(predicate, trap), Believe(predicate, belief), LoopEntry(site), Checkpoint, Goto, If(predicate),
+        Table(index), Catch, Return, Unwind, Trap(trap),
+    }
+    Ty { Void, Int, Long, Float, Double, Ref, Class, Raw }
+    Unary {
+        Negate, Abs, Convert, ZeroExtend, Reinterpret, ToByte, ToChar, ToShort, Sqrt, Floor, Ceil, Rint, LeadingZeros,
+        TrailingZeros, BitCount, ReverseBytes, ToHalf, FromHalf,
+    }
+    Binary { Add, Sub, Mul, Div, Rem, And, Or, Xor, Shl, Shr, UnsignedShr, RotateLeft, MulHigh, UnsignedMulHigh }
+    Comparison { Signed, UnorderedIsLess, UnorderedIsGreater }
+    Test {
+        Equal, Less, Below, NoCommonBits, FloatEqual, FloatLess, FloatLessOrEqual, Overflows(how),
+        InstanceOf { class, exact, null }, Subclass,
+    }
+    Null { Passes, Fails, Impossible }
+    Alias { Field { holder, offset, is_static, is_arena_state }, Element(kind), ArrayLength, Metadata, Runtime, Referent, Unknown }
+    Atomic { CompareAndSet, CompareAndExchange, Exchange, Add }
+    Dispatch { Static, Direct, VirtualCache, InterfaceCache, Found }
+    OnException { Unwind, Catch, Deoptimize }
+    Routine { Address(address), Kernel(kernel) }
+    Kernel { Mismatch, FindByte, FindChar, FindNegative, FindBytes, FindChars, Inflate, CompressLatin1, CompressAscii }
+    Effect { Pure, Reads, Writes(alias) }
+    Runtime { NewMultiArray, NullPointer, DivisionByZero, IndexOutOfBounds, ClassCast, ArrayStore }
+    Reason { NullCheck, RangeCheck, ClassCheck, ArrayStoreCheck, DivisionByZero, Unreached, Unresolved, Constraint }
+    Resume { Reexecute, InCall, Rethrow }
+    Subject { Stamp, DecidedCondition, RemovedCheck, ForwardedLoad }
+    Lanewise {
+        Invariant(argument), Load(kind, stream), Store { stream, value }, Unary(how, ty, a), Combine(how, a, b),
+        Shift(how, a, distance),
+    }
+    Combination { Integer(how), Float(how), Minimum, Maximum }
+}
+
+text_records! {
+    Barriers { pre, post }
+    Call { method, dispatch, on_exception, polls }
+    Belief { pass, subject }
+    Handlers { catch_errors, may_return, locals }
+    VectorLoop { scale, lanes, streams, steps, reduction }
+    Reduction { combination, factor, value, start }
+}
+
+impl Text for Pass {
+    fn text(&self) -> String {
+        self.name().into()
+    }
+
+    #[cfg(test)]
+    fn read(input: &mut Reader) -> Parsed<Self> {
+        let name: String = input.token()?;
+        Self::named(&name).ok_or_else(|| format!("there is no pass {name}"))
+    }
+}
+
+impl Text for Predicate {
+    fn text(&self) -> String {
+        let Self { test, negated } = self;
+        format!("{}{}", if *negated { "not " } else { "" }, test.text())
+    }
+
+    #[cfg(test)]
+    fn read(input: &mut Reader) -> Parsed<Self> {
+        let negated = input.accept("not");
+        Ok(Self { test: Test::read(input)?, negated })
+    }
+}
+
+/// As in `Int Element(Int) +16 <<2`, or `Long Metadata +56 as Class`.
+impl Text for Access {
+    fn text(&self) -> String {
+        let Self { kind, ty, alias, offset, scale } = *self;
+        let mut text = format!("{} {} {offset:+}", kind.text(), alias.text());
+        if let Some(scale) = scale {
+            text += &format!(" <<{scale}");
+        }
+        if ty != Ty::of(kind) {
+            text += &format!(" as {}", ty.text());
+        }
+        text
+    }
+
+    #[cfg(test)]
+    fn read(input: &mut Reader) -> Parsed<Self> {
+        let kind = Kind::read(input)?;
+        let alias = Alias::read(input)?;
+        let offset = input.token()?;
+        let scale = if input.accept("<<") { Some(input.number()?) } else { None };
+        let ty = if input.accept("as") { Ty::read(input)? } else { Ty::of(kind) };
+        Ok(Self { kind, ty, alias, offset, scale })
+    }
+}
+
+impl Text for Trap {
+    fn text(&self) -> String {
+        let Self { reason, speculation, patience } = self;
+        let mut text = reason.text();
+        if let Some(speculation) = speculation {
+            text += &format!(" {}", speculation.text());
+        }
+        if *patience != 0 {
+            text += &format!(" patience={patience}");
+        }
+        text
+    }
+
+    #[cfg(test)]
+    fn read(input: &mut Reader) -> Parsed<Self> {
+        let reason = Reason::read(input)?;
+        let speculation = input.optional();
+        Ok(Self { reason, speculation, patience: Text::read_field(input, "patience")? })
+    }
+}
