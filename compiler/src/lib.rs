@@ -35,6 +35,7 @@ mod isa;
 mod job;
 mod opt;
 mod parse;
+mod target;
 
 use backend::NullChecks;
 use code::{Code, Stub};
@@ -43,6 +44,7 @@ use ir::{Graph, Inlined, SpeculationLog};
 use isa::x86;
 pub use job::*;
 pub use parse::INTRINSICS;
+use target::Target;
 
 /// The compiler for one VM.
 pub struct Compiler {
@@ -84,6 +86,7 @@ struct Compilation<'a, 't> {
     frontend: &'a dyn Frontend,
     request: &'a Request,
     options: &'a Options,
+    target: Target,
     speculations: SpeculationLog,
     trace: Option<Trace<'t>>,
 }
@@ -98,11 +101,11 @@ impl<'a, 't> Compilation<'a, 't> {
     ) -> Self {
         let decompilations = facts.profile(request.method, Need::Incidental).map_or(0, |it| it.decompilations);
         let speculations = SpeculationLog::new(request, options, decompilations);
-        Self { facts, frontend, request, options, speculations, trace }
+        Self { facts, frontend, request, options, target: x86::target(facts.vm), speculations, trace }
     }
 
     fn parse(&mut self) -> Result<(Graph, Inlined), Failure> {
-        let parsed = parse::parse(self.facts, self.request, self.options, &self.speculations);
+        let parsed = parse::parse(self.facts, &self.target, self.request, self.options, &self.speculations);
         let parsed = parsed.map_err(Failure::Refused)?;
         self.may_go_on()?;
         let (graph, inlined) = parsed.expect("only a missing fact keeps a method from being parsed");
@@ -112,7 +115,8 @@ impl<'a, 't> Compilation<'a, 't> {
 
     fn finish(&mut self, graph: Graph, inlined: &Inlined) -> Result<Code, Failure> {
         let Self { facts, request, options, .. } = *self;
-        let optimizer = opt::Optimizer { facts, request, options, speculations: &self.speculations };
+        let optimizer =
+            opt::Optimizer { facts, target: &self.target, request, options, speculations: &self.speculations };
         let mut graph = optimizer.run(graph, &mut |passes, graph| inspect(passes, graph, options, &mut self.trace));
         self.may_go_on()?;
 

@@ -34,7 +34,7 @@ class Bug:
 
 BUGS = {
     "unlisted-oop": Bug(
-        "isa/x86/emit/debug.rs",
+        "backend/debug.rs",
         "= references.iter().filter_map(",
         "= references.iter().filter(|it| !(ON && state.is_some_and(|state| matches!(it, Location::Slot(value)"
         " if !self.graph.state_values(state).contains(value))))).filter_map(",

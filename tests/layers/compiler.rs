@@ -6,12 +6,13 @@ const LAYERS: &[Layer] = &[
     ("job", &["text", "facts"]),
     ("code", &["facts"]),
     ("ir", &["text", "facts", "job", "code"]),
+    ("target", &["ir"]),
     ("bytecode", &["facts", "job", "ir"]),
     ("builder", &["facts", "job", "ir"]),
-    ("parse", &["facts", "job", "code", "ir", "bytecode", "builder"]),
-    ("opt", &["facts", "job", "code", "ir", "builder"]),
+    ("parse", &["facts", "job", "code", "ir", "target", "bytecode", "builder"]),
+    ("opt", &["facts", "job", "code", "ir", "target", "builder"]),
     ("backend", &["facts", "job", "code", "ir"]),
-    ("isa", &["facts", "job", "code", "ir", "backend"]),
+    ("isa", &["facts", "job", "code", "ir", "target", "backend"]),
 ];
 
 #[test]

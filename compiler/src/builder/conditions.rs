@@ -1,11 +1,25 @@
 //! Decides conditions, or brings them to the form that is cheapest to test.
 
+use Simplified::{Decided, Open};
+
 use super::{Builder, evaluate};
 use crate::facts::{ClassId, ClassInfo, Kind, Need};
 use crate::ir::*;
 
-/// `Err` is the outcome of a condition that is decided.
-type Simplified = Result<Condition, bool>;
+#[derive(Clone, Copy)]
+pub enum Simplified {
+    Open(Condition),
+    Decided(bool),
+}
+
+impl Simplified {
+    fn negated_if(self, negate: bool) -> Self {
+        match self {
+            Open(condition) => Open(condition.negated_if(negate)),
+            Decided(outcome) => Decided(outcome != negate),
+        }
+    }
+}
 
 impl Builder<'_> {
     pub fn is_null(&mut self, object: Value) -> Condition {
@@ -26,26 +40,32 @@ impl Builder<'_> {
 
     /// On a dead path everything holds.
     pub fn decide(&mut self, condition: Condition) -> Option<bool> {
-        self.simplify(condition).err()
+        match self.simplify(condition) {
+            Open(_) => None,
+            Decided(outcome) => Some(outcome),
+        }
     }
 
     pub fn simplify(&mut self, condition: Condition) -> Simplified {
         if self.is_dead() {
-            return Err(true);
+            return Decided(true);
         }
-        self.simplest(condition)
-            .inspect_err(|&holds| self.believe(Subject::DecidedCondition, condition.negated_if(!holds)))
+        let simplified = self.simplest(condition);
+        if let Decided(holds) = simplified {
+            self.believe(Subject::DecidedCondition, condition.negated_if(!holds));
+        }
+        simplified
     }
 
     fn simplest(&mut self, condition: Condition) -> Simplified {
         let Predicate { test, negated } = condition.predicate;
         let [a, b] = condition.operands.map(|operand| self.as_known_here(operand));
         let simplified = match self.rewrite(test, a, b) {
-            Some(Ok(other)) => self.simplest(other),
+            Some(Open(other)) => self.simplest(other),
             Some(decided) => decided,
-            None => self.known_outcome(test, [a, b]).map_or(Ok(test.of(a, b)), Err),
+            None => self.known_outcome(test, [a, b]).map_or(Open(test.of(a, b)), Decided),
         };
-        simplified.map(|condition| condition.negated_if(negated)).map_err(|outcome| outcome != negated)
+        simplified.negated_if(negated)
     }
 
     /// A constant, if the value can only be that here.
@@ -59,15 +79,15 @@ impl Builder<'_> {
         if let (Some(x), Some(y)) = (self.graph.bits(a), self.graph.bits(b))
             && let Some(outcome) = evaluate::test(test, self.ty(a), x, y)
         {
-            return Some(Err(outcome));
+            return Some(Decided(outcome));
         }
         match test {
-            Test::Equal | Test::NoCommonBits if self.belongs_on_the_right(a, b) => Some(Ok(test.of(b, a))),
+            Test::Equal | Test::NoCommonBits if self.belongs_on_the_right(a, b) => Some(Open(test.of(b, a))),
             Test::Equal => self.rewrite_equal(a, b),
             Test::Less => self.rewrite_less(a, b),
-            Test::Below => self.is_masked_below(a, b).then_some(Err(true)),
-            Test::NoCommonBits => (self.graph.bits(b) == Some(0)).then_some(Err(true)),
-            Test::Overflows(operation) => self.exact_range(operation, a, b).map(|_| Err(false)),
+            Test::Below => self.is_masked_below(a, b).then_some(Decided(true)),
+            Test::NoCommonBits => (self.graph.bits(b) == Some(0)).then_some(Decided(true)),
+            Test::Overflows(operation) => self.exact_range(operation, a, b).map(|_| Decided(false)),
             Test::InstanceOf { class, exact, null } => self.rewrite_instance_test(a, class, exact, null),
             Test::Subclass => self.rewrite_subclass(a, b),
             Test::FloatEqual | Test::FloatLess | Test::FloatLessOrEqual => None,
@@ -82,13 +102,15 @@ impl Builder<'_> {
     fn rewrite_equal(&mut self, a: Value, b: Value) -> Option<Simplified> {
         let args = self.graph[a].args.clone();
         let rewritten = match (self.graph[a].op, self.graph[b].op) {
-            (Op::Class(x), Op::Class(y)) => return Some(Err(x == y)),
-            (Op::Class(_) | Op::ClassOf, Op::Constant(0)) | (Op::Constant(0), Op::Class(_)) => return Some(Err(false)),
+            (Op::Class(x), Op::Class(y)) => return Some(Decided(x == y)),
+            (Op::Class(_) | Op::ClassOf, Op::Constant(0)) | (Op::Constant(0), Op::Class(_)) => {
+                return Some(Decided(false));
+            }
             (Op::ClassOf, Op::Class(class)) => self.is_instance(args[0], class, true, Null::Impossible),
             (Op::MirrorOf, Op::MirrorOf) => Test::Equal.of(args[0], self.graph[b].args[0]),
             (Op::MirrorOf, Op::Constant(1..)) => {
                 let mirrored = self.facts.object(self.graph.object(b)?, Need::Wanted)?.mirrored_class;
-                let Some(class) = mirrored else { return Some(Err(false)) };
+                let Some(class) = mirrored else { return Some(Decided(false)) };
                 Test::Equal.of(args[0], self.class(class))
             }
             (Op::Holds(predicate), Op::Constant(bit @ (0 | 1))) => predicate.on(&args).negated_if(bit == 0),
@@ -97,9 +119,9 @@ impl Builder<'_> {
             (Op::Binary(Binary::And), Op::Constant(0)) if self.stamp(a).low < 0 || self.stamp(a).high > 0 => {
                 Test::NoCommonBits.of(args[0], args[1])
             }
-            _ => return (self.ty(a) == Ty::Ref && self.are_different_objects(a, b)).then_some(Err(false)),
+            _ => return (self.ty(a) == Ty::Ref && self.are_different_objects(a, b)).then_some(Decided(false)),
         };
-        Some(Ok(rewritten))
+        Some(Open(rewritten))
     }
 
     fn are_different_objects(&self, a: Value, b: Value) -> bool {
@@ -118,10 +140,10 @@ impl Builder<'_> {
         let (x, y) = (&self.graph[a], &self.graph[b]);
         match (x.op, y.op) {
             (Op::Compare(how), Op::Constant(0)) => {
-                Some(Ok(less(how, x.args[0], x.args[1], Comparison::UnorderedIsLess)))
+                Some(Open(less(how, x.args[0], x.args[1], Comparison::UnorderedIsLess)))
             }
             (Op::Constant(0), Op::Compare(how)) => {
-                Some(Ok(less(how, y.args[1], y.args[0], Comparison::UnorderedIsGreater)))
+                Some(Open(less(how, y.args[1], y.args[0], Comparison::UnorderedIsGreater)))
             }
             _ => None,
         }
@@ -141,18 +163,18 @@ impl Builder<'_> {
     fn rewrite_instance_test(&mut self, object: Value, class: ClassId, exact: bool, null: Null) -> Option<Simplified> {
         let stamp = self.stamp(object);
         if stamp.is_null() {
-            return Some(Err(null == Null::Passes));
+            return Some(Decided(null == Null::Passes));
         }
         let info = self.facts.class(class, Need::Required)?;
         if info.flags.is_final() && !exact || stamp.is_non_null() && null != Null::Impossible {
             let null = if stamp.is_non_null() { Null::Impossible } else { null };
-            return Some(Ok(self.is_instance(object, class, exact || info.flags.is_final(), null)));
+            return Some(Open(self.is_instance(object, class, exact || info.flags.is_final(), null)));
         }
         Some(match (self.fits(stamp, &info, exact)?, null) {
             (outcome, Null::Impossible) | (outcome @ true, Null::Passes) | (outcome @ false, Null::Fails) => {
-                Err(outcome)
+                Decided(outcome)
             }
-            (outcome, _) => Ok(self.is_null(object).negated_if(outcome)),
+            (outcome, _) => Open(self.is_null(object).negated_if(outcome)),
         })
     }
 
@@ -178,10 +200,10 @@ impl Builder<'_> {
 
     fn rewrite_subclass(&mut self, sub: Value, sup: Value) -> Option<Simplified> {
         match (self.graph[sub].op, self.graph[sup].op) {
-            _ if sub == sup => Some(Err(true)),
-            (Op::Class(x), Op::Class(y)) => Some(Err(self.facts.class(x, Need::Wanted)?.is_subtype_of(y))),
+            _ if sub == sup => Some(Decided(true)),
+            (Op::Class(x), Op::Class(y)) => Some(Decided(self.facts.class(x, Need::Wanted)?.is_subtype_of(y))),
             (Op::ClassOf, Op::Class(class)) => {
-                Some(Ok(self.is_instance(self.graph[sub].args[0], class, false, Null::Impossible)))
+                Some(Open(self.is_instance(self.graph[sub].args[0], class, false, Null::Impossible)))
             }
             _ => None,
         }
@@ -190,10 +212,10 @@ impl Builder<'_> {
     /// 1 if the condition holds, else 0.
     pub fn holds(&mut self, condition: Condition) -> Value {
         match self.simplify(condition) {
-            Ok(condition) => {
+            Open(condition) => {
                 self.pure(Op::Holds(condition.predicate), Ty::Int, &condition.operands, Stamp::range(0, 1))
             }
-            Err(outcome) => self.int(outcome.into()),
+            Decided(outcome) => self.int(outcome.into()),
         }
     }
 
@@ -204,12 +226,12 @@ impl Builder<'_> {
 
     pub fn select_within(&mut self, condition: Condition, yes: Value, no: Value, stamp: Stamp) -> Value {
         match (self.simplify(condition), self.ty(yes), self.graph.bits(yes), self.graph.bits(no)) {
-            (Err(true), ..) => yes,
-            (Err(false), ..) => no,
+            (Decided(true), ..) => yes,
+            (Decided(false), ..) => no,
             _ if yes == no => yes,
-            (Ok(condition), Ty::Int, Some(1), Some(0)) => self.holds(condition),
-            (Ok(condition), Ty::Int, Some(0), Some(1)) => self.holds(!condition),
-            (Ok(Condition { predicate, operands: [a, b] }), ty, ..) => {
+            (Open(condition), Ty::Int, Some(1), Some(0)) => self.holds(condition),
+            (Open(condition), Ty::Int, Some(0), Some(1)) => self.holds(!condition),
+            (Open(Condition { predicate, operands: [a, b] }), ty, ..) => {
                 self.pure(Op::Select(predicate), ty, &[a, b, yes, no], stamp)
             }
         }

@@ -17,6 +17,7 @@ mod phis;
 mod ranges;
 
 pub use audit::{Audit, Stage, believe_stamps};
+pub use conditions::Simplified;
 use dominance::Dominance;
 use knowledge::Knowledge;
 use memory::Memory;
@@ -163,12 +164,12 @@ impl<'a> Builder<'a> {
     /// Traps unless the condition holds.
     pub fn guard(&mut self, condition: Condition, trap: Trap, state: StateId) {
         match self.simplify(condition) {
-            Ok(condition) => {
+            Simplified::Open(condition) => {
                 self.append(Op::Guard(condition.predicate, trap), Ty::Void, &condition.operands, Some(state));
                 self.learn(condition);
             }
-            Err(true) => {}
-            Err(false) => self.trap(trap, state),
+            Simplified::Decided(true) => {}
+            Simplified::Decided(false) => self.trap(trap, state),
         }
     }
 
@@ -220,9 +221,9 @@ impl<'a> Builder<'a> {
     /// Gives the paths on which the condition holds and fails, where they are possible.
     pub fn branch(&mut self, condition: Condition, probability: f32) -> (Option<Edge>, Option<Edge>) {
         let condition = match self.simplify(condition) {
-            Ok(condition) => condition,
-            Err(true) => return (self.leave(), None),
-            Err(false) => return (None, self.leave()),
+            Simplified::Open(condition) => condition,
+            Simplified::Decided(true) => return (self.leave(), None),
+            Simplified::Decided(false) => return (None, self.leave()),
         };
         let mut edges = self.split(Op::If(condition.predicate), &condition.operands, &[probability, 1.0 - probability]);
         let [fails, holds] = [!condition, condition].map(|known| {

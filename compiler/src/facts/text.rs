@@ -60,7 +60,7 @@ text_records! {
     CallLink { method, appendix, named_class, return_class }
     Constant { kind, bits }
     ObjectInfo { class, array_length, mirrored_class, target_method }
-    VmDescription { objects, classes, thread, monitors, heap, conventions, deopt, processor, routines, known_classes }
+    VmDescription { objects, classes, thread, monitors, heap, conventions, deopt, features, routines, known_classes }
     ObjectLayout {
         compressed_oops, oop_base, oop_shift, compressed_classes, class_base, class_shift, compact_headers,
         mark_class_shift, prototype_in_class, alignment, array_length, array_base, wide_array_base, hash_valid_mask,
@@ -95,5 +95,4 @@ text_records! {
         reason_unreached, reason_unresolved, reason_constraint, action_none, action_reinterpret,
         action_make_not_entrant,
     }
-    Processor { sse4_1, sse4_2, popcnt, lzcnt, bmi1, bmi2, avx, avx2, fma, f16c }
 }

@@ -13,7 +13,8 @@ pub struct VmDescription {
     pub heap: Heap,
     pub conventions: Conventions,
     pub deopt: DeoptCodes,
-    pub processor: Processor,
+    /// What the VM allows code to use of the processor, by the names that the protocol has.
+    pub features: Vec<String>,
     /// Addresses of the VM's code, by the names that the protocol lists.
     pub routines: BTreeMap<String, u64>,
     pub known_classes: BTreeMap<String, ClassId>,
@@ -161,7 +162,7 @@ pub struct MonitorLayout {
     pub successor: i32,
 }
 
-/// Offsets from r15.
+/// Offsets in a thread (HotSpot's JavaThread).
 #[derive(Clone, Debug, Default)]
 pub struct ThreadLayout {
     pub tlab_top: i32,
@@ -238,19 +239,4 @@ pub struct DeoptCodes {
     pub action_none: u32,
     pub action_reinterpret: u32,
     pub action_make_not_entrant: u32,
-}
-
-/// What the VM allows code to use, beyond SSE2.
-#[derive(Clone, Debug, Default)]
-pub struct Processor {
-    pub sse4_1: bool,
-    pub sse4_2: bool,
-    pub popcnt: bool,
-    pub lzcnt: bool,
-    pub bmi1: bool,
-    pub bmi2: bool,
-    pub avx: bool,
-    pub avx2: bool,
-    pub fma: bool,
-    pub f16c: bool,
 }

@@ -18,7 +18,7 @@ pub struct FrameState {
     pub locks: u16,
     pub max_stack: u32,
     pub handlers: Handlers,
-    /// The VM can repeat an `athrow` after a trap. After a safepoint it would throw whatever rax holds.
+    /// The VM can repeat an `athrow` after a trap. After a safepoint it would throw whatever a register holds.
     pub repeats_throw: bool,
 }
 

@@ -64,9 +64,6 @@ impl Lanewise {
 }
 
 impl VectorLoop {
-    /// Two of them are the reduction's.
-    pub const MAX_REGISTERS: usize = 11;
-
     /// For each step the number of its register, and then how many there are. A result never shares one with an operand.
     pub fn registers(&self) -> (Vec<usize>, usize) {
         let mut last_use: Vec<usize> = (0..self.steps.len()).collect();

@@ -6,7 +6,7 @@
 use rustc_hash::FxHashMap;
 
 use super::copy::Copier;
-use crate::builder::Builder;
+use crate::builder::{Builder, Simplified};
 use crate::facts::{ClassId, Kind, Need};
 use crate::ir::*;
 
@@ -110,7 +110,7 @@ impl Copier<'_> {
             self.cfg.loops_around(node.block).take_while(|&index| self.is_invariant(index, args)).collect();
         loops.retain(|&index| self.gain(node.block, index) >= MIN_GAIN);
         if let Op::Guard(predicate, trap) = node.op {
-            let condition = self.build.simplify(predicate.on(args)).ok()?;
+            let Simplified::Open(condition) = self.build.simplify(predicate.on(args)) else { return None };
             let moved =
                 loops.into_iter().rev().any(|index| self.hoist_guard(speculations, index, node.block, condition, trap))
                     || self.check_range_before_loop(speculations, node, condition, trap);

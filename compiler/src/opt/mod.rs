@@ -17,10 +17,12 @@ mod threading;
 use crate::facts::FactReader;
 use crate::ir::SpeculationLog;
 use crate::job::{Options, Request};
+use crate::target::Target;
 
 /// What the passes of one compilation share.
 pub struct Optimizer<'a> {
     pub facts: &'a FactReader<'a>,
+    pub target: &'a Target,
     pub request: &'a Request,
     pub options: &'a Options,
     pub speculations: &'a SpeculationLog,

@@ -33,10 +33,12 @@ use crate::builder::{Audit, Builder, Edge, Stage};
 use crate::facts::{ClassId, FactReader, Handler, MethodId};
 use crate::ir::{Graph, Handlers, Inlined, SpeculationLog, StateId, Value};
 use crate::job::{Options, Pass, Refusal, Request};
+use crate::target::Target;
 
 /// `None` means that a fact about the method itself is missing.
 pub fn parse<'a>(
     facts: &'a FactReader<'a>,
+    target: &'a Target,
     request: &'a Request,
     options: &'a Options,
     speculations: &'a SpeculationLog,
@@ -45,6 +47,7 @@ pub fn parse<'a>(
     let mut parser = Parser {
         build: Builder::new(facts, request, Audit::of(Pass::Parse, Stage::Parsing, options, request)),
         facts,
+        target,
         request,
         options,
         speculations,
@@ -69,6 +72,7 @@ pub fn parse<'a>(
 struct Parser<'a> {
     build: Builder<'a>,
     facts: &'a FactReader<'a>,
+    target: &'a Target,
     request: &'a Request,
     options: &'a Options,
     speculations: &'a SpeculationLog,

@@ -4,6 +4,7 @@ use smallvec::smallvec;
 
 use super::Parser;
 use super::branches::MIN_SAMPLES;
+use crate::builder::Simplified;
 use crate::bytecode::Symbol;
 use crate::facts::Assumption;
 use crate::facts::{ClassId, ClassInfo, Kind, Link, Need};
@@ -61,7 +62,7 @@ impl Parser<'_> {
     /// Comparing for one class is cheaper than for a subtype, and tells more.
     pub fn instance_test(&mut self, object: Value, class: ClassId, null: Null) -> Condition {
         let general = self.build.is_instance(object, class, false, null);
-        let Ok(Condition { predicate, .. }) = self.build.simplify(general) else { return general };
+        let Simplified::Open(Condition { predicate, .. }) = self.build.simplify(general) else { return general };
         let may_be_leaf = matches!(predicate.test, Test::InstanceOf { exact: false, .. })
             && self
                 .facts
@@ -80,7 +81,8 @@ impl Parser<'_> {
         let Some(record) = self.record().cloned() else { return };
         let others = u64::from(record.counts.first().copied().unwrap_or(0));
         let samples = others + record.classes.iter().map(|entry| u64::from(entry.1)).sum::<u64>();
-        let needs_class = matches!(self.build.simplify(is_instance), Ok(test) if test.predicate.test != Test::Equal);
+        let needs_class =
+            matches!(self.build.simplify(is_instance), Simplified::Open(test) if test.predicate.test != Test::Equal);
         if !needs_class || samples < MIN_SAMPLES {
             return;
         }

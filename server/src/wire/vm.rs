@@ -66,10 +66,19 @@ pub fn description(vm: pb::VmDescription) -> Result<VmDescription> {
             reason_unreached reason_unresolved reason_constraint action_none action_reinterpret
             action_make_not_entrant
         }),
-        processor: copy!(Processor from processor {
-            sse4_1 sse4_2 popcnt lzcnt bmi1 bmi2 avx avx2 fma f16c
-        }),
+        features: features(processor),
         routines: vm.routines,
         known_classes: vm.known_classes.into_iter().map(|(name, id)| Ok((name, class(id)?))).collect::<Result<_>>()?,
     })
+}
+
+fn features(processor: pb::Processor) -> Vec<String> {
+    macro_rules! named {
+        ($($feature:ident)*) => {{
+            let pb::Processor { $($feature),* } = processor;
+            [$((stringify!($feature), $feature)),*]
+        }};
+    }
+    let all = named!(sse4_1 sse4_2 popcnt lzcnt bmi1 bmi2 avx avx2 fma f16c);
+    all.into_iter().filter(|&(_, is_there)| is_there).map(|(name, _)| name.into()).collect()
 }

@@ -110,6 +110,21 @@ pub struct AllocatedNode {
     pub snapshot: Option<Box<Snapshot>>,
 }
 
+impl AllocatedNode {
+    pub fn register(&self, index: usize) -> Register {
+        let Location::Register(register) = self.args[index] else { panic!("the constraints asked for no register") };
+        register
+    }
+
+    pub fn output(&self) -> Register {
+        self.result.expect("the constraints asked for an output")
+    }
+
+    pub fn snapshot(&self) -> &Snapshot {
+        self.snapshot.as_ref().expect("a node that the VM may see has a snapshot")
+    }
+}
+
 /// Where values are while a node runs. One that is in no register is in its slot.
 pub struct Snapshot {
     registers: SmallVec<[(Value, Register); 16]>,

@@ -3,6 +3,7 @@
 use std::ops::{Deref, DerefMut, Not};
 
 use super::buffer::{Buffer, Label};
+use super::features::Features;
 use super::registers::*;
 use crate::backend::regalloc::Register;
 use crate::code::{ForeignTarget, Mark, SiteKind};
@@ -131,6 +132,7 @@ impl Vector {
 pub struct Assembler<'a> {
     buffer: Buffer,
     pub vm: &'a VmDescription,
+    pub features: Features,
 }
 
 impl Deref for Assembler<'_> {
@@ -159,7 +161,7 @@ fn extension_bits(operand: Operand) -> u8 {
 
 impl<'a> Assembler<'a> {
     pub fn new(vm: &'a VmDescription) -> Self {
-        Self { buffer: Buffer::default(), vm }
+        Self { buffer: Buffer::default(), vm, features: Features::of(vm) }
     }
 
     pub fn into_buffer(self) -> Buffer {
@@ -244,7 +246,7 @@ impl<'a> Assembler<'a> {
         first: Option<Register>,
         operand: impl Into<Operand>,
     ) {
-        if self.vm.processor.avx {
+        if self.features.avx {
             return self.vex(instruction, [size == Qword, false], field, first, operand.into());
         }
         let Vector(prefix, map, opcode) = instruction;

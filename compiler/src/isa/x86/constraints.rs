@@ -2,6 +2,7 @@
 
 use smallvec::smallvec;
 
+use super::features::Features;
 use super::registers::*;
 use crate::backend::regalloc::{Constraints, Output, Registers, Use};
 use crate::facts::{Collector, FactReader, Kind, Locking, Need};
@@ -85,7 +86,7 @@ fn of_node(constraints: &mut Constraints, graph: &Graph, facts: &FactReader, par
             constraints.output = Output::Fixed(if operation == Binary::Div { RAX } else { RDX });
         }
         Op::Binary(operation) if operation.is_shift() && !graph.is_constant(node.args[1]) => {
-            if vm.processor.bmi2 && operation != Binary::RotateLeft {
+            if Features::of(vm).bmi2 && operation != Binary::RotateLeft {
                 constraints.uses.fill(InRegister)
             } else {
                 constraints.clobbers = RCX.bit()

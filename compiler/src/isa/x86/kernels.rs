@@ -82,7 +82,7 @@ fn by_vectors(
     prepare: impl Fn(&mut Assembler, bool),
     block: impl Fn(&mut Assembler, bool, Label),
 ) {
-    for is_long in [true, false].into_iter().skip(usize::from(!asm.vm.processor.avx2)) {
+    for is_long in [true, false].into_iter().skip(usize::from(!asm.features.avx2)) {
         let (width, found, too_few) = (if is_long { 32 } else { 16 } >> scale, asm.label(), asm.label());
         asm.alu_immediate(Alu::Cmp, Qword, RDX, width);
         asm.jump_if(BELOW, too_few);
@@ -234,7 +234,7 @@ fn find_text(asm: &mut Assembler, scale: u8) {
 }
 
 fn inflate(asm: &mut Assembler) {
-    if asm.vm.processor.avx2 {
+    if asm.features.avx2 {
         by_blocks(asm, 16, true, |asm| {
             asm.packed(WIDEN_BYTES, true, XMM0, None, element(RDI, 0));
             asm.packed(Vector::STORE_UNALIGNED, true, XMM0, None, element(RSI, 1));
@@ -263,7 +263,7 @@ fn compress(asm: &mut Assembler, most: i32) {
     // Adding this sets the sign of just the chars that are too large.
     asm.load_immediate(SCRATCH, (0x7fff - most).into());
     broadcast(asm, 1, false, XMM1, SCRATCH);
-    if asm.vm.processor.avx2 {
+    if asm.features.avx2 {
         let (short, long_too_large) = (asm.label(), asm.label());
         asm.alu_immediate(Alu::Cmp, Qword, RDX, 16);
         asm.jump_if(BELOW, short);

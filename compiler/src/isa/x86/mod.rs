@@ -8,17 +8,18 @@ mod buffer;
 mod constraints;
 mod disassemble;
 mod emit;
+mod features;
 mod kernels;
-mod layout;
 mod objects;
 mod packed;
 mod registers;
 mod stubs;
 
 pub use disassemble::disassemble;
+pub use features::target;
 pub use stubs::all_stubs;
 
-use crate::backend::{NullChecks, regalloc};
+use crate::backend::{Input, NullChecks, regalloc};
 use crate::code::Code;
 use crate::facts::FactReader;
 use crate::ir::Inlined;
@@ -49,14 +50,5 @@ pub fn generate(
     {
         panic!("bad register allocation: {fault}\n{graph}");
     }
-    emit::emit(&emit::Input {
-        graph,
-        cfg: &cfg,
-        allocation: &allocation,
-        null_checks,
-        inlined,
-        facts,
-        request,
-        options,
-    })
+    emit::emit(&Input { graph, cfg: &cfg, allocation: &allocation, null_checks, inlined, facts, request, options })
 }

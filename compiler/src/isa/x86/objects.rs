@@ -8,6 +8,12 @@ use crate::facts::{ClassId, ObjectId};
 
 const CLASS_WORD: i32 = 8;
 
+#[derive(Clone, Copy)]
+pub enum ClassOperand {
+    Constant(ClassId),
+    Register(Register),
+}
+
 impl Assembler<'_> {
     /// The size of a reference in the heap.
     pub fn reference_size(&self) -> Size {
@@ -98,11 +104,11 @@ impl Assembler<'_> {
     }
 
     /// Writes the mark and the class word. Uses the scratch register.
-    pub fn write_header(&mut self, object: Register, class: Result<ClassId, Register>) {
+    pub fn write_header(&mut self, object: Register, class: ClassOperand) {
         let layout = &self.vm.objects;
         let in_register = |asm: &mut Self| match class {
-            Ok(class) => asm.load_class(SCRATCH, class),
-            Err(register) => asm.mov(Qword, SCRATCH, register),
+            ClassOperand::Constant(class) => asm.load_class(SCRATCH, class),
+            ClassOperand::Register(register) => asm.mov(Qword, SCRATCH, register),
         };
         if layout.prototype_in_class {
             in_register(self);
@@ -117,11 +123,11 @@ impl Assembler<'_> {
                 in_register(self);
                 self.store(Qword, at(object, CLASS_WORD), SCRATCH);
             }
-            Ok(class) => {
+            ClassOperand::Constant(class) => {
                 self.site(SiteKind::ClassPatch { class, narrow: true });
                 self.store_immediate(Dword, at(object, CLASS_WORD), 0);
             }
-            Err(register) => {
+            ClassOperand::Register(register) => {
                 self.load_immediate(SCRATCH, (layout.class_base as i64).wrapping_neg());
                 self.alu(Alu::Add, Qword, SCRATCH, register);
                 self.shift(Shift::Right, Qword, SCRATCH, layout.class_shift);

@@ -21,7 +21,7 @@ impl Assembler<'_> {
         first: Option<Register>,
         operand: impl Into<Operand>,
     ) {
-        if self.vm.processor.avx {
+        if self.features.avx {
             return self.vex(instruction, [false, is_long], field, first, operand.into());
         }
         first.into_iter().for_each(|first| self.mov(Qword, field, first));
@@ -43,7 +43,7 @@ impl Assembler<'_> {
             Binary::Shr => 4,
             _ => 6,
         });
-        if self.vm.processor.avx {
+        if self.features.avx {
             self.vex(instruction, [false, is_long], extension, Some(to), from.into());
         } else {
             self.mov(Qword, to, from);
@@ -54,7 +54,7 @@ impl Assembler<'_> {
 
     /// Copies the first lane to all others.
     pub fn fill_lanes(&mut self, scale: u8, is_long: bool, register: Register) {
-        if self.vm.processor.avx2 {
+        if self.features.avx2 {
             let opcode = [0x78, 0x79, 0x58, 0x59][usize::from(scale)];
             return self.packed(Vector(0x66, 2, opcode), is_long, register, None, register);
         }

@@ -142,7 +142,8 @@ impl Optimizer<'_> {
             if self.options.enables(Pass::Vectorize)
                 && it.trip_count >= MIN_TRIP_COUNT_TO_COPY
                 && it.size <= MAX_VECTORIZED_SIZE
-                && let Some(vectorized) = Vectorized::of(it, &counted, self.facts.vm)
+                && let Some(limits) = self.target.vectors
+                && let Some(vectorized) = Vectorized::of(it, &counted, self.facts.vm, limits)
             {
                 return Some(Plan::Vectorize(counted, vectorized));
             }

@@ -12,9 +12,8 @@ use super::{Candidate, closing_poll};
 use crate::facts::{Kind, VmDescription};
 use crate::ir::*;
 use crate::opt::copy::Copier;
+use crate::target::Vectors;
 
-const MAX_STREAMS: usize = 4;
-const MAX_FLOAT_INVARIANTS: usize = 3;
 /// Between two polls.
 const MAX_ELEMENTS: i64 = 1 << 14;
 
@@ -83,16 +82,12 @@ fn as_reduction(graph: &Graph, phi: Value) -> Option<(Combination, i32, Value)> 
 }
 
 impl Vectorized {
-    pub(super) fn of(it: &Candidate, counted: &Counted, vm: &VmDescription) -> Option<Self> {
+    pub(super) fn of(it: &Candidate, counted: &Counted, vm: &VmDescription, limits: Vectors) -> Option<Self> {
         let (graph, phis) = (it.graph, &it.graph[it.header].phis);
         let is_simple = it.cfg.loops[it.index].blocks.len() == 2 && graph[it.header].body.len() == 1;
         let is_next = |value| phis.iter().any(|&phi| graph[phi].args[1] == value);
         let state = graph.state_values(closing_poll(graph, it.latch)?);
-        if !is_simple
-            || counted.step != 1
-            || !vm.processor.sse4_1
-            || !state.into_iter().all(|value| it.is_invariant(value) || is_next(value))
-        {
+        if !is_simple || counted.step != 1 || !state.into_iter().all(|value| it.is_invariant(value) || is_next(value)) {
             return None;
         }
         let reduced = match Vec::from_iter((0..phis.len()).filter(|&place| !counts(graph, phis[place])))[..] {
@@ -103,15 +98,15 @@ impl Vectorized {
         let reduction = reduced.map_or(Some(None), |place| as_reduction(graph, phis[place]).map(Some))?;
         let nodes = data_flow(it, reduction.map(|reduction| reduction.2))?;
         let scale = lane_scale(graph, vm, &nodes, reduced.map(|place| graph[phis[place]].ty))?;
-        let lanes = if vm.processor.avx2 { 32 } else { 16 } >> scale;
+        let lanes = limits.bytes >> scale;
         let body = VectorLoop { scale, lanes, streams: 0, steps: Vec::new(), reduction: None };
         let result = Self { body, streams: Vec::new(), invariants: Vec::new(), reduced, conflicts: Vec::new() };
         let mut translator = Translator { it, vm, result, steps: FxHashMap::default() };
         translator.translate(&nodes, reduction)?;
         let result = translator.result;
         let floats = result.invariants.iter().filter(|&&value| graph[value].ty.is_float()).count();
-        let fits = floats <= MAX_FLOAT_INVARIANTS && result.body.registers().1 <= VectorLoop::MAX_REGISTERS;
-        (fits && (1..=MAX_STREAMS).contains(&result.streams.len())).then_some(result)
+        let fits = floats <= limits.float_invariants && result.body.registers().1 <= limits.registers;
+        (fits && (1..=limits.streams).contains(&result.streams.len())).then_some(result)
     }
 }
 

@@ -13,17 +13,17 @@ impl Parser<'_> {
         method: &MethodInfo,
         args: &[Value],
     ) -> Option<Expansion> {
-        let (ty, processor) = (self.build.ty(*args.first()?), &self.facts.vm.processor);
+        let ty = self.build.ty(*args.first()?);
         let one = self.build.graph.constant(ty, 1);
         let result = match (&*method.name, args) {
             ("abs", &[a]) => self.build.unary(Unary::Abs, ty, a),
             ("sqrt", &[a]) => self.build.unary(Unary::Sqrt, ty, a),
-            ("floor", &[a]) if processor.sse4_1 => self.build.unary(Unary::Floor, ty, a),
-            ("ceil", &[a]) if processor.sse4_1 => self.build.unary(Unary::Ceil, ty, a),
-            ("rint", &[a]) if processor.sse4_1 => self.build.unary(Unary::Rint, ty, a),
+            ("floor", &[a]) if self.target.supports(Unary::Floor) => self.build.unary(Unary::Floor, ty, a),
+            ("ceil", &[a]) if self.target.supports(Unary::Ceil) => self.build.unary(Unary::Ceil, ty, a),
+            ("rint", &[a]) if self.target.supports(Unary::Rint) => self.build.unary(Unary::Rint, ty, a),
             ("min", &[a, b]) if !ty.is_float() => self.build.minimum(a, b),
             ("max", &[a, b]) if !ty.is_float() => self.build.maximum(a, b),
-            ("fma", [_, _, _]) if processor.fma && processor.avx => {
+            ("fma", [_, _, _]) if self.target.has_fused_multiply_add => {
                 self.build.pure(Op::FusedMultiplyAdd, ty, args, Stamp::any(ty))
             }
             ("multiplyHigh", &[a, b]) => self.build.binary(Binary::MulHigh, a, b),
@@ -54,17 +54,20 @@ impl Parser<'_> {
     }
 
     pub(super) fn bit_intrinsic(&mut self, method: &MethodInfo, args: &[Value]) -> Option<Expansion> {
-        let (&[value], processor) = (args, &self.facts.vm.processor) else { return None };
+        let &[value] = args else { return None };
         let operation = match &*method.name {
             "floatToRawIntBits" | "intBitsToFloat" | "doubleToRawLongBits" | "longBitsToDouble" => Unary::Reinterpret,
-            "bitCount" if processor.popcnt => Unary::BitCount,
-            "numberOfLeadingZeros" if processor.lzcnt => Unary::LeadingZeros,
-            "numberOfTrailingZeros" if processor.bmi1 => Unary::TrailingZeros,
-            "floatToFloat16" if processor.f16c => Unary::ToHalf,
-            "float16ToFloat" if processor.f16c => Unary::FromHalf,
+            "bitCount" => Unary::BitCount,
+            "numberOfLeadingZeros" => Unary::LeadingZeros,
+            "numberOfTrailingZeros" => Unary::TrailingZeros,
+            "floatToFloat16" => Unary::ToHalf,
+            "float16ToFloat" => Unary::FromHalf,
             "reverseBytes" => Unary::ReverseBytes,
             _ => return None,
         };
+        if !self.target.supports(operation) {
+            return None;
+        }
         Some(Expansion::Value(self.build.unary(operation, Ty::of(method.return_kind()), value)))
     }
 

@@ -1,7 +1,8 @@
 //! Allocation in the thread's buffer, with the VM as the slow path.
 
 use super::*;
-use crate::facts::{ClassId, Kind};
+use crate::facts::Kind;
+use crate::isa::x86::objects::ClassOperand;
 use crate::isa::x86::stubs::StubKind;
 
 /// In bytes. Larger objects are zeroed by a loop, and beyond the second size out of line: with AVX2 by long vectors up
@@ -15,10 +16,10 @@ const MAX_INLINE_LENGTH: i32 = 1 << 20;
 const PREFETCH_DISTANCE: i32 = 256;
 
 impl<'a> Emitter<'a> {
-    fn class_operand(&self, allocated: &AllocatedNode) -> Result<ClassId, Register> {
+    fn class_operand(&self, allocated: &AllocatedNode) -> ClassOperand {
         match self.graph[self.graph[allocated.value].args[0]].op {
-            Op::Class(class) => Ok(class),
-            _ => Err(allocated.register(0)),
+            Op::Class(class) => ClassOperand::Constant(class),
+            _ => ClassOperand::Register(allocated.register(0)),
         }
     }
 
@@ -46,7 +47,8 @@ impl<'a> Emitter<'a> {
         if self.immediate(allocated.args[1]).is_none() {
             return self.new_instance_of_any_size(allocated);
         }
-        let info = self.input.facts.known_class(class.expect("a constant size is that of a constant class"));
+        let ClassOperand::Constant(id) = class else { panic!("a constant size is that of a constant class") };
+        let info = self.input.facts.known_class(id);
         if info.slow_allocation {
             return self.allocate_in_vm(StubKind::NewInstance, allocated);
         }
@@ -141,8 +143,8 @@ impl<'a> Emitter<'a> {
         asm.alu(Alu::Sub, Qword, count, SCRATCH);
         asm.clear_vector(VECTOR_SCRATCH);
         let (again, done) = (asm.label(), asm.label());
-        let long = self.defer(move |Emitter { asm, vm, .. }| {
-            if vm.processor.avx2 {
+        let long = self.defer(move |Emitter { asm, .. }| {
+            if asm.features.avx2 {
                 let longer = asm.label();
                 asm.alu_immediate(Alu::Cmp, Dword, count, LONG_VECTORS_SIZE);
                 asm.jump_if(ABOVE, longer);

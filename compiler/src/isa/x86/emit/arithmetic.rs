@@ -120,7 +120,7 @@ impl<'a> Emitter<'a> {
                 self.load_location(to, from, ty);
                 self.asm.shift(shift, size, to, count as u32 & (ty.bits() - 1));
             }
-            (None, _) if self.vm.processor.bmi2 && shift != Shift::Rotate => {
+            (None, _) if self.asm.features.bmi2 && shift != Shift::Rotate => {
                 let prefix = match shift {
                     Shift::Left => 0x66,
                     Shift::SignedRight => 0xf3,

@@ -27,7 +27,7 @@ impl<'a> Emitter<'a> {
 
     pub fn call_java(&mut self, call: Call, allocated: &'a AllocatedNode) {
         self.pass_arguments(allocated);
-        let debug = self.safepoint_info(allocated);
+        let debug = self.debug.safepoint_info(allocated);
         let site = SiteKind::JavaCall { method: call.method, direct: call.dispatch != Dispatch::Found, debug };
         // The VM patches the displacement while it runs, so that must be aligned.
         match call.dispatch {
@@ -94,7 +94,7 @@ impl<'a> Emitter<'a> {
     }
 
     pub fn call_stub(&mut self, stub: StubKind, allocated: &AllocatedNode) {
-        let debug = Some(self.safepoint_info(allocated));
+        let debug = Some(self.debug.safepoint_info(allocated));
         self.asm.call_by_site(SiteKind::ForeignCall { target: stub.target(), debug });
         self.after_call();
         allocated.result.inspect(|&result| self.asm.load(Qword, result, SCRATCH));
@@ -138,7 +138,7 @@ impl<'a> Emitter<'a> {
     }
 
     pub fn poll(&mut self, allocated: &AllocatedNode) {
-        let debug = self.safepoint_info(allocated);
+        let debug = self.debug.safepoint_info(allocated);
         self.asm.load(Qword, SCRATCH, at(THREAD, self.vm.thread.polling_page));
         self.asm.mark(Mark::PollFar);
         self.asm.site(SiteKind::Safepoint(debug));

@@ -67,7 +67,7 @@ impl<'a> Emitter<'a> {
             let values = self.graph.state_values(state).into_iter();
             let places: Vec<_> = values.map(|value| (value, snapshot.location(value))).collect();
             let references = places.iter().filter(|place| self.graph[place.0].ty == Ty::Ref).map(|place| place.1);
-            let debug = self.debug_info(Some(state), snapshot, &references.collect::<Vec<_>>());
+            let debug = self.debug.debug_info(Some(state), snapshot, &references.collect::<Vec<_>>());
             self.exits.exits.push(Exit { places, debug, entries: Vec::new() });
         }
         let code = self.trap_code(trap);
@@ -90,7 +90,7 @@ impl<'a> Emitter<'a> {
         if self.asm.fixed_length() == self.last_return {
             self.asm.put(&[0x90]);
         }
-        let (dispatch, debug) = (Some(self.exit(trap, allocated).as_offset()), self.fault_info());
+        let (dispatch, debug) = (Some(self.exit(trap, allocated).as_offset()), self.debug.fault_info());
         self.asm.site(SiteKind::ImplicitException { dispatch, debug });
     }
 

@@ -19,7 +19,7 @@ impl Emitter<'_> {
 
     /// `to = a op b`, also where only the two-address form exists.
     fn three_address(&mut self, instruction: Vector, to: Register, a: Register, b: Operand) {
-        if self.vm.processor.avx {
+        if self.asm.features.avx {
             return self.asm.vector(instruction, Dword, to, Some(a), b);
         }
         let work = if b == to.into() && a != to { VECTOR_SCRATCH } else { to };

@@ -71,7 +71,7 @@ impl<'a> Emitter<'a> {
         allocated: &'a AllocatedNode,
         [on_mark, on_monitor]: [fn(Monitor, &mut Assembler); 2],
     ) {
-        let (object, lock_box) = (allocated.register(0), self.frame.lock_box(index.into()));
+        let (object, lock_box) = (allocated.register(0), self.lock_box(index.into()));
         let slow_path = move |emitter: &mut Self| {
             emitter.asm.store(Qword, at(RSP, 0), object);
             emitter.asm.lea(Qword, SCRATCH, lock_box);

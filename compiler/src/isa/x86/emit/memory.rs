@@ -2,8 +2,7 @@
 
 use super::*;
 use crate::code::SiteKind;
-use crate::facts::{Collector, Kind};
-use crate::isa::x86::stubs::StubKind;
+use crate::facts::Kind;
 
 pub fn address(access: Access, allocated: &AllocatedNode) -> Memory {
     Memory {
@@ -30,7 +29,7 @@ impl<'a> Emitter<'a> {
             self.asm.decode(to);
         }
         if access.alias == Alias::Referent {
-            self.pre_barrier(move |asm| asm.load(Qword, SCRATCH, to));
+            self.keep_alive_barrier(to);
         }
     }
 
@@ -58,9 +57,10 @@ impl<'a> Emitter<'a> {
             };
         }
         if barriers.pre {
-            self.before_overwriting(to);
+            self.pre_barrier(to);
         }
-        match (value, self.source(value).err().and_then(|constant| self.graph.object(constant))) {
+        let constant_object = if let Location::Constant(constant) = value { self.graph.object(constant) } else { None };
+        match (value, constant_object) {
             (Location::Register(register), _) => {
                 let encoded = self.asm.encoded(register, SCRATCH);
                 self.asm.store(size, to, encoded);
@@ -82,7 +82,7 @@ impl<'a> Emitter<'a> {
         let (mut new, ty) = (allocated.register(access.operands()), Ty::of(access.kind));
         self.load_location(RAX, allocated.args[allocated.args.len() - 1], ty);
         if is_reference {
-            self.before_overwriting(memory);
+            self.pre_barrier(memory);
             self.asm.encoded(RAX, RAX);
             new = self.asm.encoded(new, SCRATCH);
         }
@@ -103,65 +103,5 @@ impl<'a> Emitter<'a> {
         if is_reference {
             self.post_barrier(access, allocated);
         }
-    }
-
-    fn before_overwriting(&mut self, field: Memory) {
-        self.pre_barrier(move |asm| {
-            asm.load(asm.reference_size(), SCRATCH, field);
-            asm.decode(SCRATCH);
-        });
-    }
-
-    /// G1's first barrier, for the reference that `fetch` puts in the scratch register.
-    fn pre_barrier(&mut self, fetch: impl FnOnce(&mut Assembler) + 'a) {
-        if self.vm.heap.collector != Collector::G1 {
-            return;
-        }
-        self.asm.alu_immediate(Alu::Cmp, Byte, at(THREAD, self.vm.thread.satb_active), 0);
-        let stub = self.way_to(StubKind::SatbEnqueue);
-        self.slow_path_if(!EQUAL, move |Emitter { asm, .. }| {
-            fetch(asm);
-            asm.call(stub);
-        });
-    }
-
-    /// Marks the card of an object's start for a field, and else that of the very address.
-    fn post_barrier(&mut self, access: Access, allocated: &'a AllocatedNode) {
-        let (heap, spare, done) = (&self.vm.heap, allocated.temporaries[0], self.asm.label());
-        let is_field = matches!(access.alias, Alias::Field { .. });
-        if is_field {
-            self.asm.load(Qword, SCRATCH, allocated.register(0))
-        } else {
-            self.asm.lea(Qword, SCRATCH, address(access, allocated))
-        }
-        if heap.collector == Collector::G1 {
-            let value = allocated.register(access.operands());
-            self.asm.load(Qword, spare, value);
-            self.asm.alu(Alu::Xor, Qword, spare, SCRATCH);
-            self.asm.shift(Shift::Right, Qword, spare, heap.region_shift);
-            self.asm.jump_if(EQUAL, done);
-            if !self.graph[self.graph[allocated.value].args[access.operands()]].stamp.is_non_null() {
-                self.asm.test(Qword, value, value);
-                self.asm.jump_if(EQUAL, done);
-            }
-        }
-        self.asm.shift(Shift::Right, Qword, SCRATCH, heap.card_shift);
-        self.asm.load_immediate(spare, heap.card_table as i64);
-        let card = indexed(spare, SCRATCH, 0, 0);
-        if heap.collector == Collector::G1 {
-            self.asm.alu_immediate(Alu::Cmp, Byte, card, heap.young_card as i32);
-            let stub = self.way_to(StubKind::DirtyCard);
-            self.slow_path_if(!EQUAL, move |Emitter { asm, .. }| {
-                asm.alu(Alu::Add, Qword, SCRATCH, spare);
-                asm.call(stub);
-            });
-        } else {
-            if heap.conditional_card_mark {
-                self.asm.alu_immediate(Alu::Cmp, Byte, card, 0);
-                self.asm.jump_if(EQUAL, done);
-            }
-            self.asm.store_immediate(Byte, card, 0);
-        }
-        self.asm.bind(done);
     }
 }

@@ -2,9 +2,9 @@
 
 mod allocation;
 mod arithmetic;
+mod barriers;
 mod calls;
 mod conditions;
-mod debug;
 mod entry;
 mod exits;
 mod floats;
@@ -17,35 +17,25 @@ mod stress;
 mod subtypes;
 mod vectors;
 
-use debug::DebugTables;
 use exits::Exits;
-use frame::Frame;
+use frame::FRAME_RULES;
 use rustc_hash::FxHashMap;
 
 use super::assembler::*;
 use super::buffer::Label;
-use super::layout::Layout;
 use super::registers::*;
-use crate::backend::NullChecks;
-use crate::backend::regalloc::{AllocatedNode, Allocation, Location, Move, Register, Step};
+use crate::backend::Input;
+use crate::backend::debug::DebugRecorder;
+use crate::backend::frame::Frame;
+use crate::backend::layout::Layout;
+use crate::backend::regalloc::{AllocatedNode, Location, Move, Register, Step};
 use crate::code::Code;
-use crate::facts::{FactReader, VmDescription};
+use crate::facts::VmDescription;
 use crate::ir::*;
-use crate::job::{Options, Refusal, Request};
+use crate::job::Refusal;
 
 /// A loop that iterates this often for each call gets its start aligned.
 const ALIGNED_FREQUENCY: f32 = 8.0;
-
-pub struct Input<'a> {
-    pub graph: &'a Graph,
-    pub cfg: &'a Cfg,
-    pub allocation: &'a Allocation,
-    pub null_checks: &'a NullChecks,
-    pub inlined: &'a Inlined,
-    pub facts: &'a FactReader<'a>,
-    pub request: &'a Request,
-    pub options: &'a Options,
-}
 
 type Deferred<'a> = Box<dyn FnOnce(&mut Emitter<'a>) + 'a>;
 
@@ -54,13 +44,13 @@ struct Emitter<'a> {
     input: &'a Input<'a>,
     graph: &'a Graph,
     vm: &'a VmDescription,
-    frame: Frame,
+    frame: Frame<'a>,
     /// By block.
     labels: Vec<Label>,
     /// The label of the block after the current one.
     next: Option<Label>,
     deferred: Vec<(Label, Deferred<'a>)>,
-    debug: DebugTables,
+    debug: DebugRecorder<'a>,
     exits: Exits,
     constants: FxHashMap<i64, Label>,
     /// Jump tables and constants, which follow all code.
@@ -80,6 +70,7 @@ enum Data {
 pub fn emit<'a>(input: &'a Input<'a>) -> Result<Code, Refusal> {
     let (graph, vm) = (input.graph, input.facts.vm);
     let layout = Layout::new(graph, input.cfg, input.allocation);
+    let frame = Frame::new(input, &FRAME_RULES)?;
     let mut asm = Assembler::new(vm);
     let own_labels: Vec<Label> = graph.blocks.iter().map(|_| asm.label()).collect();
     let mut emitter = Emitter {
@@ -87,13 +78,13 @@ pub fn emit<'a>(input: &'a Input<'a>) -> Result<Code, Refusal> {
         input,
         graph,
         vm,
-        frame: Frame::new(input)?,
+        frame,
         labels: (0..graph.blocks.len())
             .map(|block| own_labels[layout.destination(Block::new(block)).index()])
             .collect(),
         next: None,
         deferred: Vec::new(),
-        debug: DebugTables::default(),
+        debug: DebugRecorder::new(input, frame),
         exits: Exits::default(),
         constants: FxHashMap::default(),
         data: Vec::new(),
@@ -118,7 +109,7 @@ pub fn emit<'a>(input: &'a Input<'a>) -> Result<Code, Refusal> {
     Ok(Code {
         machine_code,
         frame_size: emitter.frame.size,
-        deopt_rescue_offset: emitter.frame.rescue_offset(),
+        deopt_rescue_offset: emitter.frame.rescue_offset,
         sites,
         values,
         frames,
@@ -128,17 +119,6 @@ pub fn emit<'a>(input: &'a Input<'a>) -> Result<Code, Refusal> {
         has_unsafe_access: input.inlined.has_unsafe_access,
         has_scoped_access: input.inlined.has_scoped_access,
     })
-}
-
-impl AllocatedNode {
-    fn register(&self, index: usize) -> Register {
-        let Location::Register(register) = self.args[index] else { panic!("the constraints asked for no register") };
-        register
-    }
-
-    fn output(&self) -> Register {
-        self.result.expect("the constraints has an output")
-    }
 }
 
 impl<'a> Emitter<'a> {
@@ -248,7 +228,7 @@ impl<'a> Emitter<'a> {
             Op::Unlock(index) => self.unlock(index, allocated),
             Op::AdoptLock(index) => {
                 self.load_location(SCRATCH, allocated.args[0], Ty::Long);
-                self.asm.store(Qword, self.frame.lock_box(index.into()), SCRATCH);
+                self.asm.store(Qword, self.lock_box(index.into()), SCRATCH);
             }
             Op::Call(call) => self.call_java(call, allocated),
             Op::Leaf { target, .. } => self.call_leaf(target, allocated),

@@ -3,10 +3,14 @@
 use smallvec::SmallVec;
 
 use super::*;
+use crate::backend::moves::{Transfer, in_order};
 use crate::code::Place;
 
-/// Where a move comes from: a place, or a constant.
-type Source = Result<Place, Value>;
+/// Where a move comes from.
+pub enum Source {
+    Place(Place),
+    Constant(Value),
+}
 
 fn operand(place: Place) -> Operand {
     match place {
@@ -18,19 +22,14 @@ fn operand(place: Place) -> Operand {
 impl Emitter<'_> {
     pub fn source(&self, location: Location) -> Source {
         match location {
-            Location::Register(register) => Ok(Place::Register(register.0)),
-            Location::Slot(value) => {
-                let slot =
-                    self.input.allocation.slots[value.index()].expect("a value outside the registers has a slot");
-                Ok(Place::Stack(self.frame.slot_offset(slot)))
-            }
-            Location::Constant(value) => Err(value),
+            Location::Constant(value) => Source::Constant(value),
+            _ => Source::Place(self.frame.place(location).expect("it is no constant")),
         }
     }
 
     /// A constant that fits an instruction.
     pub fn immediate(&self, location: Location) -> Option<i32> {
-        let value = self.source(location).err()?;
+        let Source::Constant(value) = self.source(location) else { return None };
         let bits = self.graph.bits(value).filter(|&bits| self.graph[value].ty != Ty::Ref || bits == 0)?;
         if self.graph[value].ty == Ty::Float { Some(bits as i32) } else { i32::try_from(bits).ok() }
     }
@@ -38,11 +37,11 @@ impl Emitter<'_> {
     /// An integer constant goes through the scratch register.
     pub fn operand(&mut self, location: Location) -> Operand {
         match self.source(location) {
-            Ok(place) => operand(place),
-            Err(value) if self.graph[value].ty.is_float() => {
+            Source::Place(place) => operand(place),
+            Source::Constant(value) if self.graph[value].ty.is_float() => {
                 self.constant_data(self.graph.bits(value).unwrap_or_default())
             }
-            Err(value) => {
+            Source::Constant(value) => {
                 self.load_constant(SCRATCH, value);
                 SCRATCH.into()
             }
@@ -70,8 +69,8 @@ impl Emitter<'_> {
     /// Leaves the flags alone.
     pub fn load_location(&mut self, to: Register, from: Location, ty: Ty) {
         match self.source(from) {
-            Ok(place) => self.asm.mov(Size::of(ty), to, operand(place)),
-            Err(value) => self.load_constant(to, value),
+            Source::Place(place) => self.asm.mov(Size::of(ty), to, operand(place)),
+            Source::Constant(value) => self.load_constant(to, value),
         }
     }
 
@@ -92,27 +91,25 @@ impl Emitter<'_> {
     }
 
     pub fn shuffle_locations(&mut self, moves: &[Move]) {
-        let place = |location| self.source(location).expect("nothing moves into a constant");
+        let place = |location| match self.source(location) {
+            Source::Place(place) => place,
+            Source::Constant(_) => unreachable!("nothing moves into a constant"),
+        };
         self.shuffle(moves.iter().map(|one| (place(one.to), one.from, one.ty)).collect());
     }
 
     /// Makes all moves as if at once. A cycle goes through r10, and a move within the frame through xmm15.
     pub fn shuffle(&mut self, moves: SmallVec<[(Place, Location, Ty); 8]>) {
-        let mut pending: SmallVec<[(Place, Place, Ty); 8]> = SmallVec::new();
-        pending.extend(
-            moves
-                .iter()
-                .filter_map(|&(to, from, ty)| Some((to, self.source(from).ok().filter(|&from| from != to)?, ty))),
-        );
-        while let Some(&(blocked, ..)) = pending.first() {
-            if let Some(ready) = pending.iter().position(|one| pending.iter().all(|other| other.1 != one.0)) {
-                let (to, from, ty) = pending.remove(ready);
-                self.move_between(to, from, Size::of(ty));
-            } else {
-                let scratch = Place::Register(SCRATCH.0);
-                self.move_between(scratch, blocked, Qword);
-                pending.iter_mut().filter(|one| one.1 == blocked).for_each(|one| one.1 = scratch);
+        let mut transfers = SmallVec::new();
+        for &(to, from, ty) in &moves {
+            if let Source::Place(from) = self.source(from)
+                && from != to
+            {
+                transfers.push(Transfer { to, from, ty });
             }
+        }
+        for Transfer { to, from, ty } in in_order(transfers, Place::Register(SCRATCH.0)) {
+            self.move_between(to, from, Size::of(ty));
         }
         for (to, from, ty) in moves.into_iter().filter(|one| matches!(one.1, Location::Constant(_))) {
             match operand(to) {

@@ -36,7 +36,7 @@ impl<'a> Emitter<'a> {
     }
 
     fn rethrow(&mut self, state: StateId, allocated: &AllocatedNode, exception: Register, action: u32) {
-        let debug = Some(self.rethrow_info(state, allocated.snapshot(), exception));
+        let debug = Some(self.debug.rethrow_info(state, allocated.snapshot(), exception));
         self.asm.load_immediate(SCRATCH, (self.vm.deopt.reason_constraint << 3 | action).into());
         self.asm.call_by_site(SiteKind::ForeignCall { target: StubKind::Trap.target(), debug });
     }

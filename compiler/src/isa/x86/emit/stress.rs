@@ -67,7 +67,7 @@ impl<'a> Emitter<'a> {
         // An argument that dies here is in no oop map, but these nodes take no references.
         let (collect, back) = self.slow_path(move |emitter| {
             emitter.asm.load_class(SCRATCH, emitter.input.facts.array_class(Kind::Long));
-            let debug = Some(emitter.safepoint_info(allocated));
+            let debug = Some(emitter.debug.safepoint_info(allocated));
             emitter.asm.call_by_site(SiteKind::ForeignCall { target: StubKind::Collect.target(), debug });
             emitter.after_call();
         });

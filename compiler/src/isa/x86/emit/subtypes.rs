@@ -68,7 +68,7 @@ impl<'a> Emitter<'a> {
         self.asm.shift(Shift::Left, Qword, index, 63 - sup.hash_slot);
         self.asm.test(Qword, index, index);
         self.asm.jump_if(!SIGN, no);
-        if !self.vm.processor.popcnt {
+        if !self.asm.features.popcnt {
             return self.asm.jump(search);
         }
         self.asm.count_bits(0xb8, Qword, index, index);

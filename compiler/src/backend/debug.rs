@@ -2,10 +2,14 @@
 
 use std::hash::Hash;
 
-use super::*;
-use crate::backend::regalloc::Snapshot;
+use rustc_hash::FxHashMap;
+
+use super::Input;
+use super::frame::Frame;
+use super::regalloc::{AllocatedNode, Location, Register, Snapshot};
 use crate::code::{self, DebugInfo, DebugValue, Lock, Place, Reference, Resume, VirtualObject};
 use crate::facts::{Kind, Need};
+use crate::ir::{Graph, Op, StateId, Value};
 
 /// Numbers things in the order of their first appearance.
 struct Table<T>(FxHashMap<T, u32>);
@@ -29,20 +33,17 @@ impl<T: Hash + Eq> Table<T> {
     }
 }
 
-#[derive(Default)]
-pub struct DebugTables {
+/// Describes the sites of one method. Equal values and frames are stored once.
+pub struct DebugRecorder<'a> {
+    input: &'a Input<'a>,
+    graph: &'a Graph,
+    frame: Frame<'a>,
     values: Table<DebugValue>,
     frames: Table<code::Frame>,
 }
 
-impl DebugTables {
-    pub fn into_tables(self) -> (Vec<DebugValue>, Vec<code::Frame>) {
-        (self.values.into_vec(), self.frames.into_vec())
-    }
-}
-
 /// One site's share.
-struct Described<'s> {
+struct SiteRecord<'s> {
     snapshot: &'s Snapshot,
     identities: Vec<u32>,
     objects: Vec<VirtualObject>,
@@ -50,19 +51,21 @@ struct Described<'s> {
     drops_objects: bool,
 }
 
-impl<'s> Described<'s> {
+impl<'s> SiteRecord<'s> {
     fn new(snapshot: &'s Snapshot) -> Self {
         Self { snapshot, identities: Vec::new(), objects: Vec::new(), locks: 0, drops_objects: false }
     }
 }
 
-impl AllocatedNode {
-    pub(super) fn snapshot(&self) -> &Snapshot {
-        self.snapshot.as_ref().expect("a node that the VM may see has a snapshot")
+impl<'a> DebugRecorder<'a> {
+    pub fn new(input: &'a Input<'a>, frame: Frame<'a>) -> Self {
+        Self { input, graph: input.graph, frame, values: Table::default(), frames: Table::default() }
     }
-}
 
-impl Emitter<'_> {
+    pub fn into_tables(self) -> (Vec<DebugValue>, Vec<code::Frame>) {
+        (self.values.into_vec(), self.frames.into_vec())
+    }
+
     pub fn safepoint_info(&mut self, allocated: &AllocatedNode) -> DebugInfo {
         self.debug_info(self.graph[allocated.value].state, allocated.snapshot(), &allocated.snapshot().references)
     }
@@ -74,7 +77,7 @@ impl Emitter<'_> {
 
     /// No state is for a site at which the VM never deoptimises.
     pub fn debug_info(&mut self, state: Option<StateId>, snapshot: &Snapshot, references: &[Location]) -> DebugInfo {
-        let mut site = Described::new(snapshot);
+        let mut site = SiteRecord::new(snapshot);
         let frame = match state {
             Some(state) => self.describe_frame(state, &mut site),
             None => {
@@ -82,35 +85,36 @@ impl Emitter<'_> {
                 self.bare_frame(body.expect("it was parsed").bytecode.max_locals)
             }
         };
-        let places = references.iter().filter_map(|&location| self.source(location).ok());
+        let places = references.iter().filter_map(|&location| self.frame.place(location));
         let references = places.map(|place| Reference { place, narrow: false }).collect();
         DebugInfo { frame: Some(frame), references, virtual_objects: site.objects, saved_registers: Vec::new() }
     }
 
     /// The state with an exception in place of its operands, and without its virtual objects.
     pub fn rethrow_info(&mut self, state: StateId, snapshot: &Snapshot, exception: Register) -> DebugInfo {
-        let (place, mut site) =
-            (Place::Register(exception.0), Described { drops_objects: true, ..Described::new(snapshot) });
-        let stack = vec![self.debug.values.index(DebugValue::At { kind: Kind::Object, place, narrow: false })];
+        let place = Place::Register(exception.0);
+        let mut site = SiteRecord { drops_objects: true, ..SiteRecord::new(snapshot) };
+        let stack = vec![self.values.index(DebugValue::At { kind: Kind::Object, place, narrow: false })];
         let frame = code::Frame { resume: Resume::Rethrow, stack, ..self.frame_of(state, &mut site) };
-        let places = snapshot.references.iter().filter_map(|&location| self.source(location).ok());
+        let places = snapshot.references.iter().filter_map(|&location| self.frame.place(location));
         let references = places.chain([place]).map(|place| Reference { place, narrow: false }).collect();
-        DebugInfo { frame: Some(self.debug.frames.index(frame)), references, ..DebugInfo::default() }
+        DebugInfo { frame: Some(self.frames.index(frame)), references, ..DebugInfo::default() }
     }
 
     fn bare_frame(&mut self, locals: u16) -> u32 {
-        let locals = vec![self.debug.values.index(DebugValue::Dead); locals.into()];
-        let (method, resume) = (self.input.request.method, Resume::Reexecute);
+        let locals = vec![self.values.index(DebugValue::Dead); locals.into()];
+        let method = self.input.request.method;
+        let resume = Resume::Reexecute;
         let frame = code::Frame { caller: None, method, bci: 0, resume, locals, stack: Vec::new(), locks: Vec::new() };
-        self.debug.frames.index(frame)
+        self.frames.index(frame)
     }
 
-    fn describe_frame(&mut self, state: StateId, site: &mut Described) -> u32 {
+    fn describe_frame(&mut self, state: StateId, site: &mut SiteRecord) -> u32 {
         let frame = self.frame_of(state, site);
-        self.debug.frames.index(frame)
+        self.frames.index(frame)
     }
 
-    fn frame_of(&mut self, state: StateId, site: &mut Described) -> code::Frame {
+    fn frame_of(&mut self, state: StateId, site: &mut SiteRecord) -> code::Frame {
         let state = &self.graph[state];
         let caller = state.caller.map(|caller| self.describe_frame(caller, site));
         let (slots, owners) = state.slots.split_at(state.slots.len() - usize::from(state.locks));
@@ -121,17 +125,16 @@ impl Emitter<'_> {
             let eliminated = owner.is_some_and(|owner| matches!(self.graph[owner].op, Op::Virtual { .. }));
             locks.push(Lock {
                 owner: self.describe_value(owner, site),
-                box_offset: self.frame.lock_box(site.locks).offset as u32,
+                box_offset: self.frame.lock_box_offset(site.locks),
                 eliminated,
             });
             site.locks += 1;
         }
-        let (method, bci, resume) = (state.method, state.bci as i32, state.resume);
-        code::Frame { caller, method, bci, resume, locals, stack, locks }
+        code::Frame { caller, method: state.method, bci: state.bci as i32, resume: state.resume, locals, stack, locks }
     }
 
-    fn describe_value(&mut self, value: Option<Value>, site: &mut Described) -> u32 {
-        let Some(value) = value else { return self.debug.values.index(DebugValue::Dead) };
+    fn describe_value(&mut self, value: Option<Value>, site: &mut SiteRecord) -> u32 {
+        let Some(value) = value else { return self.values.index(DebugValue::Dead) };
         let kind: Kind = self.graph[value].ty.kind();
         let described = match self.graph[value].op {
             Op::Constant(bits) => DebugValue::Constant { kind, bits },
@@ -149,10 +152,10 @@ impl Emitter<'_> {
             }
             _ => DebugValue::At {
                 kind,
-                place: self.source(site.snapshot.location(value)).expect("it is no constant"),
+                place: self.frame.place(site.snapshot.location(value)).expect("it is no constant"),
                 narrow: false,
             },
         };
-        self.debug.values.index(described)
+        self.values.index(described)
     }
 }
