@@ -59,6 +59,8 @@ import programs.Support.*;
 import static programs.Support.*;
 """
 TIMEOUT_S = 600
+# The status of `timeout`.
+TIMED_OUT = 124
 VERIFY = "JITSERVER__COMPILER__VERIFY"
 
 Variant = tuple[Program, Dropped]
@@ -117,7 +119,10 @@ class Setup:
         failures: dict[str, str] = {}
         # The harness names each check before it runs, so a crash costs one and the rest get a new JVM.
         while names:
-            output = _run([*command, *names], variables).stdout
+            ended = _run([*command, *names], variables)
+            output = ended.stdout
+            if ended.returncode == TIMED_OUT:
+                output += f"the JVM was ended after {TIMEOUT_S} s, which count from the start of its batch\n"
             output = re.sub(r"(WB error|Warning: 'NoSuchMethodError').*\n", "", output)
             reports = re.findall(r"^(p\d+) (.*?)(?=^p\d+ |^\d+ of \d+ checks|\Z)", output, re.MULTILINE | re.DOTALL)
             if not reports:

@@ -29,7 +29,7 @@ public final class Passes {
     static Object[] things = {shapes[0], shapes[1], shapes[2], "text", 1};
     static int[] numbers = java.util.stream.IntStream.range(0, 64).map(i -> i * 7919).toArray();
     static Point origin = new Point(1, 2);
-    static Object kept;
+    static Object kept, alsoKept;
 
     static int twice(int x) { return 2 * x; }
 
@@ -116,7 +116,8 @@ public final class Passes {
         int h = 0;
         for (int i = 0; i < count; i++) {
             h ^= i;
-            if (flag) kept = new Point(h, i);
+            kept = new Point(h, i);
+            if (flag) alsoKept = kept;
         }
         return h;
     }
