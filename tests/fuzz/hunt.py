@@ -116,6 +116,9 @@ class Setup:
         variables = {"JITSERVER_STRICT": "1", VERIFY: os.environ.get(VERIFY, "true")}
         variables |= {"JITSERVER__COMPILER__STRESS": self.stress} if self.stress else {}
         variables |= {"JITSERVER__COMPILER__DISABLED": self.disabled} if self.disabled else {}
+        if "hostile" in self.stress:
+            # On 25 this loop zeroes each of the harness's arenas, and its polls would collect for most of the time.
+            variables["JITSERVER__FILTER__SKIP"] = "jdk.internal.foreign.SegmentFactories::initNativeMemory"
         failures: dict[str, str] = {}
         # The harness names each check before it runs, so a crash costs one and the rest get a new JVM.
         while names:
