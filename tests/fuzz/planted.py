@@ -61,7 +61,9 @@ BUGS = {
         "if op.writes().is_some_and(|alias| !(ON && alias == Alias::Element(crate::facts::Kind::Int))) {",
         "ArrayAccess",
     ),
-    "wide-range": Bug("opt/range_checks.rs", "if self.reaches_limit {", "if self.reaches_limit && !ON {", "ArrayAccess"),
+    "wide-range": Bug(
+        "opt/range_checks.rs", "if self.reaches_limit {", "if self.reaches_limit && !ON {", "ArrayAccess"
+    ),
     "no-volatile-fence": Bug("parse/fields.rs", "self.build.fence(true);", "self.build.fence(!ON);", "Litmus"),
     "loads-never-alias": Bug(
         "builder/memory.rs",

@@ -59,7 +59,7 @@ where
 
 fn check_peer(peer: Uid, trusted_users: &[String]) -> Result<(), Problem> {
     if users::is_ambiguous(peer) {
-        let reason = "it belongs to a user outside this user namespace, and those cannot be sent apart; use https://";
+        let reason = "it belongs to a user outside this user namespace, and those cannot be told apart; use https://";
         return Err(Problem::Stranger(reason.into()));
     }
     if users::is_own_or_root(peer) || trusted_users.iter().any(|name| users::find(name) == Some(peer)) {
