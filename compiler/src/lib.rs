@@ -43,7 +43,7 @@ use facts::{FactReader, Frontend, Need, VmDescription};
 use ir::{Graph, Inlined, SpeculationLog};
 use isa::x86;
 pub use job::*;
-pub use parse::INTRINSICS;
+pub use parse::{INLINING_LIMITS, INTRINSICS, InliningLimits};
 use target::Target;
 
 /// The compiler for one VM.

@@ -34,6 +34,7 @@ text_enums! {
     ValueBase { Static(class), Object(object) }
     Kind { Void, Boolean, Byte, Char, Short, Int, Long, Float, Double, Object }
     Link { Unresolved, Class(it), Field(it), Call(it), Constant(it) }
+    Architecture { X86_64 }
     Collector { CardTable, G1 }
     Locking { RuntimeOnly, StackBox, LockStack }
 }
@@ -60,7 +61,9 @@ text_records! {
     CallLink { method, appendix, named_class, return_class }
     Constant { kind, bits }
     ObjectInfo { class, array_length, mirrored_class, target_method }
-    VmDescription { objects, classes, thread, monitors, heap, conventions, deopt, features, routines, known_classes }
+    VmDescription {
+        architecture, objects, classes, thread, monitors, heap, conventions, deopt, features, routines, known_classes,
+    }
     ObjectLayout {
         compressed_oops, oop_base, oop_shift, compressed_classes, class_base, class_shift, compact_headers,
         mark_class_shift, prototype_in_class, alignment, array_length, array_base, wide_array_base, hash_valid_mask,

@@ -6,6 +6,7 @@ use super::{ClassId, Kind};
 
 #[derive(Clone, Debug, Default)]
 pub struct VmDescription {
+    pub architecture: Architecture,
     pub objects: ObjectLayout,
     pub classes: ClassLayout,
     pub thread: ThreadLayout,
@@ -50,6 +51,13 @@ impl VmDescription {
             .find(|name| self.optional_routine(name).is_none())
             .or(arrays.find(|&name| !self.known_classes.contains_key(name)))
     }
+}
+
+/// Those that the compiler has a back end for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Architecture {
+    #[default]
+    X86_64,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -12,7 +12,7 @@ use crate::job::Pass;
 const MAX_TARGETS: usize = 4;
 const MAX_CLASS_TESTS: usize = 6;
 /// The shares of a site's calls that earn a test: for a target that is inlined, and for one that is only called.
-const MIN_INLINED_SHARE: f32 = 0.08;
+pub const MIN_INLINED_SHARE: f32 = 0.08;
 const MIN_CALLED_SHARE: f32 = 0.3;
 const MIN_SAMPLES: u64 = 10;
 

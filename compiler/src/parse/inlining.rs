@@ -30,6 +30,37 @@ const MAX_NODES: usize = 30_000;
 /// Calls of empty methods take no nodes, but each has states.
 const MAX_STATES: usize = 20_000;
 
+/// What it takes to guess which facts the parser will ask for. `session.proto` explains each field.
+pub struct InliningLimits {
+    pub trivial_size: u32,
+    pub ordinary_size: u32,
+    pub warm_size: u32,
+    pub hot_size: u32,
+    pub cold_frequency: f32,
+    pub warm_frequency: f32,
+    pub hot_frequency: f32,
+    pub compiled_size: u32,
+    pub hot_compiled_size: u32,
+    pub max_depth: u32,
+    pub min_receiver_share: f32,
+    pub min_branch_samples: u32,
+}
+
+pub const INLINING_LIMITS: InliningLimits = InliningLimits {
+    trivial_size: TRIVIAL_SIZE,
+    ordinary_size: ORDINARY_SIZE,
+    warm_size: WARM_SIZE,
+    hot_size: HOT_SIZE,
+    cold_frequency: COLD_FREQUENCY,
+    warm_frequency: WARM_FREQUENCY,
+    hot_frequency: HOT_FREQUENCY,
+    compiled_size: COMPILED_SIZE,
+    hot_compiled_size: HOT_COMPILED_SIZE,
+    max_depth: MAX_DEPTH as u32,
+    min_receiver_share: super::dispatch::MIN_INLINED_SHARE,
+    min_branch_samples: super::branches::MIN_SAMPLES as u32,
+};
+
 impl Parser<'_> {
     pub fn would_expand(&mut self, target: MethodId, frequency: f32) -> bool {
         let Some(target) = self.facts.method(target, Need::Wanted) else { return false };

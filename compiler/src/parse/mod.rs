@@ -24,6 +24,7 @@ mod walk;
 use std::rc::Rc;
 
 use frame::Frame;
+pub use inlining::{INLINING_LIMITS, InliningLimits};
 pub use intrinsics::INTRINSICS;
 use method::Method;
 use rustc_hash::FxHashMap;

@@ -32,6 +32,7 @@ pub fn description(vm: pb::VmDescription) -> Result<VmDescription> {
         pb::Locking::LockStack => Locking::LockStack,
     };
     Ok(VmDescription {
+        architecture: Architecture::X86_64,
         objects: copy!(ObjectLayout from objects {
             compressed_oops oop_base oop_shift compressed_classes class_base class_shift compact_headers
             mark_class_shift prototype_in_class alignment array_length array_base wide_array_base
