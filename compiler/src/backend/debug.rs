@@ -138,6 +138,7 @@ impl<'a> DebugRecorder<'a> {
         let kind: Kind = self.graph[value].ty.kind();
         let described = match self.graph[value].op {
             Op::Constant(bits) => DebugValue::Constant { kind, bits },
+            Op::Object(object) => DebugValue::Constant { kind, bits: object.get().into() },
             Op::Virtual { .. } if site.drops_objects => DebugValue::Dead,
             Op::Virtual { class, identity, is_box } => {
                 let known = site.identities.iter().position(|&known| known == identity);

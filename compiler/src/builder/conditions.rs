@@ -72,7 +72,7 @@ impl Builder<'_> {
     pub(super) fn as_known_here(&mut self, value: Value) -> Value {
         let (stamp, ty) = (self.stamp(value), self.ty(value));
         let is_known = if ty == Ty::Ref { stamp.is_null() } else { stamp.low == stamp.high };
-        if is_known && !self.graph.is_constant(value) { self.graph.constant(ty, stamp.low) } else { value }
+        if is_known && !self.graph.is_constant(value) { self.graph.constant(ty, stamp.high) } else { value }
     }
 
     fn rewrite(&mut self, test: Test, a: Value, b: Value) -> Option<Simplified> {
@@ -82,6 +82,9 @@ impl Builder<'_> {
             return Some(Decided(outcome));
         }
         match test {
+            Test::Equal if self.ty(a) == Ty::Ref && self.graph.is_constant(a) && self.graph.is_constant(b) => {
+                Some(Decided(a == b))
+            }
             Test::Equal | Test::NoCommonBits if self.belongs_on_the_right(a, b) => Some(Open(test.of(b, a))),
             Test::Equal => self.rewrite_equal(a, b),
             Test::Less => self.rewrite_less(a, b),
@@ -108,8 +111,8 @@ impl Builder<'_> {
             }
             (Op::ClassOf, Op::Class(class)) => self.is_instance(args[0], class, true, Null::Impossible),
             (Op::MirrorOf, Op::MirrorOf) => Test::Equal.of(args[0], self.graph[b].args[0]),
-            (Op::MirrorOf, Op::Constant(1..)) => {
-                let mirrored = self.facts.object(self.graph.object(b)?, Need::Wanted)?.mirrored_class;
+            (Op::MirrorOf, Op::Object(mirror)) => {
+                let mirrored = self.facts.object(mirror, Need::Wanted)?.mirrored_class;
                 let Some(class) = mirrored else { return Some(Decided(false)) };
                 Test::Equal.of(args[0], self.class(class))
             }

@@ -46,7 +46,7 @@ impl Memory {
     }
 
     pub fn are_distinct(&self, graph: &Graph, a: Value, b: Value) -> bool {
-        let is_older = |value: Value| matches!(graph[value].op, Op::Constant(_) | Op::Parameter(_));
+        let is_older = |value: Value| matches!(graph[value].op, Op::Constant(_) | Op::Object(_) | Op::Parameter(_));
         let is_apart = |new: Value, other: Value| {
             self.private.contains(&new)
                 || graph[new].op.is_allocation() && (graph[other].op.is_allocation() || is_older(other))

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Builder;
-use crate::facts::{ClassId, ClassInfo, Constant, Kind, Need, ObjectId};
+use crate::facts::{ClassId, ClassInfo, Constant, Kind, Need, ObjectId, Symbol};
 use crate::ir::*;
 
 const MAX_DIMENSIONS: usize = 255;
@@ -15,8 +15,12 @@ impl Builder<'_> {
         self.graph.intern(Op::Class(class), Ty::Class)
     }
 
+    pub fn symbol(&mut self, symbol: Symbol) -> Value {
+        self.graph.intern(Op::Symbol(symbol), Ty::Long)
+    }
+
     pub fn object(&mut self, id: ObjectId) -> Value {
-        let value = self.graph.constant(Ty::Ref, id.get().into());
+        let value = self.graph.intern(Op::Object(id), Ty::Ref);
         if self.graph[value].stamp.class.is_none()
             && let Some(info) = self.facts.object(id, Need::Wanted)
         {

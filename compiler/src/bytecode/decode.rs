@@ -19,7 +19,7 @@ pub mod opcode {
 
 /// An operand that the constant pool resolves.
 #[derive(Clone, Copy, Debug)]
-pub struct Symbol {
+pub struct PoolRef {
     pub opcode: u8,
     pub operand: u32,
 }
@@ -47,7 +47,7 @@ pub enum Instruction {
     /// The bits of a number, or null.
     Constant(Ty, i64),
     LoadConstant {
-        symbol: Symbol,
+        pool_ref: PoolRef,
         is_wide: bool,
     },
     Load(Ty, u16),
@@ -81,16 +81,16 @@ pub enum Instruction {
     SubroutineReturn(u16),
     Switch(Box<Switch>),
     Return(Ty),
-    Field(Symbol),
-    Invoke(Symbol),
-    New(Symbol),
+    Field(PoolRef),
+    Invoke(PoolRef),
+    New(PoolRef),
     NewPrimitiveArray(Kind),
-    NewObjectArray(Symbol),
-    NewMultiArray(Symbol, u8),
+    NewObjectArray(PoolRef),
+    NewMultiArray(PoolRef, u8),
     ArrayLength,
     Throw,
-    CheckCast(Symbol),
-    InstanceOf(Symbol),
+    CheckCast(PoolRef),
+    InstanceOf(PoolRef),
     MonitorEnter,
     MonitorExit,
 }
@@ -102,17 +102,17 @@ pub struct Located {
 }
 
 impl Instruction {
-    pub fn symbol(&self) -> Option<Symbol> {
+    pub fn pool_ref(&self) -> Option<PoolRef> {
         use Instruction::*;
         match *self {
-            LoadConstant { symbol, .. }
-            | Field(symbol)
-            | Invoke(symbol)
-            | New(symbol)
-            | NewObjectArray(symbol)
-            | NewMultiArray(symbol, _)
-            | CheckCast(symbol)
-            | InstanceOf(symbol) => Some(symbol),
+            LoadConstant { pool_ref, .. }
+            | Field(pool_ref)
+            | Invoke(pool_ref)
+            | New(pool_ref)
+            | NewObjectArray(pool_ref)
+            | NewMultiArray(pool_ref, _)
+            | CheckCast(pool_ref)
+            | InstanceOf(pool_ref) => Some(pool_ref),
             _ => None,
         }
     }
@@ -131,7 +131,7 @@ impl Instruction {
         match self {
             ArrayLoad(_) | ArrayStore(_) | NewPrimitiveArray(_) | ArrayLength | Throw | MonitorEnter => true,
             Binary(Ty::Int | Ty::Long, operation) => matches!(operation, self::Binary::Div | self::Binary::Rem),
-            other => other.symbol().is_some(),
+            other => other.pool_ref().is_some(),
         }
     }
 
@@ -184,8 +184,8 @@ impl Reader<'_> {
         Ok(bci.wrapping_add_signed(self.signed(bytes)?))
     }
 
-    fn symbol(&mut self, opcode: u8, bytes: usize) -> Result<Symbol, Refusal> {
-        Ok(Symbol { opcode, operand: self.unsigned(bytes)? })
+    fn pool_ref(&mut self, opcode: u8, bytes: usize) -> Result<PoolRef, Refusal> {
+        Ok(PoolRef { opcode, operand: self.unsigned(bytes)? })
     }
 
     fn branch(&mut self, bci: u32, ty: Ty, relation: usize, with_zero: bool) -> Result<Instruction, Refusal> {
@@ -224,7 +224,7 @@ impl Reader<'_> {
             14..=15 => I::Constant(Ty::Double, f64::from(code - 14).to_bits() as i64),
             16..=17 => I::Constant(Ty::Int, self.signed(n - 15)?.into()),
             18..=20 => I::LoadConstant {
-                symbol: self.symbol(opcode::LDC, if code == 18 { 1 } else { 2 })?,
+                pool_ref: self.pool_ref(opcode::LDC, if code == 18 { 1 } else { 2 })?,
                 is_wide: code == 20,
             },
             21..=25 => I::Load(TYPES[n - 21], self.unsigned(width)? as u16),
@@ -267,27 +267,27 @@ impl Reader<'_> {
             169 => I::SubroutineReturn(self.unsigned(width)? as u16),
             170..=171 => self.switch(bci, code == 170)?,
             172..=177 => I::Return(TYPES[n - 172]),
-            178..=181 => I::Field(self.symbol(code, 2)?),
-            182..=184 => I::Invoke(self.symbol(code, 2)?),
+            178..=181 => I::Field(self.pool_ref(code, 2)?),
+            182..=184 => I::Invoke(self.pool_ref(code, 2)?),
             185 => {
-                let symbol = self.symbol(code, 2)?;
+                let pool_ref = self.pool_ref(code, 2)?;
                 self.unsigned(2)?;
-                I::Invoke(symbol)
+                I::Invoke(pool_ref)
             }
-            186 => I::Invoke(self.symbol(code, 4)?),
-            187 => I::New(self.symbol(code, 2)?),
+            186 => I::Invoke(self.pool_ref(code, 4)?),
+            187 => I::New(self.pool_ref(code, 2)?),
             188 => {
                 let letter = b"ZCFDBSIJ".get((self.unsigned(1)? as usize).wrapping_sub(4));
                 I::NewPrimitiveArray(Kind::from_letter(*letter.ok_or_else(|| malformed("newarray of no type"))?))
             }
-            189 => I::NewObjectArray(self.symbol(code, 2)?),
+            189 => I::NewObjectArray(self.pool_ref(code, 2)?),
             190 => I::ArrayLength,
             191 => I::Throw,
-            192 => I::CheckCast(self.symbol(opcode::INSTANCEOF, 2)?),
-            193 => I::InstanceOf(self.symbol(code, 2)?),
+            192 => I::CheckCast(self.pool_ref(opcode::INSTANCEOF, 2)?),
+            193 => I::InstanceOf(self.pool_ref(code, 2)?),
             194 => I::MonitorEnter,
             195 => I::MonitorExit,
-            197 => I::NewMultiArray(self.symbol(code, 2)?, self.unsigned(1)? as u8),
+            197 => I::NewMultiArray(self.pool_ref(code, 2)?, self.unsigned(1)? as u8),
             198..=199 => self.branch(bci, Ty::Ref, n - 198, true)?,
             200 => I::Goto(self.target(bci, 4)?),
             _ => return Err(malformed(format!("unknown opcode {code} at {bci}"))),

@@ -4,6 +4,7 @@ mod assumption;
 mod descriptor;
 mod reader;
 mod records;
+mod symbol;
 mod text;
 mod vm;
 
@@ -13,6 +14,7 @@ use std::sync::Arc;
 pub use assumption::Assumption;
 pub(crate) use reader::{FactReader, Need};
 pub use records::*;
+pub use symbol::Symbol;
 pub use text::fact_as_text;
 pub use vm::*;
 

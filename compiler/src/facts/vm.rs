@@ -2,7 +2,33 @@
 
 use std::collections::BTreeMap;
 
-use super::{ClassId, Kind};
+use super::{ClassId, Kind, Symbol};
+
+/// What every VM must have, whatever its collector and conventions.
+const REQUIRED_SYMBOLS: &[Symbol] = &[
+    Symbol::InlineCacheMiss,
+    Symbol::HandleWrongMethod,
+    Symbol::DeoptUnpack,
+    Symbol::UncommonTrap,
+    Symbol::HandlerForPc,
+    Symbol::HandlerForReturnAddress,
+    Symbol::OsrMigrationEnd,
+    Symbol::NewInstance,
+    Symbol::NewArray,
+    Symbol::NewMultiArray,
+    Symbol::MonitorEnter,
+    Symbol::MonitorExit,
+    Symbol::ThrowWithMessage,
+    Symbol::ThrowClassCast,
+    Symbol::ThrowWithClassName,
+    Symbol::EnableReservedStack,
+    Symbol::ThrowDelayedStackOverflow,
+    Symbol::TimeMillis,
+    Symbol::TimeNanos,
+    Symbol::Snprintf,
+    Symbol::DoubleRemainder,
+    Symbol::FloatRemainder,
+];
 
 #[derive(Clone, Debug, Default)]
 pub struct VmDescription {
@@ -16,40 +42,39 @@ pub struct VmDescription {
     pub deopt: DeoptCodes,
     /// What the VM allows code to use of the processor, by the names that the protocol has.
     pub features: Vec<String>,
-    /// Addresses of the VM's code, by the names that the protocol lists.
+    /// The addresses of the VM's code and data, by [`Symbol::name`].
     pub routines: BTreeMap<String, u64>,
     pub known_classes: BTreeMap<String, ClassId>,
 }
 
 impl VmDescription {
-    pub(crate) fn optional_routine(&self, name: &str) -> Option<u64> {
-        self.routines.get(name).filter(|&&address| address != 0).copied()
+    pub(crate) fn has(&self, symbol: Symbol) -> bool {
+        self.routines.get(symbol.name()).is_some_and(|&address| address != 0)
     }
 
-    pub(crate) fn routine(&self, name: &str) -> u64 {
-        self.optional_routine(name).unwrap_or_else(|| panic!("the description was not checked for {name}"))
+    /// For a symbol that [`Self::has`] or [`Self::first_lack`] has found.
+    pub(crate) fn address_of(&self, symbol: Symbol) -> u64 {
+        assert!(self.has(symbol), "the description was not checked for {}", symbol.name());
+        self.routines[symbol.name()]
     }
 
     /// The first routine or class that the compiler cannot do without, and that is not there.
     pub(crate) fn first_lack(&self) -> Option<&'static str> {
-        const ROUTINES: &str = "ic_miss_stub handle_wrong_method_stub deopt_blob_unpack deopt_blob_uncommon_trap \
-            exception_handler_for_pc exception_handler_for_return_address OSR_migration_end new_instance_or_null \
-            new_array_or_null new_multi_array_or_null monitorenter monitorexit throw_and_post_jvmti_exception \
-            throw_class_cast_exception throw_klass_external_name_exception enable_stack_reserved_zone \
-            throw_delayed_StackOverflowError javaTimeMillis javaTimeNanos snprintf fmod fmodf";
-        let is_g1 = self.heap.collector == Collector::G1;
-        let conditional = [
-            ("write_barrier_pre", is_g1),
-            ("write_barrier_post", is_g1),
-            ("nmethod_entry_barrier", self.thread.entry_guard != 0),
-            ("polling_page_return_handler", self.conventions.return_poll_by_watermark),
-        ];
-        let mut routines =
-            ROUTINES.split(' ').chain(conditional.into_iter().filter_map(|(name, needed)| needed.then_some(name)));
+        let mut required = REQUIRED_SYMBOLS.to_vec();
+        if self.heap.collector == Collector::G1 {
+            required.extend([Symbol::PreBarrier, Symbol::PostBarrier]);
+        }
+        if self.thread.entry_guard != 0 {
+            required.push(Symbol::EntryBarrier);
+        }
+        if self.conventions.return_poll_by_watermark {
+            required.push(Symbol::ReturnPollHandler);
+        }
+        if let Some(symbol) = required.into_iter().find(|&symbol| !self.has(symbol)) {
+            return Some(symbol.name());
+        }
         let mut arrays = b"ZBCSIJFDL".iter().map(|&letter| Kind::from_letter(letter).array_name());
-        routines
-            .find(|name| self.optional_routine(name).is_none())
-            .or(arrays.find(|&name| !self.known_classes.contains_key(name)))
+        arrays.find(|&name| !self.known_classes.contains_key(name))
     }
 }
 

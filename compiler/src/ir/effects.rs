@@ -37,7 +37,9 @@ impl Op {
         use Freedom::*;
         const ANYTHING: Option<Alias> = Some(Alias::Unknown);
         let (freedom, writes, stop) = match self {
-            Op::Constant(_) | Op::Class(_) | Op::Virtual { .. } => (Removable, None, Stop::Never),
+            Op::Constant(_) | Op::Object(_) | Op::Symbol(_) | Op::Class(_) | Op::Virtual { .. } => {
+                (Removable, None, Stop::Never)
+            }
             Op::Parameter(_) | Op::Phi | Op::Address(_) | Op::Thread | Op::RefersTo => (Removable, None, Stop::Never),
 
             Op::Unary(_) | Op::Binary(_) | Op::Compare(_) | Op::FusedMultiplyAdd => (Pure, None, Stop::Never),

@@ -209,6 +209,7 @@ impl Graph {
     }
 
     pub fn constant(&mut self, ty: Ty, bits: i64) -> Value {
+        assert!(ty != Ty::Ref || bits == 0, "no number is an object");
         let bits = match ty {
             Ty::Int => i64::from(bits as i32),
             Ty::Float => i64::from(bits as u32),
@@ -217,7 +218,7 @@ impl Graph {
         self.intern(Op::Constant(bits), ty)
     }
 
-    /// The bits of a constant number, or the id of a constant object.
+    /// The bits of a constant number, or 0 for null.
     pub fn bits(&self, value: Value) -> Option<i64> {
         match self[value].op {
             Op::Constant(bits) => Some(bits),
@@ -226,11 +227,14 @@ impl Graph {
     }
 
     pub fn object(&self, value: Value) -> Option<ObjectId> {
-        self.bits(value).filter(|_| self[value].ty == Ty::Ref).and_then(|id| ObjectId::new(id as u32))
+        match self[value].op {
+            Op::Object(id) => Some(id),
+            _ => None,
+        }
     }
 
     pub fn is_constant(&self, value: Value) -> bool {
-        matches!(self[value].op, Op::Constant(_) | Op::Class(_))
+        self[value].op.is_constant()
     }
 
     pub fn successors(&self, block: Block) -> impl DoubleEndedIterator<Item = Block> + '_ {

@@ -1,12 +1,15 @@
 //! The operations. Allocation, locking, barriers and type checks stay single nodes until code is emitted.
 
 use super::{Belief, Predicate, SpeculationSite, Trap, Ty};
-use crate::facts::{ClassId, Kind, MethodId};
+use crate::facts::{ClassId, Kind, MethodId, ObjectId, Symbol};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
-    /// An integer, the bits of a float or double, or an object's id with 0 for null.
+    /// An integer, or the bits of a float or double. As a reference it is 0, for null.
     Constant(i64),
+    Object(ObjectId),
+    /// The address of some of the VM's data, as a long.
+    Symbol(Symbol),
     /// The address of a class.
     Class(ClassId),
     /// An object that exists only in frame states, with its fields or elements at that point as arguments.
@@ -292,8 +295,8 @@ pub enum OnException {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Routine {
-    /// A C function in the VM's process.
-    Address(u64),
+    /// A C function or a stub of the VM.
+    Vm(Symbol),
     Kernel(Kernel),
 }
 
@@ -343,9 +346,14 @@ pub enum Runtime {
 }
 
 impl Op {
+    /// A graph has one node for each constant, so two are equal only if they are the same value.
+    pub fn is_constant(self) -> bool {
+        matches!(self, Op::Constant(_) | Op::Object(_) | Op::Symbol(_) | Op::Class(_))
+    }
+
     /// It belongs to no block.
     pub fn is_floating(self) -> bool {
-        matches!(self, Op::Constant(_) | Op::Class(_) | Op::Virtual { .. })
+        self.is_constant() || matches!(self, Op::Virtual { .. })
     }
 
     pub fn is_allocation(self) -> bool {

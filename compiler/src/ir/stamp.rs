@@ -37,16 +37,16 @@ impl Stamp {
         }
     }
 
-    /// An object of exactly this class.
     pub fn of_constant(op: Op, ty: Ty) -> Self {
         match (op, ty) {
             (Op::Constant(bits), Ty::Int | Ty::Long | Ty::Class | Ty::Raw) => Self::range(bits, bits),
             (Op::Constant(0), Ty::Ref) => Self::NULL,
-            (_, Ty::Ref) => Self::NON_NULL,
+            (Op::Object(_), _) => Self::NON_NULL,
             _ => Self::any(ty),
         }
     }
 
+    /// An object of exactly this class.
     pub fn exactly(class: ClassId) -> Self {
         Self { class: Some(class), exact: true, ..Self::NON_NULL }
     }

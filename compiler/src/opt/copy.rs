@@ -103,7 +103,7 @@ impl Copier<'_> {
     pub fn copy_of(&mut self, value: Value) -> Option<Value> {
         let (node, known) = (&self.old[value], self.values[value.index()]);
         let copy = match node.op {
-            Op::Constant(_) | Op::Class(_) if known.is_none() => self.build.graph.intern(node.op, node.ty),
+            op if op.is_constant() && known.is_none() => self.build.graph.intern(node.op, node.ty),
             Op::Virtual { .. } if known.is_none() || self.virtuals[value.index()] != self.epoch => {
                 self.virtuals[value.index()] = self.epoch;
                 let fields = self.values_of(&node.args);

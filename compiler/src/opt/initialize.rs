@@ -60,7 +60,7 @@ fn overwritten_words(graph: &Graph, vm: &VmDescription, object: Value, position:
 /// down to it and learns of the count.
 fn allocate_just_before_copy(graph: &mut Graph, vm: &VmDescription, block: Block, position: usize) -> Option<()> {
     let [.., from, to, copy] = graph[block].body[..=position] else { return None };
-    let Op::Leaf { target: Routine::Address(_), effect: Effect::Writes(Alias::Element(kind)) } = graph[copy].op else {
+    let Op::Leaf { target: Routine::Vm(_), effect: Effect::Writes(Alias::Element(kind)) } = graph[copy].op else {
         return None;
     };
     let (array, count) = (*graph[to].args.first()?, graph[copy].args[2]);

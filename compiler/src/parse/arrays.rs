@@ -5,7 +5,7 @@ use std::sync::Arc;
 use smallvec::smallvec;
 
 use super::Parser;
-use crate::bytecode::Symbol;
+use crate::bytecode::PoolRef;
 use crate::facts::{ClassId, ClassInfo, Kind, Need, ValueBase, ValueKey};
 use crate::ir::*;
 
@@ -35,8 +35,8 @@ impl Parser<'_> {
         array
     }
 
-    pub fn new_multi_array(&mut self, symbol: Symbol, dimensions: u8) -> Option<Value> {
-        let class = self.link_class(symbol)?;
+    pub fn new_multi_array(&mut self, pool_ref: PoolRef, dimensions: u8) -> Option<Value> {
+        let class = self.link_class(pool_ref)?;
         let mut args = self.pop_many(dimensions.into());
         let outermost = self.facts.class(class, Need::Required);
         let levels = std::iter::successors(outermost, |array| self.facts.class(array.element_class?, Need::Wanted));

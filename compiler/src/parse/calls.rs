@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::Parser;
 use crate::builder::Edge;
-use crate::bytecode::{Symbol, opcode};
+use crate::bytecode::{PoolRef, opcode};
 use crate::facts::{CallLink, Link, MethodId, MethodInfo, Need};
 use crate::ir::*;
 
@@ -27,18 +27,18 @@ pub struct CallSite {
 }
 
 impl Parser<'_> {
-    pub fn invoke(&mut self, symbol: Symbol) -> Option<Value> {
-        let Link::Call(link) = self.link(symbol)? else { panic!("an invocation linked to something else") };
+    pub fn invoke(&mut self, pool_ref: PoolRef) -> Option<Value> {
+        let Link::Call(link) = self.link(pool_ref)? else { panic!("an invocation linked to something else") };
         let method = self.require(self.facts.method(link.method, Need::Required))?;
         let mut args = self.pop_many(method.argument_kinds().len() - usize::from(link.appendix.is_some()));
         args.extend(link.appendix.map(|appendix| self.build.object(appendix)));
-        if !matches!(symbol.opcode, opcode::INVOKESTATIC | opcode::INVOKEDYNAMIC) {
+        if !matches!(pool_ref.opcode, opcode::INVOKESTATIC | opcode::INVOKEDYNAMIC) {
             self.check_not_null(args[0]);
         }
         let frequency = self.call_frequency();
         let mut site =
-            CallSite { opcode: symbol.opcode, link, method, args, bound: None, frequency, results: Vec::new() };
-        if site.method.flags.is_static() || symbol.opcode == opcode::INVOKESPECIAL {
+            CallSite { opcode: pool_ref.opcode, link, method, args, bound: None, frequency, results: Vec::new() };
+        if site.method.flags.is_static() || pool_ref.opcode == opcode::INVOKESPECIAL {
             self.check_receiver_of_special(&site);
             self.call_bound(&mut site, link.method);
         } else {

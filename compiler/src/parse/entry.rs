@@ -2,7 +2,7 @@
 
 use super::Parser;
 use crate::code::Resume;
-use crate::facts::Kind;
+use crate::facts::{Kind, Symbol};
 use crate::ir::*;
 
 impl Parser<'_> {
@@ -75,7 +75,7 @@ impl Parser<'_> {
                 self.build.graph[value].stamp = self.build.declared(Kind::Object, Some(method.holder.id)).non_null();
             }
         }
-        let target = Routine::Address(self.facts.vm.routine("OSR_migration_end"));
+        let target = Routine::Vm(Symbol::OsrMigrationEnd);
         self.build.append(Op::Leaf { target, effect: Effect::Writes(Alias::Runtime) }, Ty::Void, &[buffer], None);
     }
 }

@@ -1,7 +1,7 @@
 //! Takes an exception to its handler, or out of the method.
 
 use super::Parser;
-use crate::bytecode::{Symbol, handlers_at, opcode};
+use crate::bytecode::{PoolRef, handlers_at, opcode};
 use crate::code::Resume;
 use crate::facts::{Handler, Link, Need};
 use crate::ir::*;
@@ -36,9 +36,9 @@ impl Parser<'_> {
     fn describe_handler(&self, handler: &Handler) -> Handlers {
         let method = &self.scope.method;
         let described = method.analysis.describe_handler(handler.handler.into(), method.body.bytecode.max_locals);
-        let symbol = Symbol { opcode: opcode::INSTANCEOF, operand: handler.catch_type.into() };
+        let pool_ref = PoolRef { opcode: opcode::INSTANCEOF, operand: handler.catch_type.into() };
         if handler.catch_type != 0
-            && let Some(Link::Class(class)) = self.facts.link(method.key(symbol), Need::Incidental)
+            && let Some(Link::Class(class)) = self.facts.link(method.key(pool_ref), Need::Incidental)
             && let Some(class) = self.facts.class(class, Need::Incidental)
             && !CATCHING_OUT_OF_MEMORY.iter().any(|name| class.is(name))
         {
@@ -77,15 +77,15 @@ impl Parser<'_> {
         if handler.catch_type == 0 {
             return self.jump(handler.handler.into());
         }
-        let symbol = Symbol { opcode: opcode::INSTANCEOF, operand: handler.catch_type.into() };
-        match self.facts.link(self.scope.method.key(symbol), Need::Required) {
+        let pool_ref = PoolRef { opcode: opcode::INSTANCEOF, operand: handler.catch_type.into() };
+        match self.facts.link(self.scope.method.key(pool_ref), Need::Required) {
             Some(Link::Class(class)) => {
                 let matches = self.build.is_instance(exception, class, false, Null::Impossible);
                 let others = self.build.continue_if(matches, CATCH_PROBABILITY);
                 self.jump(handler.handler.into());
                 self.build.resume_if_any(others);
             }
-            Some(_) => self.rethrow_in_interpreter(exception, self.unlinked_trap(symbol)),
+            Some(_) => self.rethrow_in_interpreter(exception, self.unlinked_trap(pool_ref)),
             None => self.build.abandon(),
         }
     }

@@ -1,7 +1,7 @@
 //! Field accesses, and the fields that are constants.
 
 use super::Parser;
-use crate::bytecode::{Symbol, opcode};
+use crate::bytecode::{PoolRef, opcode};
 use crate::facts::Assumption;
 use crate::facts::*;
 use crate::ir::*;
@@ -35,10 +35,10 @@ pub(super) fn value_key(base: ValueBase, field: &Field) -> ValueKey {
 }
 
 impl Parser<'_> {
-    pub fn access_field(&mut self, symbol: Symbol) -> Option<Value> {
-        let Link::Field(field) = self.link(symbol)? else { panic!("a field access linked to something else") };
+    pub fn access_field(&mut self, pool_ref: PoolRef) -> Option<Value> {
+        let Link::Field(field) = self.link(pool_ref)? else { panic!("a field access linked to something else") };
         let holder = self.require(self.facts.class(field.holder, Need::Required))?;
-        let value = matches!(symbol.opcode, opcode::PUTFIELD | opcode::PUTSTATIC).then(|| self.pop());
+        let value = matches!(pool_ref.opcode, opcode::PUTFIELD | opcode::PUTSTATIC).then(|| self.pop());
         if value.is_some() && field.flags.is_final() && !self.may_write_final(&field) {
             self.trap(Trap::every_time(Reason::Unresolved));
             return None;

@@ -1,8 +1,8 @@
 //! Parses one instruction: the simple ones here, the others where their subject is.
 
 use super::Parser;
-use crate::bytecode::{Instruction, Symbol};
-use crate::facts::{Link, Need};
+use crate::bytecode::{Instruction, PoolRef};
+use crate::facts::{Link, Need, Symbol};
 use crate::ir::*;
 
 /// The patience of each attempt to link a bytecode. A link may fail for good, and then new code is of no use. Or it may
@@ -20,7 +20,7 @@ impl Parser<'_> {
         use Instruction as I;
         match *instruction {
             I::Constant(ty, bits) => return Some(self.build.graph.constant(ty, bits)),
-            I::LoadConstant { symbol, .. } => return self.load_constant(symbol),
+            I::LoadConstant { pool_ref, .. } => return self.load_constant(pool_ref),
             I::Load(_, local) => return Some(self.local(local)),
             I::ArrayLoad(kind) => return Some(self.load_element(kind)),
             I::Binary(ty, operation) => return Some(self.arithmetic(ty, operation)),
@@ -32,19 +32,19 @@ impl Parser<'_> {
                 let [a, b] = self.pop_array();
                 return Some(self.build.compare(comparison, a, b));
             }
-            I::Field(symbol) => return self.access_field(symbol),
-            I::Invoke(symbol) => return self.invoke(symbol),
-            I::New(symbol) => return self.new_instance(symbol),
+            I::Field(pool_ref) => return self.access_field(pool_ref),
+            I::Invoke(pool_ref) => return self.invoke(pool_ref),
+            I::New(pool_ref) => return self.new_instance(pool_ref),
             I::NewPrimitiveArray(kind) => return self.new_array(self.facts.array_class(kind)),
-            I::NewObjectArray(symbol) => return self.link_class(symbol).and_then(|class| self.new_array(class)),
-            I::NewMultiArray(symbol, dimensions) => return self.new_multi_array(symbol, dimensions),
+            I::NewObjectArray(pool_ref) => return self.link_class(pool_ref).and_then(|class| self.new_array(class)),
+            I::NewMultiArray(pool_ref, dimensions) => return self.new_multi_array(pool_ref, dimensions),
             I::ArrayLength => {
                 let array = self.pop();
                 self.check_not_null(array);
                 return Some(self.build.array_length(array));
             }
-            I::CheckCast(symbol) => return self.check_cast(symbol),
-            I::InstanceOf(symbol) => return self.instance_of(symbol),
+            I::CheckCast(pool_ref) => return self.check_cast(pool_ref),
+            I::InstanceOf(pool_ref) => return self.instance_of(pool_ref),
 
             I::Nop => {}
             I::Store(_, local) => {
@@ -106,7 +106,8 @@ impl Parser<'_> {
                 self.check(!is_zero, Reason::DivisionByZero, |_| (Runtime::DivisionByZero, Args::new()));
             }
             (Binary::Rem, _) => {
-                let target = Routine::Address(self.facts.vm.routine(if ty == Ty::Float { "fmodf" } else { "fmod" }));
+                let target =
+                    Routine::Vm(if ty == Ty::Float { Symbol::FloatRemainder } else { Symbol::DoubleRemainder });
                 return self.build.pure(Op::Leaf { target, effect: Effect::Pure }, ty, &[a, b], Stamp::any(ty));
             }
             _ => {}
@@ -114,25 +115,25 @@ impl Parser<'_> {
         self.build.binary(operation, a, b)
     }
 
-    fn load_constant(&mut self, symbol: Symbol) -> Option<Value> {
-        let Link::Constant(constant) = self.link(symbol)? else { panic!("ldc linked to something else") };
+    fn load_constant(&mut self, pool_ref: PoolRef) -> Option<Value> {
+        let Link::Constant(constant) = self.link(pool_ref)? else { panic!("ldc linked to something else") };
         Some(self.constant(constant, 0))
     }
 
     /// Ends the path unless the operand is linked.
-    pub fn link(&mut self, symbol: Symbol) -> Option<Link> {
-        let link = self.require(self.facts.link(self.scope.method.key(symbol), Need::Required))?;
+    pub fn link(&mut self, pool_ref: PoolRef) -> Option<Link> {
+        let link = self.require(self.facts.link(self.scope.method.key(pool_ref), Need::Required))?;
         if link != Link::Unresolved {
             return Some(link);
         }
-        let (trap, state) = (self.unlinked_trap(symbol), self.state_before());
+        let (trap, state) = (self.unlinked_trap(pool_ref), self.state_before());
         self.build.trap(trap, state);
         None
     }
 
-    pub fn unlinked_trap(&self, symbol: Symbol) -> Trap {
+    pub fn unlinked_trap(&self, pool_ref: PoolRef) -> Trap {
         // A redefinition brings a new pool, which has to be linked anew.
-        let site = self.site().at((symbol.operand, self.scope.method.body.pool));
+        let site = self.site().at((pool_ref.operand, self.scope.method.body.pool));
         let attempt = |(number, patience)| Some(Trap { patience, ..self.speculations.await_link(site, number)? });
         (0..).zip(LINK_ATTEMPTS).find_map(attempt).unwrap_or(Trap::every_time(Reason::Unresolved))
     }

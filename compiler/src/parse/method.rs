@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::fields::value_key;
-use crate::bytecode::{Analysis, Instruction, Symbol};
+use crate::bytecode::{Analysis, Instruction, PoolRef};
 use crate::facts::*;
 use crate::ir::SpeculationSite;
 use crate::job::{Options, Refusal, Request};
@@ -73,8 +73,8 @@ impl Method {
                 continue;
             }
             let instructions = &self.analysis.instructions[map.blocks[index].instructions.clone()];
-            for symbol in instructions.iter().filter_map(|located| located.instruction.symbol()) {
-                complete &= facts.link(self.key(symbol), need).is_some();
+            for pool_ref in instructions.iter().filter_map(|located| located.instruction.pool_ref()) {
+                complete &= facts.link(self.key(pool_ref), need).is_some();
             }
             let last = &instructions[instructions.len() - 1];
             let counts = self.profile.at(last.bci).map_or(&[][..], |record| &record.counts);
@@ -89,8 +89,8 @@ impl Method {
 
     /// Asks for what these instructions cannot be parsed without.
     pub fn ask_for_operands(&self, facts: &FactReader, instructions: Range<usize>) {
-        let symbols = self.analysis.instructions[instructions].iter().filter_map(|it| it.instruction.symbol());
-        for link in symbols.filter_map(|symbol| facts.link(self.key(symbol), Need::Required)) {
+        let symbols = self.analysis.instructions[instructions].iter().filter_map(|it| it.instruction.pool_ref());
+        for link in symbols.filter_map(|pool_ref| facts.link(self.key(pool_ref), Need::Required)) {
             match link {
                 Link::Class(class) => _ = facts.class(class, Need::Required),
                 Link::Call(call) => _ = facts.method(call.method, Need::Required),
@@ -100,8 +100,8 @@ impl Method {
         }
     }
 
-    pub fn key(&self, symbol: Symbol) -> LinkKey {
-        LinkKey { pool: self.body.pool, opcode: symbol.opcode, operand: symbol.operand }
+    pub fn key(&self, pool_ref: PoolRef) -> LinkKey {
+        LinkKey { pool: self.body.pool, opcode: pool_ref.opcode, operand: pool_ref.operand }
     }
 
     pub fn first_instruction(&self, block: usize) -> usize {

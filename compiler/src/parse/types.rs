@@ -5,15 +5,15 @@ use smallvec::smallvec;
 use super::Parser;
 use super::branches::MIN_SAMPLES;
 use crate::builder::Simplified;
-use crate::bytecode::Symbol;
+use crate::bytecode::PoolRef;
 use crate::facts::Assumption;
 use crate::facts::{ClassId, ClassInfo, Kind, Link, Need};
 use crate::ir::*;
 
 impl Parser<'_> {
     /// The class has been read when this returns it.
-    pub fn link_class(&mut self, symbol: Symbol) -> Option<ClassId> {
-        let Link::Class(class) = self.link(symbol)? else { panic!("a class operand linked to something else") };
+    pub fn link_class(&mut self, pool_ref: PoolRef) -> Option<ClassId> {
+        let Link::Class(class) = self.link(pool_ref)? else { panic!("a class operand linked to something else") };
         self.require(self.facts.class(class, Need::Required)).map(|_| class)
     }
 
@@ -40,8 +40,8 @@ impl Parser<'_> {
         false
     }
 
-    pub fn new_instance(&mut self, symbol: Symbol) -> Option<Value> {
-        let class = self.link_class(symbol)?;
+    pub fn new_instance(&mut self, pool_ref: PoolRef) -> Option<Value> {
+        let class = self.link_class(pool_ref)?;
         Some(self.allocate(&self.facts.known_class(class)))
     }
 
@@ -101,21 +101,21 @@ impl Parser<'_> {
     }
 
     /// A type check links its class only for an object, so without a link this goes on with null alone.
-    fn checked_class(&mut self, symbol: Symbol, object: Value) -> Option<ClassId> {
+    fn checked_class(&mut self, pool_ref: PoolRef, object: Value) -> Option<ClassId> {
         if self.build.stamp(object).is_null() {
             return None;
         }
-        if self.facts.link(self.scope.method.key(symbol), Need::Required) != Some(Link::Unresolved) {
-            return self.link_class(symbol);
+        if self.facts.link(self.scope.method.key(pool_ref), Need::Required) != Some(Link::Unresolved) {
+            return self.link_class(pool_ref);
         }
         let is_null = self.build.is_null(object);
-        self.guard(is_null, self.unlinked_trap(symbol));
+        self.guard(is_null, self.unlinked_trap(pool_ref));
         None
     }
 
-    pub fn check_cast(&mut self, symbol: Symbol) -> Option<Value> {
+    pub fn check_cast(&mut self, pool_ref: PoolRef) -> Option<Value> {
         let object = self.pop();
-        let Some(class) = self.checked_class(symbol, object) else { return Some(self.build.zero(Ty::Ref)) };
+        let Some(class) = self.checked_class(pool_ref, object) else { return Some(self.build.zero(Ty::Ref)) };
         self.follow_type_profile(object, class);
         let fits = self.instance_test(object, class, Null::Passes);
         self.check(fits, Reason::ClassCheck, |parser| {
@@ -124,9 +124,9 @@ impl Parser<'_> {
         Some(object)
     }
 
-    pub fn instance_of(&mut self, symbol: Symbol) -> Option<Value> {
+    pub fn instance_of(&mut self, pool_ref: PoolRef) -> Option<Value> {
         let object = self.pop();
-        let Some(class) = self.checked_class(symbol, object) else { return Some(self.build.int(0)) };
+        let Some(class) = self.checked_class(pool_ref, object) else { return Some(self.build.int(0)) };
         self.follow_type_profile(object, class);
         let is_instance = self.instance_test(object, class, Null::Fails);
         Some(self.build.holds(is_instance))

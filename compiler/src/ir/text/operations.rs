@@ -17,7 +17,8 @@ text_ids! {
 
 text_enums! {
     Op {
-        Constant(bits), Class(class), Virtual { class, identity, is_box }, Parameter(index), Phi, Unary(how), Binary(how),
+        Constant(bits), Object(object), Symbol(symbol), Class(class), Virtual { class, identity, is_box },
+        Parameter(index), Phi, Unary(how), Binary(how),
         Compare(how), FusedMultiplyAdd, Holds(predicate), Select(predicate), Boxed(access), Vector(index), ClassOf,
         InterfaceMethods(class), MirrorOf, Load(access), Store(access, barriers), Atomic(how, access), Address(access),
         RefersTo, KeepAlive, Blackhole, Fence { full }, Pause, Thread, New { zeroed }, NewArray { element }, Lock(index),
@@ -41,7 +42,7 @@ text_enums! {
     Atomic { CompareAndSet, CompareAndExchange, Exchange, Add }
     Dispatch { Static, Direct, VirtualCache, InterfaceCache, Found }
     OnException { Unwind, Catch, Deoptimize }
-    Routine { Address(address), Kernel(kernel) }
+    Routine { Vm(symbol), Kernel(kernel) }
     Kernel { Mismatch, FindByte, FindChar, FindNegative, FindBytes, FindChars, Inflate, CompressLatin1, CompressAscii }
     Effect { Pure, Reads, Writes(alias) }
     Runtime { NewMultiArray, NullPointer, DivisionByZero, IndexOutOfBounds, ClassCast, ArrayStore }

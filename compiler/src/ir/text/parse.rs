@@ -115,7 +115,10 @@ impl Parser {
             return Ok(self.graph.intern(Op::Class(class), Ty::Class));
         }
         if let Some(object) = input.optional::<ObjectId>() {
-            return Ok(self.graph.constant(Ty::Ref, object.get().into()));
+            return Ok(self.graph.intern(Op::Object(object), Ty::Ref));
+        }
+        if input.accept("&") {
+            return Ok(self.graph.intern(Op::Symbol(Text::read(input)?), Ty::Long));
         }
         if input.accept("null") {
             return Ok(self.graph.constant(Ty::Ref, 0));

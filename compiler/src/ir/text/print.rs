@@ -87,7 +87,8 @@ impl Graph {
     fn operand_text(&self, value: Value) -> String {
         match (self[value].op, self[value].ty) {
             (Op::Constant(0), Ty::Ref) => "null".into(),
-            (Op::Constant(id), Ty::Ref) => format!("object#{id}"),
+            (Op::Object(object), _) => object.text(),
+            (Op::Symbol(symbol), _) => format!("&{}", symbol.text()),
             (Op::Constant(number), Ty::Int) => number.to_string(),
             (Op::Constant(number), Ty::Long) => format!("{number}L"),
             (Op::Constant(bits), Ty::Float) if !f32::from_bits(bits as u32).is_nan() => {

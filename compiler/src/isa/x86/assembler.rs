@@ -7,7 +7,7 @@ use super::features::Features;
 use super::registers::*;
 use crate::backend::regalloc::Register;
 use crate::code::{ForeignTarget, Mark, SiteKind};
-use crate::facts::VmDescription;
+use crate::facts::{Symbol, VmDescription};
 use crate::ir::Ty;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -477,8 +477,8 @@ impl<'a> Assembler<'a> {
         self.call_indirect(R11);
     }
 
-    pub fn jump_to_routine(&mut self, name: &str) {
-        self.jump_out(None, ForeignTarget::Address(self.vm.routine(name)));
+    pub fn jump_to_routine(&mut self, routine: Symbol) {
+        self.jump_out(None, ForeignTarget::Address(self.vm.address_of(routine)));
     }
 
     /// The target is in the code cache.

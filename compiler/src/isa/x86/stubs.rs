@@ -9,7 +9,7 @@ use super::kernels;
 use super::registers::*;
 use crate::backend::regalloc::{Register, Registers};
 use crate::code::{DebugInfo, ForeignTarget, SiteKind, Stub};
-use crate::facts::{Collector, VmDescription};
+use crate::facts::{Collector, Symbol, VmDescription};
 use crate::ir::Kernel;
 
 listed_enum! {
@@ -108,13 +108,13 @@ impl StubWriter<'_> {
             Trap => self.trap(),
             FindHandler => self.find_handler(),
             Unwind => self.unwind(),
-            NewInstance => self.allocate("new_instance_or_null"),
-            NewArray => self.allocate("new_array_or_null"),
-            NewMultiArray => self.allocate("new_multi_array_or_null"),
-            NewInstanceOrError => self.allocate_or_fail("new_instance_or_null", false),
-            NewArrayOrError => self.allocate_or_fail("new_array_or_null", true),
-            Lock => self.monitor("monitorenter"),
-            Unlock => self.monitor("monitorexit"),
+            NewInstance => self.allocate(Symbol::NewInstance),
+            NewArray => self.allocate(Symbol::NewArray),
+            NewMultiArray => self.allocate(Symbol::NewMultiArray),
+            NewInstanceOrError => self.allocate_or_fail(Symbol::NewInstance, false),
+            NewArrayOrError => self.allocate_or_fail(Symbol::NewArray, true),
+            Lock => self.monitor(Symbol::MonitorEnter),
+            Unlock => self.monitor(Symbol::MonitorExit),
             NullPointer | DivisionByZero | IndexOutOfBounds | ClassCast | ArrayStore => self.make_exception(kind),
             SatbEnqueue | DirtyCard if self.asm.vm.heap.collector != Collector::G1 => {}
             SatbEnqueue => self.satb_enqueue(),
@@ -140,9 +140,9 @@ impl StubWriter<'_> {
     }
 
     /// The thread becomes the first argument.
-    fn call_vm(&mut self, routine: &str, saved: Registers) {
+    fn call_vm(&mut self, routine: Symbol, saved: Registers) {
         let asm = &mut self.asm;
-        let (thread, target, after) = (&asm.vm.thread, asm.vm.routine(routine), asm.label());
+        let (thread, target, after) = (&asm.vm.thread, asm.vm.address_of(routine), asm.label());
         asm.lea(Qword, SCRATCH, Operand::Data(after));
         asm.store(Qword, at(THREAD, thread.last_java_pc), SCRATCH);
         asm.store(Qword, at(THREAD, thread.last_java_fp), RBP);
@@ -175,7 +175,7 @@ impl StubWriter<'_> {
         asm.extend(Byte, false, SCRATCH, SCRATCH);
         asm.single(Single::Not, Dword, SCRATCH);
         asm.store(Dword, at(THREAD, asm.vm.thread.pending_deoptimization), SCRATCH);
-        asm.jump_to_routine("deopt_blob_uncommon_trap");
+        asm.jump_to_routine(Symbol::UncommonTrap);
     }
 
     fn find_handler(&mut self) {
@@ -184,7 +184,7 @@ impl StubWriter<'_> {
         self.asm.store(Qword, at(THREAD, thread.exception_oop), RAX);
         self.asm.store(Qword, at(THREAD, thread.exception_pc), RDX);
         self.enter(0);
-        self.call_vm("exception_handler_for_pc", 0);
+        self.call_vm(Symbol::HandlerForPc, 0);
         self.leave(0);
         self.asm.pop(SCRATCH);
         self.asm.jump_indirect(RAX);
@@ -196,7 +196,7 @@ impl StubWriter<'_> {
         asm.load(Qword, RDI, THREAD);
         asm.load(Qword, RSI, at(RSP, 0));
         asm.push(RSI);
-        asm.call_leaf(asm.vm.routine("exception_handler_for_return_address"));
+        asm.call_leaf(asm.vm.address_of(Symbol::HandlerForReturnAddress));
         asm.load(Qword, SCRATCH, RAX);
         asm.load(Qword, RAX, RBX);
         asm.pop(RDX);
@@ -205,7 +205,7 @@ impl StubWriter<'_> {
     }
 
     /// Leaves the object in r10, and the flags as a test of it sets them.
-    fn try_to_allocate(&mut self, routine: &str) {
+    fn try_to_allocate(&mut self, routine: Symbol) {
         self.asm.load(Qword, RSI, argument(0));
         self.asm.load(Dword, RDX, argument(1));
         self.asm.lea(Qword, RCX, argument(2));
@@ -229,7 +229,7 @@ impl StubWriter<'_> {
         self.trap();
     }
 
-    fn enter_and_allocate(&mut self, routine: &str, unless_out_of_memory: Label) {
+    fn enter_and_allocate(&mut self, routine: Symbol, unless_out_of_memory: Label) {
         let failed = self.asm.label();
         self.enter(SAVED);
         self.try_to_allocate(routine);
@@ -240,14 +240,14 @@ impl StubWriter<'_> {
         self.asm.bind(failed);
     }
 
-    fn allocate(&mut self, routine: &str) {
+    fn allocate(&mut self, routine: Symbol) {
         let interpret = self.asm.label();
         self.enter_and_allocate(routine, interpret);
         self.asm.bind(interpret);
         self.leave_to_interpreter();
     }
 
-    fn allocate_or_fail(&mut self, routine: &str, is_array: bool) {
+    fn allocate_or_fail(&mut self, routine: Symbol, is_array: bool) {
         let interpret = self.asm.label();
         if !is_array {
             // The VM also gives null for a class that is not initialised yet.
@@ -282,12 +282,12 @@ impl StubWriter<'_> {
     fn make_error(&mut self, message: &str) {
         self.load_text(RSI, "java/lang/OutOfMemoryError");
         self.load_text(RDX, message);
-        self.take_new_exception("throw_and_post_jvmti_exception");
+        self.take_new_exception(Symbol::ThrowWithMessage);
     }
 
     /// If the VM has deoptimised the caller meanwhile, the exception stays pending, and the interpreter throws it.
     /// Repeating the bytecode would not do, for it may be that of `Thread.stop`.
-    fn take_new_exception(&mut self, routine: &str) {
+    fn take_new_exception(&mut self, routine: Symbol) {
         let is_deoptimized = self.asm.label();
         self.call_vm(routine, SAVED);
         self.asm.test(Dword, RAX, RAX);
@@ -300,13 +300,13 @@ impl StubWriter<'_> {
         self.enter(SAVED);
         self.asm.load(Qword, RSI, SCRATCH);
         self.asm.load_immediate(RDX, 1 << 30);
-        self.call_vm("new_array_or_null", SAVED);
+        self.call_vm(Symbol::NewArray, SAVED);
         self.take(self.asm.vm.thread.object_result);
         self.leave(SAVED);
         self.asm.ret();
     }
 
-    fn monitor(&mut self, routine: &str) {
+    fn monitor(&mut self, routine: Symbol) {
         self.enter(SAVED);
         self.asm.load(Qword, RSI, argument(0));
         self.asm.load(Qword, RDX, argument(1));
@@ -319,10 +319,10 @@ impl StubWriter<'_> {
         self.enter(SAVED);
         self.asm.load(Qword, RDX, argument(0));
         self.asm.load(Qword, RCX, argument(1));
-        let with_message = "throw_and_post_jvmti_exception";
+        let with_message = Symbol::ThrowWithMessage;
         let (class, routine) = match kind {
-            ClassCast => ("java/lang/ClassCastException", "throw_class_cast_exception"),
-            ArrayStore => ("java/lang/ArrayStoreException", "throw_klass_external_name_exception"),
+            ClassCast => ("java/lang/ClassCastException", Symbol::ThrowClassCast),
+            ArrayStore => ("java/lang/ArrayStoreException", Symbol::ThrowWithClassName),
             IndexOutOfBounds => {
                 self.format_index_message();
                 ("java/lang/ArrayIndexOutOfBoundsException", with_message)
@@ -350,7 +350,7 @@ impl StubWriter<'_> {
         asm.load(Dword, RCX, argument(0));
         asm.load(Dword, R8, argument(1));
         asm.clear(RAX);
-        asm.call_leaf(asm.vm.routine("snprintf"));
+        asm.call_leaf(asm.vm.address_of(Symbol::Snprintf));
         asm.lea(Qword, RDX, at(RSP, MESSAGE));
     }
 
@@ -360,7 +360,7 @@ impl StubWriter<'_> {
         self.asm.jump_if(!EQUAL, is_object);
         self.asm.ret();
         self.asm.bind(is_object);
-        self.enqueue(thread.satb_index, thread.satb_buffer, "write_barrier_pre");
+        self.enqueue(thread.satb_index, thread.satb_buffer, Symbol::PreBarrier);
     }
 
     fn dirty_card(&mut self) {
@@ -371,10 +371,10 @@ impl StubWriter<'_> {
         self.asm.ret();
         self.asm.bind(is_clean);
         self.asm.store_immediate(Byte, at(SCRATCH, 0), 0);
-        self.enqueue(thread.card_queue_index, thread.card_queue_buffer, "write_barrier_post");
+        self.enqueue(thread.card_queue_index, thread.card_queue_buffer, Symbol::PostBarrier);
     }
 
-    fn enqueue(&mut self, index: i32, buffer: i32, when_full: &str) {
+    fn enqueue(&mut self, index: i32, buffer: i32, when_full: Symbol) {
         let (asm, saved) = (&mut self.asm, SAVED & C_VOLATILE);
         let is_full = asm.label();
         asm.push(RAX);
@@ -391,7 +391,7 @@ impl StubWriter<'_> {
         self.enter(saved);
         self.asm.load(Qword, RDI, THREAD);
         self.asm.load(Qword, RSI, SCRATCH);
-        self.asm.call_leaf(self.asm.vm.routine(when_full));
+        self.asm.call_leaf(self.asm.vm.address_of(when_full));
         self.leave(saved);
         self.asm.ret();
     }

@@ -1,7 +1,7 @@
 //! Copying and reflectively making arrays, through the VM's copy stubs, which include the collector's barriers.
 
 use super::{CallSite, Expansion, Parser};
-use crate::facts::{Kind, MethodInfo, Need};
+use crate::facts::{Kind, MethodInfo, Need, Symbol};
 use crate::ir::*;
 
 const MAX_CLONED_FIELDS: usize = 24;
@@ -79,9 +79,14 @@ impl Parser<'_> {
     }
 
     fn copy_stub(&self, kind: Kind, is_disjoint: bool) -> Option<Routine> {
-        let width = ["jbyte", "jshort", "jint", "jlong"][usize::from(self.facts.vm.objects.scale(kind))];
-        let element = if kind == Kind::Object { "oop" } else { width };
-        self.routine(&format!("{element}{}_arraycopy", if is_disjoint { "_disjoint" } else { "" }))
+        let (overlapping, disjoint) = match kind {
+            Kind::Void | Kind::Boolean | Kind::Byte => (Symbol::CopyBytes, Symbol::CopyDisjointBytes),
+            Kind::Char | Kind::Short => (Symbol::CopyShorts, Symbol::CopyDisjointShorts),
+            Kind::Int | Kind::Float => (Symbol::CopyInts, Symbol::CopyDisjointInts),
+            Kind::Long | Kind::Double => (Symbol::CopyLongs, Symbol::CopyDisjointLongs),
+            Kind::Object => (Symbol::CopyReferences, Symbol::CopyDisjointReferences),
+        };
+        self.routine(if is_disjoint { disjoint } else { overlapping })
     }
 
     fn copy_elements(&mut self, target: Routine, kind: Kind, [from, from_index, to, to_index, length]: [Value; 5]) {
@@ -95,7 +100,7 @@ impl Parser<'_> {
     pub(super) fn arraycopy(&mut self, site: &mut CallSite, args: [Value; 5]) -> Option<Expansion> {
         self.usual_arraycopy(args).or_else(|| {
             // Whatever this stub leaves undone ends in an exception, and the VM may copy the start again.
-            let op = Op::Leaf { target: self.routine("generic_arraycopy")?, effect: Effect::Writes(Alias::Unknown) };
+            let op = Op::Leaf { target: self.routine(Symbol::CopyAnyArray)?, effect: Effect::Writes(Alias::Unknown) };
             let outcome = self.build.append(op, Ty::Int, &args, None);
             let is_done = self.build.is_zero(outcome);
             let done = self.build.continue_if(!is_done, 0.001);

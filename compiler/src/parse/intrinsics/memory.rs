@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Expansion, Parser};
-use crate::facts::{ClassInfo, Field, Kind, MethodInfo, Need};
+use crate::facts::{ClassInfo, Field, Kind, MethodInfo, Need, Symbol};
 use crate::ir::*;
 
 const KINDS: [(&str, Kind); 9] = [
@@ -53,8 +53,8 @@ impl Parser<'_> {
             return None;
         }
         // The native method tells an agent of the object, if one listens.
-        if let Some(flag) = self.facts.vm.optional_routine("_should_notify_object_alloc") {
-            let address = self.build.long(flag as i64);
+        if self.facts.vm.has(Symbol::AllocationsAreWatched) {
+            let address = self.build.symbol(Symbol::AllocationsAreWatched);
             let is_watched = self.build.runtime_data(Kind::Int, address, 0);
             let is_unwatched = self.build.is_zero(is_watched);
             self.guard(is_unwatched, self.usual_case()?);
@@ -65,7 +65,7 @@ impl Parser<'_> {
     /// Each place is a base and an offset.
     fn copy_memory(&mut self, places: [[Value; 2]; 2], bytes: Value) -> Option<Expansion> {
         let flag = Some(self.facts.vm.thread.doing_unsafe_access).filter(|&offset| offset != 0)?;
-        let (flag, target) = (Access::at(Kind::Byte, Alias::Runtime, flag), self.routine("unsafe_arraycopy")?);
+        let (flag, target) = (Access::at(Kind::Byte, Alias::Runtime, flag), self.routine(Symbol::CopyMemory)?);
         let (thread, [off, on]) = (self.build.thread(), [0, 1].map(|n| self.build.int(n)));
         self.build.store(flag, &[thread], on);
         let access = Access::indexed(Kind::Byte, Alias::Unknown, 0, 0);

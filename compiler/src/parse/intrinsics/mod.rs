@@ -17,7 +17,7 @@ pub use list::INTRINSICS;
 
 use super::Parser;
 use super::calls::CallSite;
-use crate::facts::{ClassInfo, MethodInfo, Need};
+use crate::facts::{ClassInfo, MethodInfo, Need, Symbol};
 use crate::ir::*;
 use crate::job::Pass;
 
@@ -108,8 +108,8 @@ impl Parser<'_> {
         differs
     }
 
-    fn routine(&self, name: &str) -> Option<Routine> {
-        self.facts.vm.optional_routine(name).map(Routine::Address)
+    fn routine(&self, symbol: Symbol) -> Option<Routine> {
+        self.facts.vm.has(symbol).then_some(Routine::Vm(symbol))
     }
 
     fn usual_case(&self) -> Option<Trap> {

@@ -1,7 +1,7 @@
 //! `Math`, and the bit operations of the wrapper classes.
 
 use super::{CallSite, Expansion, Parser};
-use crate::facts::{ClassInfo, MethodInfo, Need};
+use crate::facts::{ClassInfo, MethodInfo, Need, Symbol};
 use crate::ir::*;
 
 const TWO: i64 = 2f64.to_bits() as i64;
@@ -40,7 +40,17 @@ impl Parser<'_> {
             (name @ ("sin" | "cos" | "tan" | "exp" | "log" | "log10" | "pow" | "tanh" | "cbrt"), _)
                 if holder.is("java/lang/Math") =>
             {
-                let target = self.routine(&format!("d{name}"))?;
+                let target = self.routine(match name {
+                    "sin" => Symbol::Sin,
+                    "cos" => Symbol::Cos,
+                    "tan" => Symbol::Tan,
+                    "exp" => Symbol::Exp,
+                    "log" => Symbol::Log,
+                    "log10" => Symbol::Log10,
+                    "pow" => Symbol::Pow,
+                    "tanh" => Symbol::Tanh,
+                    _ => Symbol::Cbrt,
+                })?;
                 self.build.pure(Op::Leaf { target, effect: Effect::Pure }, ty, args, Stamp::any(ty))
             }
             _ => return None,

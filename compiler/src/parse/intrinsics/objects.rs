@@ -2,7 +2,7 @@
 
 use super::{CallSite, Expansion, Parser};
 use crate::facts::Assumption;
-use crate::facts::{Kind, MethodInfo, Need};
+use crate::facts::{Kind, MethodInfo, Need, Symbol};
 use crate::ir::*;
 
 const HASH_MASK: i64 = 0x7fff_ffff;
@@ -26,8 +26,8 @@ impl Parser<'_> {
             ("arraycopy", &[from, from_index, to, to_index, length]) => {
                 return self.arraycopy(site, [from, from_index, to, to_index, length]);
             }
-            ("nanoTime", []) => self.clock("javaTimeNanos"),
-            ("currentTimeMillis", []) => self.clock("javaTimeMillis"),
+            ("nanoTime", []) => self.clock(Symbol::TimeNanos),
+            ("currentTimeMillis", []) => self.clock(Symbol::TimeMillis),
             ("onSpinWait", []) => {
                 self.build.append(Op::Pause, Ty::Void, &[], None);
                 Expansion::Void
@@ -96,8 +96,8 @@ impl Parser<'_> {
         Expansion::Finished
     }
 
-    fn clock(&mut self, routine: &str) -> Expansion {
-        let op = Op::Leaf { target: Routine::Address(self.facts.vm.routine(routine)), effect: Effect::Reads };
+    fn clock(&mut self, routine: Symbol) -> Expansion {
+        let op = Op::Leaf { target: Routine::Vm(routine), effect: Effect::Reads };
         Expansion::Value(self.build.append(op, Ty::Long, &[], None))
     }
 

@@ -4,15 +4,15 @@
 use std::sync::Arc;
 
 use super::{Expansion, Parser};
-use crate::facts::{ClassId, ClassInfo, Field, Kind, MethodInfo, Need};
+use crate::facts::{ClassId, ClassInfo, Field, Kind, MethodInfo, Need, Symbol};
 use crate::ir::*;
 
-/// The class, the start of its stubs' names, and the kind of its state.
-const DIGESTS: [(&str, &str, Kind); 4] = [
-    ("sun/security/provider/MD5", "md5", Kind::Int),
-    ("sun/security/provider/SHA", "sha1", Kind::Int),
-    ("sun/security/provider/SHA2", "sha256", Kind::Int),
-    ("sun/security/provider/SHA5", "sha512", Kind::Long),
+/// The class, its stubs for one block and for many, and the kind of its state.
+const DIGESTS: [(&str, [Symbol; 2], Kind); 4] = [
+    ("sun/security/provider/MD5", [Symbol::Md5Block, Symbol::Md5Blocks], Kind::Int),
+    ("sun/security/provider/SHA", [Symbol::Sha1Block, Symbol::Sha1Blocks], Kind::Int),
+    ("sun/security/provider/SHA2", [Symbol::Sha256Block, Symbol::Sha256Blocks], Kind::Int),
+    ("sun/security/provider/SHA5", [Symbol::Sha512Block, Symbol::Sha512Blocks], Kind::Long),
 ];
 const AES: &str = "com/sun/crypto/provider/AESCrypt";
 
@@ -42,7 +42,11 @@ impl Parser<'_> {
                 let [_, from, start, end, to, rest @ ..] = args else { return None };
                 let mut passed = vec![Start(Kind::Byte, *from), Number(*start), Number(*end), Start(Kind::Byte, *to)];
                 passed.extend(rest.iter().copied().map(Number));
-                self.call_stub(&format!("base64_{}", method.name), method, &passed)?
+                self.call_stub(
+                    if *method.name == *"encodeBlock" { Symbol::Base64Encode } else { Symbol::Base64Decode },
+                    method,
+                    &passed,
+                )?
             }
             ("sun/security/provider", _) => self.digest(holder, method, args)?,
             ("com/sun/crypto/provider", _) => self.cipher(holder, method, args)?,
@@ -51,7 +55,7 @@ impl Parser<'_> {
         Some(if method.return_kind() == Kind::Void { Expansion::Void } else { Expansion::Value(result) })
     }
 
-    fn call_stub(&mut self, name: &str, method: &MethodInfo, passed: &[Passed]) -> Option<Value> {
+    fn call_stub(&mut self, name: Symbol, method: &MethodInfo, passed: &[Passed]) -> Option<Value> {
         let target = self.routine(name)?;
         let mut pass = |passed: &Passed| match *passed {
             Number(number) => number,
@@ -66,7 +70,10 @@ impl Parser<'_> {
 
     fn checksum(&mut self, class: &str, method: &MethodInfo, args: &[Value]) -> Option<Value> {
         if let ("CRC32", "update", &[sum, byte]) = (class, &*method.name, args) {
-            let table = self.build.long(self.facts.vm.optional_routine("crc_table_adr")? as i64);
+            if !self.facts.vm.has(Symbol::Crc32Table) {
+                return None;
+            }
+            let table = self.build.symbol(Symbol::Crc32Table);
             let inverted = self.build.binary_by(Binary::Xor, sum, -1);
             let mixed = self.build.binary(Binary::Xor, inverted, byte);
             let (index, rest) = (
@@ -87,41 +94,50 @@ impl Parser<'_> {
             let start = self.build.widen(start);
             Number(self.build.binary(Binary::Add, data, start))
         };
-        self.call_stub(&format!("updateBytes{class}"), method, &[Number(sum), data, Number(length)])
+        self.call_stub(
+            match class {
+                "CRC32" => Symbol::Crc32,
+                "CRC32C" => Symbol::Crc32c,
+                _ => Symbol::Adler32,
+            },
+            method,
+            &[Number(sum), data, Number(length)],
+        )
     }
 
     fn big_integer(&mut self, method: &MethodInfo, args: &[Value]) -> Option<Value> {
         let ints = |array| Start(Kind::Int, array);
         let (name, passed, result) = match (&*method.name, args) {
             ("implMultiplyToLen", &[x, x_length, y, y_length, z]) => {
-                self.routine("multiplyToLen")?;
+                self.routine(Symbol::MultiplyToLen)?;
                 let length = self.build.binary(Binary::Add, x_length, y_length);
                 let z = self.with_room(z, length)?;
                 (
-                    "multiplyToLen",
+                    Symbol::MultiplyToLen,
                     vec![ints(x), Number(x_length), ints(y), Number(y_length), ints(z), Number(length)],
                     Some(z),
                 )
             }
             ("implSquareToLen", &[x, length, z, z_length]) => {
-                ("squareToLen", vec![ints(x), Number(length), ints(z), Number(z_length)], Some(z))
+                (Symbol::SquareToLen, vec![ints(x), Number(length), ints(z), Number(z_length)], Some(z))
             }
             ("implMulAdd", &[to, from, offset, length, factor]) => {
                 let whole = self.build.array_length(to);
                 let end = self.build.binary(Binary::Sub, whole, offset);
-                ("mulAdd", vec![ints(to), ints(from), Number(end), Number(length), Number(factor)], None)
+                (Symbol::MulAdd, vec![ints(to), ints(from), Number(end), Number(length), Number(factor)], None)
             }
             ("implMontgomeryMultiply", &[a, b, modulus, length, inverse, z]) => (
-                "montgomeryMultiply",
+                Symbol::MontgomeryMultiply,
                 vec![ints(a), ints(b), ints(modulus), Number(length), Number(inverse), ints(z)],
                 Some(z),
             ),
-            ("implMontgomerySquare", &[a, modulus, length, inverse, z]) => {
-                ("montgomerySquare", vec![ints(a), ints(modulus), Number(length), Number(inverse), ints(z)], Some(z))
-            }
+            ("implMontgomerySquare", &[a, modulus, length, inverse, z]) => (
+                Symbol::MontgomerySquare,
+                vec![ints(a), ints(modulus), Number(length), Number(inverse), ints(z)],
+                Some(z),
+            ),
             (worker @ ("shiftLeftImplWorker" | "shiftRightImplWorker"), &[to, from, index, bits, count]) => {
-                let name =
-                    if worker.contains("Left") { "bigIntegerLeftShiftWorker" } else { "bigIntegerRightShiftWorker" };
+                let name = if worker.contains("Left") { Symbol::BigShiftLeft } else { Symbol::BigShiftRight };
                 (name, vec![ints(to), ints(from), Number(index), Number(bits), Number(count)], None)
             }
             _ => return None,
@@ -174,23 +190,23 @@ impl Parser<'_> {
         if let ("implCompress0", &[digest, data, start]) = (&*method.name, args) {
             let &(_, name, kind) = kind_of(holder)?;
             let state = self.read(holder.id, "state", digest)?;
-            return self.call_stub(&format!("{name}_implCompress"), method, &[Bytes(data, start), Start(kind, state)]);
+            return self.call_stub(name[0], method, &[Bytes(data, start), Start(kind, state)]);
         }
         let ("implCompressMultiBlock0", &[digest, data, start, limit]) = (&*method.name, args) else { return None };
         // With several kinds of digest the bytecode's loop calls their stubs, one block at a time.
         let [class] = &self.seen_by(method, |class| kind_of(class).is_some())[..] else { return None };
         let (&(_, name, kind), trap) = (kind_of(class)?, self.usual_case()?);
-        let name = format!("{name}_implCompressMB");
-        self.routine(&name)?;
+        let name = name[1];
+        self.routine(name)?;
         let is_that = self.build.is_instance(digest, class.id, false, Null::Fails);
         self.guard(is_that, trap);
         self.guard(!Test::Less.of(limit, start), trap);
         let state = self.read(class.id, "state", digest)?;
-        self.call_stub(&name, method, &[Bytes(data, start), Start(kind, state), Number(start), Number(limit)])
+        self.call_stub(name, method, &[Bytes(data, start), Start(kind, state), Number(start), Number(limit)])
     }
 
     /// The round keys of the cipher that a mode of operation has, on the speculation that it is AES.
-    fn embedded_keys(&mut self, stub: &str, method: &MethodInfo, mode: Value) -> Option<Passed> {
+    fn embedded_keys(&mut self, stub: Symbol, method: &MethodInfo, mode: Value) -> Option<Passed> {
         self.routine(stub)?;
         let (field, _) = self.named_field(method.holder, "embeddedCipher")?;
         let only = || self.facts.hierarchy(field.class?, Need::Incidental)?.concrete_subtype;
@@ -203,23 +219,26 @@ impl Parser<'_> {
     }
 
     fn cipher(&mut self, holder: &ClassInfo, method: &MethodInfo, args: &[Value]) -> Option<Value> {
-        let direction = if method.name.contains("Encrypt") { "encrypt" } else { "decrypt" };
+        let directed = |encrypt, decrypt| if method.name.contains("Encrypt") { encrypt } else { decrypt };
         let (name, passed) = match (holder.name.rsplit('/').next()?, args) {
             ("AESCrypt", &[aes, from, from_index, to, to_index]) if method.name.ends_with("Block") => {
                 let keys = Start(Kind::Int, self.read(holder.id, "K", aes)?);
-                (format!("aescrypt_{direction}Block"), vec![Bytes(from, from_index), Bytes(to, to_index), keys])
+                (
+                    directed(Symbol::AesEncryptBlock, Symbol::AesDecryptBlock),
+                    vec![Bytes(from, from_index), Bytes(to, to_index), keys],
+                )
             }
             (
                 class @ ("CipherBlockChaining" | "ElectronicCodeBook" | "CounterMode"),
                 &[mode, from, from_index, length, to, to_index],
             ) => {
                 let name = match class {
-                    "CipherBlockChaining" => format!("cipherBlockChaining_{direction}AESCrypt"),
-                    "ElectronicCodeBook" => format!("electronicCodeBook_{direction}AESCrypt"),
-                    _ => "counterMode_AESCrypt".into(),
+                    "CipherBlockChaining" => directed(Symbol::AesCbcEncrypt, Symbol::AesCbcDecrypt),
+                    "ElectronicCodeBook" => directed(Symbol::AesEcbEncrypt, Symbol::AesEcbDecrypt),
+                    _ => Symbol::AesCounterMode,
                 };
                 let mut passed =
-                    vec![Bytes(from, from_index), Bytes(to, to_index), self.embedded_keys(&name, method, mode)?];
+                    vec![Bytes(from, from_index), Bytes(to, to_index), self.embedded_keys(name, method, mode)?];
                 let mut bytes = |field| Some(Start(Kind::Byte, self.read(holder.id, field, mode)?));
                 match class {
                     "CipherBlockChaining" => passed.extend([bytes("r")?, Number(length)]),
@@ -230,24 +249,24 @@ impl Parser<'_> {
                     }
                 }
                 // The stub reads each block again after it has written it.
-                if name == "cipherBlockChaining_decryptAESCrypt" {
+                if name == Symbol::AesCbcDecrypt {
                     self.guard(!Test::Equal.of(from, to), self.usual_case()?);
                 }
                 (name, passed)
             }
             ("GHASH", &[data, start, blocks, state, key]) => {
                 let passed = vec![Start(Kind::Long, state), Start(Kind::Long, key), Bytes(data, start), Number(blocks)];
-                ("ghash_processBlocks".into(), passed)
+                (Symbol::Ghash, passed)
             }
             ("ChaCha20Cipher", &[state, stream]) => {
-                ("chacha20Block".into(), vec![Start(Kind::Int, state), Start(Kind::Byte, stream)])
+                (Symbol::ChaCha20, vec![Start(Kind::Int, state), Start(Kind::Byte, stream)])
             }
             ("Poly1305", &[_, data, start, length, sum, key]) => {
                 let passed = vec![Bytes(data, start), Number(length), Start(Kind::Long, sum), Start(Kind::Long, key)];
-                ("poly1305_processBlocks".into(), passed)
+                (Symbol::Poly1305, passed)
             }
             _ => return None,
         };
-        self.call_stub(&name, method, &passed)
+        self.call_stub(name, method, &passed)
     }
 }

@@ -87,7 +87,7 @@ impl<'a> Emitter<'a> {
     pub fn call_leaf(&mut self, target: Routine, allocated: &AllocatedNode) {
         self.pass_arguments(allocated);
         match target {
-            Routine::Address(address) => self.asm.call_leaf(address),
+            Routine::Vm(routine) => self.asm.call_leaf(self.vm.address_of(routine)),
             Routine::Kernel(kernel) => self.asm.call_near(kernel.target()),
         }
         self.receive_result(allocated);

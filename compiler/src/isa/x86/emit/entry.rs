@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::code::{ForeignTarget, Mark};
-use crate::facts::Need;
+use crate::facts::{Need, Symbol};
 use crate::isa::x86::stubs::StubKind;
 
 const PAGE: u32 = 4096;
@@ -39,7 +39,7 @@ impl<'a> Emitter<'a> {
                 asm.alu(Alu::Cmp, Qword, THREAD, at(SCRATCH, layout.init_thread));
                 asm.jump_if(EQUAL, is_initializer);
                 asm.leave_frame(frame.size);
-                asm.jump_to_routine("handle_wrong_method_stub");
+                asm.jump_to_routine(Symbol::HandleWrongMethod);
                 asm.bind(is_initializer);
             });
         }
@@ -57,7 +57,7 @@ impl<'a> Emitter<'a> {
                 asm.alu(Alu::Cmp, if self.vm.objects.compressed_classes { Dword } else { Qword }, R11, at(RAX, offset));
             }
         }
-        asm.jump_out(Some(!EQUAL), ForeignTarget::Address(self.vm.routine("ic_miss_stub")));
+        asm.jump_out(Some(!EQUAL), ForeignTarget::Address(self.vm.address_of(Symbol::InlineCacheMiss)));
         asm.align(16, 0);
     }
 
@@ -71,7 +71,7 @@ impl<'a> Emitter<'a> {
         self.asm.mark(Mark::EntryBarrierPatch);
         self.asm.put(&[0x41, 0x81, 0x7f, guard as u8, 0, 0, 0, 0]);
         self.slow_path_if(!EQUAL, |Emitter { asm, vm, .. }| {
-            asm.call_near(ForeignTarget::Address(vm.routine("nmethod_entry_barrier")));
+            asm.call_near(ForeignTarget::Address(vm.address_of(Symbol::EntryBarrier)));
         });
     }
 
@@ -89,7 +89,7 @@ impl<'a> Emitter<'a> {
             let slow = self.defer(move |Emitter { asm, .. }| {
                 asm.lea(Qword, SCRATCH, Operand::Data(poll));
                 asm.store(Qword, at(THREAD, thread.saved_exception_pc), SCRATCH);
-                asm.jump_to_routine("polling_page_return_handler");
+                asm.jump_to_routine(Symbol::ReturnPollHandler);
             });
             self.asm.mark(Mark::PollReturnFar);
             self.asm.alu(Alu::Cmp, Qword, RSP, at(THREAD, thread.polling_word));
@@ -108,9 +108,9 @@ impl<'a> Emitter<'a> {
         let overflowed = self.defer(|Emitter { asm, vm, .. }| {
             asm.push(RAX);
             asm.load(Qword, RDI, THREAD);
-            asm.call_leaf(vm.routine("enable_stack_reserved_zone"));
+            asm.call_leaf(vm.address_of(Symbol::EnableReservedStack));
             asm.pop(RAX);
-            asm.load_immediate(SCRATCH, vm.routine("throw_delayed_StackOverflowError") as i64);
+            asm.load_immediate(SCRATCH, vm.address_of(Symbol::ThrowDelayedStackOverflow) as i64);
             asm.jump_indirect(SCRATCH);
         });
         self.asm.jump_if(!BELOW, overflowed);
@@ -134,7 +134,7 @@ impl<'a> Emitter<'a> {
             // Pushes its own address without touching a register.
             asm.put(&[0xe8, 0, 0, 0, 0]);
             asm.alu_immediate(Alu::Sub, Qword, at(RSP, 0), 5);
-            asm.jump_to_routine("deopt_blob_unpack");
+            asm.jump_to_routine(Symbol::DeoptUnpack);
         }
         asm.breakpoint();
     }

@@ -256,6 +256,8 @@ impl<'a> Emitter<'a> {
                 self.asm.jump(exit);
             }
             Op::Constant(_)
+            | Op::Object(_)
+            | Op::Symbol(_)
             | Op::Class(_)
             | Op::Virtual { .. }
             | Op::Phi

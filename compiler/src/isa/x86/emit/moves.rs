@@ -30,7 +30,7 @@ impl Emitter<'_> {
     /// A constant that fits an instruction.
     pub fn immediate(&self, location: Location) -> Option<i32> {
         let Source::Constant(value) = self.source(location) else { return None };
-        let bits = self.graph.bits(value).filter(|&bits| self.graph[value].ty != Ty::Ref || bits == 0)?;
+        let bits = self.graph.bits(value)?;
         if self.graph[value].ty == Ty::Float { Some(bits as i32) } else { i32::try_from(bits).ok() }
     }
 
@@ -50,19 +50,18 @@ impl Emitter<'_> {
 
     /// Leaves the flags alone.
     fn load_constant(&mut self, to: Register, value: Value) {
-        match (self.graph[value].op, self.graph.object(value)) {
-            (_, Some(object)) => self.asm.load_object(to, object),
-            (Op::Class(class), _) => self.asm.load_class(to, class),
-            (Op::Constant(0), _) if to.is_vector() => self.asm.clear_vector(to),
-            (Op::Constant(bits), _) if to.is_vector() => {
+        match self.graph[value].op {
+            Op::Object(object) => self.asm.load_object(to, object),
+            Op::Symbol(symbol) => self.asm.load_immediate(to, self.vm.address_of(symbol) as i64),
+            Op::Class(class) => self.asm.load_class(to, class),
+            Op::Constant(0) if to.is_vector() => self.asm.clear_vector(to),
+            Op::Constant(bits) if to.is_vector() => {
                 let data = self.constant_data(bits);
                 self.asm.load(Size::of(self.graph[value].ty), to, data);
             }
-            (Op::Constant(bits), _) if self.graph[value].ty == Ty::Int => {
-                self.asm.load_immediate(to, (bits as u32).into())
-            }
-            (Op::Constant(bits), _) => self.asm.load_immediate(to, bits),
-            (op, _) => unreachable!("{op:?} is no constant"),
+            Op::Constant(bits) if self.graph[value].ty == Ty::Int => self.asm.load_immediate(to, (bits as u32).into()),
+            Op::Constant(bits) => self.asm.load_immediate(to, bits),
+            op => unreachable!("{op:?} is no constant"),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::code::{Resume, SiteKind};
-use crate::facts::{Kind, Need};
+use crate::facts::{Kind, Need, Symbol};
 use crate::isa::x86::stubs::StubKind;
 use crate::job::Stress;
 
@@ -53,7 +53,9 @@ impl<'a> Emitter<'a> {
             self.asm.lea(Qword, register, Operand::Data(label));
         }
         self.asm.load_immediate(RDI, 1);
-        self.vm.optional_routine("vm_message").inspect(|&routine| self.asm.call_leaf(routine));
+        if self.vm.has(Symbol::VmMessage) {
+            self.asm.call_leaf(self.vm.address_of(Symbol::VmMessage));
+        }
         self.asm.breakpoint();
     }
 
