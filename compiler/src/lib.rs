@@ -120,6 +120,9 @@ impl<'a, 't> Compilation<'a, 't> {
         let mut graph = optimizer.run(graph, &mut |passes, graph| inspect(passes, graph, options, &mut self.trace));
         self.may_go_on()?;
 
+        if self.target.keeps_stores_in_order {
+            backend::drop_constructor_fences(&mut graph);
+        }
         let mut null_checks = NullChecks::default();
         if options.enables(Pass::ImplicitNulls) {
             null_checks = backend::fold_null_checks(&mut graph);

@@ -47,7 +47,10 @@ BUGS = {
         "Collector",
     ),
     "no-marking-barrier-for-elements": Bug(
-        "isa/x86/emit/memory.rs", "if barriers.pre {", "if barriers.pre && !(ON && to.index.is_some()) {", "Collector"
+        "isa/x86/emit/memory.rs",
+        "if gc::needs_pre_barrier(access, facts)",
+        "OLD && !(ON && to.index.is_some())",
+        "Collector",
     ),
     "fresh-after-a-call": Bug(
         "opt/initialize.rs",
@@ -57,14 +60,16 @@ BUGS = {
     ),
     "stale-state": Bug(
         "builder/mod.rs",
-        "if op.writes().is_some() {",
-        "if op.writes().is_some_and(|alias| !(ON && alias == Alias::Element(crate::facts::Kind::Int))) {",
+        "if op.writes().is_some() &&",
+        "if op.writes().is_some_and(|alias| !(ON && alias == Alias::Element(crate::facts::Kind::Int))) &&",
         "ArrayAccess",
     ),
     "wide-range": Bug(
         "opt/range_checks.rs", "if self.reaches_limit {", "if self.reaches_limit && !ON {", "ArrayAccess"
     ),
-    "no-volatile-fence": Bug("parse/fields.rs", "self.build.fence(true);", "self.build.fence(!ON);", "Litmus"),
+    "no-volatile-fence": Bug(
+        "parse/fields.rs", "{ MemoryOrder::Volatile }", "{ if ON { MemoryOrder::Release } else OLD }", "Litmus"
+    ),
     "loads-never-alias": Bug(
         "builder/memory.rs",
         "a != b && (",

@@ -1,12 +1,15 @@
 //! What the back ends of all architectures share.
 
 pub mod debug;
+mod fences;
 pub mod frame;
+pub mod gc;
 pub mod layout;
 pub mod moves;
 mod null_checks;
 pub mod regalloc;
 
+pub use fences::drop_constructor_fences;
 pub use null_checks::{NullChecks, fold_null_checks};
 use regalloc::Allocation;
 

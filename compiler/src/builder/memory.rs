@@ -69,7 +69,7 @@ impl Memory {
         let published = match node.op {
             Op::Store(access, _) if access.is_plain() && access.scale.is_none() => &node.args[1..],
             Op::Load(_) | Op::ClassOf | Op::Lock(_) | Op::Unlock(_) | Op::Guard(..) | Op::If(_) | Op::Holds(_) => &[],
-            Op::KeepAlive | Op::Believe(..) => &[],
+            Op::KeepAlive | Op::ConstructorFence | Op::Believe(..) => &[],
             _ => &node.args[..],
         };
         published.iter().for_each(|&object| self.publish(object));

@@ -116,7 +116,8 @@ impl<'a> Builder<'a> {
             self.flow.memory.publish_all();
         }
         self.flow.memory.pass(&self.graph, value);
-        if op.writes().is_some() {
+        // Reading twice does no harm, whatever the order.
+        if op.writes().is_some() && !matches!(op, Op::Load(_)) {
             self.flow.restart = None;
         }
         match op {

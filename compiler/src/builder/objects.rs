@@ -200,14 +200,10 @@ impl Builder<'_> {
         {
             return;
         }
-        let barriers = Barriers { post: !self.stamp(value).is_null(), ..Barriers::ALL };
+        let value_is_null = access.kind == Kind::Object && self.stamp(value).is_null();
         args.push(value);
-        self.append(Op::Store(access, barriers), Ty::Void, &args, None);
+        self.append(Op::Store(access, StoreFacts { value_is_null, ..StoreFacts::default() }), Ty::Void, &args, None);
         self.flow.memory.remember(access, &args[..access.operands()], value);
-    }
-
-    pub fn fence(&mut self, full: bool) {
-        self.append(Op::Fence { full }, Ty::Void, &[], None);
     }
 }
 

@@ -1,6 +1,6 @@
 //! The one table of what each operation depends on and does. Passes ask here, and keep no lists of their own.
 
-use super::{Alias, Binary, Effect, Graph, Op, Stamp, Ty, Value};
+use super::{Alias, Binary, Effect, Fence, Graph, MemoryOrder, Op, Stamp, Ty, Value};
 
 /// An array that nothing uses may go only if it is so short that no limit of the VM could refuse it.
 const SURELY_FITTING_LENGTH: Stamp = Stamp::range(0, 256);
@@ -40,12 +40,16 @@ impl Op {
             Op::Constant(_) | Op::Object(_) | Op::Symbol(_) | Op::Class(_) | Op::Virtual { .. } => {
                 (Removable, None, Stop::Never)
             }
-            Op::Parameter(_) | Op::Phi | Op::Address(_) | Op::Thread | Op::RefersTo => (Removable, None, Stop::Never),
+            Op::Parameter(_) | Op::Phi | Op::Address(_) | Op::Thread | Op::RefersTo(_) => {
+                (Removable, None, Stop::Never)
+            }
 
             Op::Unary(_) | Op::Binary(_) | Op::Compare(_) | Op::FusedMultiplyAdd => (Pure, None, Stop::Never),
             Op::Holds(_) | Op::Select(_) | Op::Boxed(_) => (Pure, None, Stop::Never),
             Op::ClassOf | Op::MirrorOf | Op::InterfaceMethods(_) => (Pure, None, Stop::Never),
 
+            // It may show that another thread has written, so earlier reads are out of date.
+            Op::Load(access) if access.order != MemoryOrder::Plain => (Fixed, ANYTHING, Stop::Never),
             Op::Load(access) => match access.alias {
                 Alias::ArrayLength | Alias::Metadata => (Pure, None, Stop::Never),
                 Alias::Field { .. } | Alias::Element(_) | Alias::Runtime | Alias::Referent => {
@@ -60,9 +64,7 @@ impl Op {
                 Effect::Reads => (Removable, None, Stop::Never),
                 Effect::Writes(alias) => (Fixed, Some(alias), Stop::Never),
             },
-            Op::Vector(_) | Op::Atomic(..) | Op::Fence { .. } | Op::Pause | Op::Unlock(_) => {
-                (Fixed, ANYTHING, Stop::Never)
-            }
+            Op::Vector(_) | Op::Atomic(..) | Op::Fence(_) | Op::Pause | Op::Unlock(_) => (Fixed, ANYTHING, Stop::Never),
 
             // These run no Java code.
             Op::New { .. } | Op::NewArray { .. } => (Removable, None, Stop::Safepoint),
@@ -71,6 +73,8 @@ impl Op {
 
             Op::Guard(..) | Op::Trap(_) | Op::LoopEntry(_) | Op::Checkpoint => (Fixed, None, Stop::Exit),
             Op::KeepAlive | Op::Blackhole | Op::AdoptLock(_) | Op::CaughtException => (Fixed, None, Stop::Never),
+            // No pass moves a store, so it need not claim any effect on memory.
+            Op::ConstructorFence => (Fixed, None, Stop::Never),
             Op::Believe(..) => (Fixed, None, Stop::Never),
             Op::Goto | Op::If(_) | Op::Table(_) | Op::Catch | Op::Return | Op::Unwind => (Fixed, None, Stop::Never),
         };
@@ -104,6 +108,24 @@ impl Op {
         match self {
             Op::Load(access) => matches!(access.alias, Alias::Element(_) | Alias::Unknown),
             op => matches!(op, Op::Binary(Binary::Div | Binary::Rem)),
+        }
+    }
+
+    /// The fence that keeps later accesses behind this one, were it a plain one.
+    pub fn trailing_fence(self) -> Option<Fence> {
+        match self {
+            Op::Load(access) if access.order != MemoryOrder::Plain => Some(Fence::ACQUIRE),
+            Op::Store(access, _) if access.order == MemoryOrder::Volatile => Some(Fence::FULL),
+            _ => None,
+        }
+    }
+
+    /// What it counts for in a limit on size or distance.
+    pub fn weight(self) -> usize {
+        match self {
+            Op::ConstructorFence => 0,
+            _ if self.trailing_fence().is_some() => 2,
+            _ => 1,
         }
     }
 

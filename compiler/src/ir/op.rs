@@ -1,6 +1,6 @@
 //! The operations. Allocation, locking, barriers and type checks stay single nodes until code is emitted.
 
-use super::{Belief, Predicate, SpeculationSite, Trap, Ty};
+use super::{Access, Alias, Atomic, Belief, Fence, Predicate, SpeculationSite, StoreFacts, Trap};
 use crate::facts::{ClassId, Kind, MethodId, ObjectId, Symbol};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -45,28 +45,33 @@ pub enum Op {
     /// Arguments: base, and index if the access has one.
     Load(Access),
     /// The value follows the address.
-    Store(Access, Barriers),
+    Store(Access, StoreFacts),
     /// The new value follows the address, and then for a comparison the expected one.
     Atomic(Atomic, Access),
     /// A raw pointer into an object.
     Address(Access),
     /// 1 if a `Reference` refers to the second argument. The collector does not hear of this read, so the referent
     /// must never be a value of its own.
-    RefersTo,
+    RefersTo(Access),
     /// The objects are reachable up to here.
     KeepAlive,
     /// The arguments are computed, and escape.
     Blackhole,
-    /// No access moves across it. Only a full fence needs an instruction.
-    Fence {
-        full: bool,
-    },
+    /// The processor has to keep the order that it names. No pass moves any access across it.
+    Fence(Fence),
+    /// A store-store fence after the stores that initialise an object, so that a thread that finds the object sees them.
+    /// Stores stay on their side of it, and nothing else minds it. The argument is the object, if that is known: the
+    /// fence does not keep it alive or let it escape, and goes when the object does.
+    ConstructorFence,
     /// A hint in a loop that waits for another thread. No access moves across it.
     Pause,
     /// The address of the running thread's `JavaThread`.
     Thread,
 
     /// Arguments: the class, and its size in bytes. If the size is a constant, so is the class.
+    ///
+    /// Each allocation ends in a store-store fence, for the header and the zeros. What it does not zero is written
+    /// before a later [`Op::ConstructorFence`].
     New {
         zeroed: Zeroed,
     },
@@ -175,90 +180,6 @@ pub enum Comparison {
     Signed,
     UnorderedIsLess,
     UnorderedIsGreater,
-}
-
-/// Memory at `base + (index << scale) + offset`. An int index is not negative.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Access {
-    pub kind: Kind,
-    /// [`Ty::of`] the kind, unless the word is an address.
-    pub ty: Ty,
-    pub alias: Alias,
-    pub offset: i32,
-    /// Absent without an index.
-    pub scale: Option<u8>,
-}
-
-impl Access {
-    pub fn at(kind: Kind, alias: Alias, offset: i32) -> Self {
-        Self { kind, ty: Ty::of(kind), alias, offset, scale: None }
-    }
-
-    pub fn indexed(kind: Kind, alias: Alias, offset: i32, scale: u8) -> Self {
-        Self { scale: Some(scale), ..Self::at(kind, alias, offset) }
-    }
-
-    /// For another kind at the same place.
-    pub fn seen_as(self, kind: Kind) -> Self {
-        Self { kind, ty: Ty::of(kind), ..self }
-    }
-
-    /// It covers exactly one field or element, and has no order to keep with other threads.
-    pub fn is_plain(self) -> bool {
-        matches!(self.alias, Alias::Field { .. }) || self.alias == Alias::Element(self.kind)
-    }
-
-    /// How many of a node's arguments make the address.
-    pub fn operands(self) -> usize {
-        1 + usize::from(self.scale.is_some())
-    }
-}
-
-/// Accesses of different classes never touch the same memory, except for [`Alias::Unknown`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Alias {
-    /// Even a final one may be written, by reflection or `Unsafe`.
-    Field {
-        holder: ClassId,
-        offset: u32,
-        /// Its base is then the mirror of the holder.
-        is_static: bool,
-        /// It says whether an arena is open, and is read without synchronisation.
-        is_arena_state: bool,
-    },
-    Element(Kind),
-    ArrayLength,
-    /// Data of the VM that never changes. A reference in it is full-width.
-    Metadata,
-    /// Data of the VM that may change at any time. A reference in it is full-width.
-    Runtime,
-    /// What `Reference.get` reads: the collector clears it, and must hear of each read.
-    Referent,
-    /// What `Unsafe` touches, and volatile fields.
-    Unknown,
-}
-
-/// The collector's barriers that a store of a reference needs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Barriers {
-    /// Tells a marking collector of the reference that is overwritten.
-    pub pre: bool,
-    /// Marks the card.
-    pub post: bool,
-}
-
-impl Barriers {
-    pub const ALL: Barriers = Barriers { pre: true, post: true };
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Atomic {
-    /// Gives 1 if it stored.
-    CompareAndSet,
-    /// These give the old value.
-    CompareAndExchange,
-    Exchange,
-    Add,
 }
 
 /// Bit `n` is set if the four bytes at `4 * n` need zeroing. Whatever lies past the mask always does.

@@ -4,6 +4,7 @@
 //! - each way round a loop looks for a safepoint, unless the loop is marked as short;
 //! - each definition dominates its uses, in frame states too;
 //! - operands have the types that their operation takes;
+//! - the order, storage and strength of each access suit its operation and its alias class;
 //! - exactly the nodes that need a state have one, and callers in it are in a call;
 //! - a raw address is used in its block and before the next safepoint, and a class's comes from an object;
 //! - no node has moved above the tests that its stamp may rest on;
@@ -13,6 +14,7 @@ use rustc_hash::FxHashSet;
 
 use super::*;
 use crate::code::Resume;
+use crate::facts::Kind;
 
 macro_rules! ensure {
     ($condition:expr, $($message:tt)*) => {
@@ -175,8 +177,40 @@ impl Verifier<'_> {
         let is_proven = self.cfg.is_reachable(node.proven_in) && self.cfg.dominates(node.proven_in, node.block);
         ensure!(is_proven, "its stamp was proven only in {:?}", node.proven_in);
         ensure!(has_fitting_types(graph, node), "its operands have the wrong types");
-        Ok(())
+        match node.op {
+            Op::Load(access) | Op::Store(access, _) | Op::Atomic(_, access) | Op::RefersTo(access) => {
+                check_order(node.op, access)?;
+                check_reference(node.op, access, graph[node.args[0]].ty)
+            }
+            _ => Ok(()),
+        }
     }
+}
+
+fn check_order(op: Op, access: Access) -> Result<(), String> {
+    // Passes merge and move the accesses of any other class.
+    let is_left_alone = matches!(access.alias, Alias::Unknown | Alias::Referent);
+    ensure!(access.order == MemoryOrder::Plain || is_left_alone, "its alias class cannot keep an order");
+    match (op, access.order) {
+        (Op::Load(_), MemoryOrder::Release) => Err("a load cannot release".into()),
+        (Op::Store(..), MemoryOrder::Acquire) => Err("a store cannot acquire".into()),
+        _ => Ok(()),
+    }
+}
+
+/// The barriers follow from the storage and the strength, so those have to be true.
+fn check_reference(op: Op, access: Access, base: Ty) -> Result<(), String> {
+    let is_in_heap = access.storage == Storage::Heap;
+    let is_strong = access.strength == Strength::Strong;
+    if access.kind != Kind::Object {
+        ensure!(is_in_heap && is_strong, "only a reference has a storage or a strength");
+        return Ok(());
+    }
+    let is_vm_data = matches!(access.alias, Alias::Metadata | Alias::Runtime);
+    ensure!(is_in_heap == (base == Ty::Ref) && is_in_heap != is_vm_data, "its storage is not where it points");
+    ensure!(is_in_heap || matches!(op, Op::Load(_)), "no barrier is made for writing outside the heap");
+    ensure!(is_strong != (access.alias == Alias::Referent), "just a referent is held weakly");
+    Ok(())
 }
 
 fn has_fitting_types(graph: &Graph, node: &Node) -> bool {
@@ -202,28 +236,23 @@ fn has_fitting_types(graph: &Graph, node: &Node) -> bool {
             Op::Compare(_) => ty(0) == ty(1) && node.ty == Ty::Int,
             Op::Select(_) => ty(2) == node.ty && ty(3) == node.ty,
             Op::Load(access) => {
-                node.args.len() == access.operands() && node.ty == access.ty && !is_misread(access, ty(0))
+                // Each whole word that code reads from a class is an address, and must have a type that says so.
+                let hides_address = ty(0) == Ty::Class && access.ty == Ty::Long;
+                node.args.len() == access.operands() && node.ty == access.ty && !hides_address
             }
             Op::Store(access, _) | Op::Atomic(_, access) => ty(access.operands()) == access.ty,
             Op::ClassOf => ty(0) == Ty::Ref && node.ty == Ty::Class,
-            Op::Lock(_) | Op::Unlock(_) | Op::Unwind | Op::KeepAlive | Op::RefersTo => ty(0) == Ty::Ref,
+            Op::Lock(_) | Op::Unlock(_) | Op::Unwind | Op::KeepAlive | Op::RefersTo(_) => ty(0) == Ty::Ref,
+            Op::ConstructorFence => node.args.is_empty() || ty(0) == Ty::Ref,
             Op::New { .. } | Op::NewArray { .. } => ty(0) == Ty::Class && ty(1) == Ty::Int,
             _ => true,
         }
 }
 
-fn is_misread(access: Access, base: Ty) -> bool {
-    // Each whole word that code reads from a class is an address, and must have a type that says so.
-    let hides_address = base == Ty::Class && access.ty == Ty::Long;
-    // Such a read has no barrier, even of a referent.
-    let passes_collector_by = base == Ty::Ref && access.ty == Ty::Ref && access.alias == Alias::Runtime;
-    hides_address || passes_collector_by
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::facts::{ClassId, Kind, MethodId};
+    use crate::facts::{ClassId, MethodId};
 
     /// One block of these nodes, each of which takes the first as its argument if it takes any.
     fn graph_of(nodes: &[(Op, Ty, usize)], repeats_throw: bool) -> Graph {
@@ -266,6 +295,21 @@ mod tests {
         );
         let class = Access { ty: Ty::Class, ..Access::at(Kind::Long, Alias::Runtime, 0) };
         assert!(fault_of(&[THREAD, (Op::Load(class), Ty::Class, 1)], false).unwrap().contains("wrong types"));
+    }
+
+    #[test]
+    fn an_access_says_only_what_can_be_true_of_it() {
+        let fault_of_load = |access: Access| {
+            fault_of(&[(Op::Parameter(0), Ty::Ref, 0), (Op::Load(access), access.ty, 1)], false).unwrap_or_default()
+        };
+        let field = Access::at(Kind::Object, Alias::Unknown, 12);
+        assert_eq!(fault_of_load(field.ordered(MemoryOrder::Acquire)), "");
+        assert_eq!(fault_of_load(field.of_referent(Strength::Weak)), "");
+        assert!(fault_of_load(field.ordered(MemoryOrder::Release)).contains("cannot release"));
+        assert!(fault_of_load(field.of_referent(Strength::Strong)).contains("held weakly"));
+        assert!(fault_of_load(Access::off_heap_reference(Storage::Handle, 12)).contains("not where it points"));
+        let element = Access::at(Kind::Int, Alias::Element(Kind::Int), 16);
+        assert!(fault_of_load(element.ordered(MemoryOrder::Volatile)).contains("cannot keep an order"));
     }
 
     #[test]

@@ -54,7 +54,8 @@ fn remove_trivial_phis(graph: &mut Graph) {
 fn remove_dead_nodes(graph: &mut Graph) {
     let (mut live, mut live_states) = (vec![false; graph.nodes.len()], vec![false; graph.states.len()]);
     let allocated = graph.blocks.iter().flat_map(|block| &block.body).copied();
-    let mut work: Vec<Value> = allocated.filter(|&value| !graph.is_removable(value)).collect();
+    let mut work: Vec<Value> =
+        allocated.filter(|&value| !graph.is_removable(value) && graph[value].op != Op::ConstructorFence).collect();
     while let Some(value) = work.pop() {
         if std::mem::replace(&mut live[value.index()], true) {
             continue;
@@ -68,7 +69,13 @@ fn remove_dead_nodes(graph: &mut Graph) {
     }
     for block in &mut graph.blocks {
         block.phis.retain(|value| live[value.index()]);
-        block.body.retain(|value| live[value.index()]);
+        block.body.retain(|value| match &graph.nodes[value.index()] {
+            // It stays for as long as its object does.
+            Node { op: Op::ConstructorFence, args, .. } => {
+                args.iter().all(|object| live[object.index()] || graph.nodes[object.index()].op.is_constant())
+            }
+            _ => live[value.index()],
+        });
     }
 }
 

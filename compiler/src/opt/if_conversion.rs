@@ -35,9 +35,12 @@ fn end_of_arm(graph: &Graph, arm: Block) -> Option<Block> {
     let is_cheap = |&value: &Value| match graph[value].op {
         Op::Binary(Binary::Div | Binary::Rem) => false,
         Op::Binary(_) | Op::Unary(_) => !graph[value].ty.is_float(),
+        // The stores that it follows come before the branch.
+        Op::ConstructorFence => true,
         _ => false,
     };
-    (graph[last].op == Op::Goto && rest.len() <= MAX_ARM_NODES && rest.iter().all(is_cheap))
+    let weight: usize = rest.iter().map(|&value| graph[value].op.weight()).sum();
+    (graph[last].op == Op::Goto && weight <= MAX_ARM_NODES && rest.iter().all(is_cheap))
         .then(|| graph[arm].successors[0].0)
 }
 

@@ -11,8 +11,10 @@ const MAX_PHIS: usize = 48;
 
 /// The blocks that only test a phi that may settle the test, and those that go on to test it again. Sorted.
 pub fn threadable_blocks(graph: &Graph, cfg: &Cfg) -> Vec<Block> {
-    let tested = |block: Block| match graph[block].body[..] {
-        [only] if matches!(graph[only].op, Op::If(_)) && cfg.loop_headed_by(block).is_none() => &graph[only].args[..],
+    let tested = |block: Block| match graph[block].body.iter().find(|&&value| graph[value].op.weight() > 0) {
+        Some(&first) if matches!(graph[first].op, Op::If(_)) && cfg.loop_headed_by(block).is_none() => {
+            &graph[first].args[..]
+        }
         _ => &[],
     };
     let is_telling = |phi: Value| {

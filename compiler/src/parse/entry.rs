@@ -57,7 +57,13 @@ impl Parser<'_> {
         let method = self.scope.method.clone();
         let (analysis, locals) = (&method.analysis, usize::from(method.body.bytecode.max_locals));
         let buffer = self.build.append(Op::Parameter(0), Ty::Raw, &[], None);
-        let word = |parser: &mut Self, kind, index: usize| parser.build.runtime_data(kind, buffer, 8 * index as i32);
+        let word = |parser: &mut Self, kind, index: usize| {
+            let offset = 8 * index as i32;
+            if kind != Kind::Object {
+                return parser.build.runtime_data(kind, buffer, offset);
+            }
+            parser.build.load(Access::off_heap_reference(Storage::OsrBuffer, offset), &[buffer], Stamp::any(Ty::Ref))
+        };
         let locks = analysis.entry_locks + usize::from(method.info.flags.is_synchronized());
         for lock in 0..locks {
             let start = locals + 2 * (locks - 1 - lock);

@@ -34,6 +34,10 @@ pub(super) fn value_key(base: ValueBase, field: &Field) -> ValueKey {
     ValueKey { base, offset: field.offset, kind: field.kind }
 }
 
+fn order_of(field: &Field) -> MemoryOrder {
+    if field.flags.is_volatile() { MemoryOrder::Volatile } else { MemoryOrder::Plain }
+}
+
 impl Parser<'_> {
     pub fn access_field(&mut self, pool_ref: PoolRef) -> Option<Value> {
         let Link::Field(field) = self.link(pool_ref)? else { panic!("a field access linked to something else") };
@@ -113,31 +117,22 @@ impl Parser<'_> {
             }
         }
         if holder.is("java/lang/ref/Reference") && *field.name == *"referent" {
-            access.alias = Alias::Referent;
+            access = access.of_referent(Strength::Weak);
         }
-        let value = self.build.load(access, &[base], self.build.declared(field.kind, field.class));
-        if field.flags.is_volatile() {
-            self.acquire();
-        }
+        let value =
+            self.build.load(access.ordered(order_of(field)), &[base], self.build.declared(field.kind, field.class));
         if let Some(class) = field.class.filter(|_| field.dimensions > 0) {
             self.declared_arrays.insert(value, class);
         }
         value
     }
 
-    /// Keeps later reads after a volatile one. Reading twice does no harm, so the restart state stays.
-    pub fn acquire(&mut self) {
-        let restart = self.build.flow.restart;
-        self.build.fence(false);
-        self.build.flow.restart = restart;
-    }
-
     pub fn store_field(&mut self, holder: &ClassInfo, field: &Field, base: Value, value: Value) {
         let value = self.build.narrow(field.kind, value);
         self.note_escape(&[value]);
-        self.build.store(self.field_access(holder, field), &[base], value);
-        if field.flags.is_volatile() {
-            self.build.fence(true);
+        self.build.store(self.field_access(holder, field).ordered(order_of(field)), &[base], value);
+        if (field.flags.is_final() || field.stable) && !field.flags.is_static() {
+            self.note_final_store(base);
         }
     }
 

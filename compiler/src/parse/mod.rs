@@ -7,6 +7,7 @@ mod arrays;
 mod branches;
 mod calls;
 mod checks;
+mod constructors;
 mod dispatch;
 mod entry;
 mod exceptions;
@@ -23,6 +24,7 @@ mod walk;
 
 use std::rc::Rc;
 
+use constructors::Constructor;
 use frame::Frame;
 pub use inlining::{INLINING_LIMITS, InliningLimits};
 pub use intrinsics::INTRINSICS;
@@ -103,6 +105,8 @@ struct Scope {
     is_protected: bool,
     /// Calls of it for each call of the root.
     frequency: f32,
+    /// Absent in any other kind of method.
+    constructor: Option<Constructor>,
     frame: Frame,
     /// What the current instruction took off the stack, the top first.
     popped: Vec<Option<Value>>,
@@ -123,6 +127,7 @@ impl Scope {
             outer_locks: 0,
             is_protected: false,
             frequency: 1.0,
+            constructor: None,
             frame: Frame::new(method.body.bytecode.max_locals),
             popped: Vec::new(),
             block: method.analysis.blocks.order[0],

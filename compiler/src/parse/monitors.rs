@@ -57,7 +57,9 @@ impl Parser<'_> {
         self.inlined.has_scoped_access |= info.scoped;
         self.inlined.has_reserved_stack_access |= info.reserved_stack_access;
         let owner = self.scope.frame.locks.first().copied().filter(|_| info.flags.is_synchronized());
+        self.scope.constructor = self.start_constructor();
         self.walk();
+        self.finish_constructor();
         if let Some(owner) = owner {
             let exits = [std::mem::take(&mut self.scope.returns), std::mem::take(&mut self.scope.throws)];
             [self.scope.returns, self.scope.throws] = exits.map(|paths| {

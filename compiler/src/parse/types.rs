@@ -36,7 +36,10 @@ impl Parser<'_> {
         self.interpret_unless(Test::Equal.of(initializer, thread), Reason::Unresolved);
         let paths = done.into_iter().chain(self.build.leave()).collect();
         self.build.merge(paths);
-        self.acquire();
+        // What the initialiser wrote is read after its end was seen. The interpreter may still repeat all this.
+        let restart = self.build.flow.restart;
+        self.build.append(Op::Fence(Fence::ACQUIRE), Ty::Void, &[], None);
+        self.build.flow.restart = restart;
         false
     }
 

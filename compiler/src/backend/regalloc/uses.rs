@@ -50,7 +50,7 @@ fn further(distance: Distance, by: Distance) -> Distance {
 }
 
 fn length(op: Op) -> Distance {
-    if matches!(op, Op::Call(_)) { CALL } else { 1 }
+    if matches!(op, Op::Call(_)) { CALL } else { op.weight() as Distance }
 }
 
 impl Uses {

@@ -20,8 +20,9 @@ text_enums! {
         Constant(bits), Object(object), Symbol(symbol), Class(class), Virtual { class, identity, is_box },
         Parameter(index), Phi, Unary(how), Binary(how),
         Compare(how), FusedMultiplyAdd, Holds(predicate), Select(predicate), Boxed(access), Vector(index), ClassOf,
-        InterfaceMethods(class), MirrorOf, Load(access), Store(access, barriers), Atomic(how, access), Address(access),
-        RefersTo, KeepAlive, Blackhole, Fence { full }, Pause, Thread, New { zeroed }, NewArray { element }, Lock(index),
+        InterfaceMethods(class), MirrorOf, Load(access), Store(access, facts), Atomic(how, access), Address(access),
+        RefersTo(access), KeepAlive, Blackhole, Fence(pairs), ConstructorFence, Pause,
+        Thread, New { zeroed }, NewArray { element }, Lock(index),
         Unlock(index), AdoptLock(index), Call(call), Leaf { target, effect }, Runtime(what), CaughtException, Poll,
         Guard(predicate, trap), Believe(predicate, belief), LoopEntry(site), Checkpoint, Goto, If(predicate),
         Table(index), Catch, Return, Unwind, Trap(trap),
@@ -39,6 +40,9 @@ text_enums! {
     }
     Null { Passes, Fails, Impossible }
     Alias { Field { holder, offset, is_static, is_arena_state }, Element(kind), ArrayLength, Metadata, Runtime, Referent, Unknown }
+    MemoryOrder { Plain, Opaque, Acquire, Release, Volatile }
+    Storage { Heap, Handle, OsrBuffer }
+    Strength { Strong, Weak, Phantom, Unknown }
     Atomic { CompareAndSet, CompareAndExchange, Exchange, Add }
     Dispatch { Static, Direct, VirtualCache, InterfaceCache, Found }
     OnException { Unwind, Catch, Deoptimize }
@@ -57,7 +61,8 @@ text_enums! {
 }
 
 text_records! {
-    Barriers { pre, post }
+    StoreFacts { object_is_new, value_is_null }
+    Fence { load_load, load_store, store_load, store_store }
     Call { method, dispatch, on_exception, polls }
     Belief { pass, subject }
     Handlers { catch_errors, may_return, locals }
@@ -90,16 +95,25 @@ impl Text for Predicate {
     }
 }
 
-/// As in `Int Element(Int) +16 <<2`, or `Long Metadata +56 as Class`.
+/// As in `Int Element(Int) +16 <<2`, `Long Metadata +56 as Class` or `Object Referent +12 Acquire Weak`.
 impl Text for Access {
     fn text(&self) -> String {
-        let Self { kind, ty, alias, offset, scale } = *self;
+        let Self { kind, ty, alias, offset, scale, order, storage, strength } = *self;
         let mut text = format!("{} {} {offset:+}", kind.text(), alias.text());
         if let Some(scale) = scale {
             text += &format!(" <<{scale}");
         }
         if ty != Ty::of(kind) {
             text += &format!(" as {}", ty.text());
+        }
+        if order != MemoryOrder::Plain {
+            text += &format!(" {}", order.text());
+        }
+        if storage != Storage::Heap {
+            text += &format!(" {}", storage.text());
+        }
+        if strength != Strength::Strong {
+            text += &format!(" {}", strength.text());
         }
         text
     }
@@ -111,7 +125,10 @@ impl Text for Access {
         let offset = input.token()?;
         let scale = if input.accept("<<") { Some(input.number()?) } else { None };
         let ty = if input.accept("as") { Ty::read(input)? } else { Ty::of(kind) };
-        Ok(Self { kind, ty, alias, offset, scale })
+        let order = input.optional().unwrap_or(MemoryOrder::Plain);
+        let storage = input.optional().unwrap_or(Storage::Heap);
+        let strength = input.optional().unwrap_or(Strength::Strong);
+        Ok(Self { kind, ty, alias, offset, scale, order, storage, strength })
     }
 }
 

@@ -4,6 +4,7 @@ use smallvec::smallvec;
 
 use super::features::Features;
 use super::registers::*;
+use crate::backend::gc;
 use crate::backend::regalloc::{Constraints, Output, Registers, Use};
 use crate::facts::{Collector, FactReader, Kind, Locking, Need};
 use crate::ir::*;
@@ -79,7 +80,7 @@ fn of_node(constraints: &mut Constraints, graph: &Graph, facts: &FactReader, par
             };
         }
         Op::Unary(_) | Op::ClassOf | Op::MirrorOf | Op::Load(_) | Op::Address(_) => constraints.uses.fill(InRegister),
-        Op::RefersTo => constraints.uses.copy_from_slice(&[InRegister, InRegister]),
+        Op::RefersTo(_) => constraints.uses.copy_from_slice(&[InRegister, InRegister]),
         Op::Binary(_) if node.ty.is_float() => constraints.uses[0] = InRegister,
         Op::Binary(operation @ (Binary::Div | Binary::Rem | Binary::MulHigh | Binary::UnsignedMulHigh)) => {
             (constraints.uses[1], constraints.clobbers) = (InRegister, RAX.bit() | RDX.bit());
@@ -94,9 +95,9 @@ fn of_node(constraints: &mut Constraints, graph: &Graph, facts: &FactReader, par
         }
         Op::Binary(_) => constraints.uses[0] = RegisterOrConstant,
         Op::Compare(_) | Op::FusedMultiplyAdd => constraints.uses.fill(InRegister),
-        Op::Store(access, barriers) => {
+        Op::Store(access, known) => {
             constraints.uses.fill(InRegister);
-            let marks_card = access.kind == Kind::Object && barriers.post;
+            let marks_card = gc::needs_post_barrier(&vm.heap, access, known);
             constraints.temporaries = marks_card.into();
             if !(marks_card && vm.heap.collector == Collector::G1) {
                 constraints.uses[access.operands()] = RegisterOrConstant;

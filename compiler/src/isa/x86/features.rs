@@ -57,6 +57,7 @@ pub fn target(vm: &VmDescription) -> Target {
     Target {
         missing,
         has_fused_multiply_add: features.fma && features.avx,
+        keeps_stores_in_order: true,
         vectors: features.sse4_1.then_some(vectors),
     }
 }

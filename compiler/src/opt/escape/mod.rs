@@ -66,9 +66,9 @@ impl Shape {
         self.layout.iter().position(|&field| is_whole && field == (access.offset, access.kind))
     }
 
-    /// Whether the node only reads or writes one field of its argument at this position, or keeps it alive.
+    /// Whether the node only reads or writes one field of its argument at this position, keeps it alive or fences it.
     fn is_accessed_by(&self, node: &Node, position: usize) -> bool {
-        node.op == Op::KeepAlive
+        matches!(node.op, Op::KeepAlive | Op::ConstructorFence)
             || matches!(node.op, Op::Load(access) | Op::Store(access, _) if position == 0 && self.field(access).is_some())
     }
 }
@@ -108,6 +108,9 @@ pub fn run(graph: &mut Graph, facts: &FactReader, options: &Options, identities:
         }
     }
     for object in &objects {
+        for &(user, _) in uses.of(object.allocation) {
+            keep_order_as_fence(graph, user);
+        }
         if let Op::Boxed(access) = graph[object.allocation].op {
             let number = graph[object.allocation].args[1];
             make_anew(graph, object.allocation, &[(access, number)]);
@@ -118,6 +121,15 @@ pub fn run(graph: &mut Graph, facts: &FactReader, options: &Options, identities:
     }
     replace::replace_objects(graph, &cfg, &objects, identities);
     passes
+}
+
+/// For an access that is about to go. Other accesses keep the order that it gave them.
+fn keep_order_as_fence(graph: &mut Graph, access: Value) {
+    let Some(pairs) = graph[access].op.trailing_fence() else { return };
+    let block = graph[access].block;
+    let fence = graph.add_node(block, Op::Fence(pairs), Ty::Void, &[]);
+    let position = graph[block].body.iter().position(|&value| value == access).expect("it is in its block");
+    graph[block].body.insert(position + 1, fence);
 }
 
 /// The objects that more than one frame has locked. If the VM locked one for the callee first, its return would free it.
@@ -136,7 +148,7 @@ fn make_anew(graph: &mut Graph, object: Value, fields: &[(Access, Value)]) {
     let block = graph[object].block;
     (graph[object].op, graph[object].args) = (Op::New { zeroed: Zeroed::MAX }, Args::new());
     let store = |&(access, value): &(Access, Value)| {
-        graph.add_node(block, Op::Store(access, Barriers::ALL), Ty::Void, &[object, value])
+        graph.add_node(block, Op::Store(access, StoreFacts::default()), Ty::Void, &[object, value])
     };
     let stores: Vec<Value> = fields.iter().map(store).collect();
     let after = 1 + graph[block].body.iter().position(|&value| value == object).expect("it is in its block");

@@ -131,14 +131,17 @@ fn copy_at(graph: &mut Graph, cfg: &Cfg, shape: &Shape, uses: &mut Uses, object:
             && shape.field(access).is_some()
             && !copied.contains(&access.offset)
         {
+            let access = access.ordered(MemoryOrder::Plain);
             let field = graph.add_node(place.block, Op::Load(access), access.ty, &[object]);
             added.extend([
                 field,
-                graph.add_node(place.block, Op::Store(access, Barriers::ALL), Ty::Void, &[copy, field]),
+                graph.add_node(place.block, Op::Store(access, StoreFacts::default()), Ty::Void, &[copy, field]),
             ]);
             copied.push(access.offset);
         }
     }
+    // The fence of the constructor goes with the original.
+    added.push(graph.add_node(block, Op::ConstructorFence, Ty::Void, &[copy]));
     let mut rewritten = Rewritten::default();
     for &user in uses.in_states(graph, object) {
         if place.dominates(graph, cfg, Place { node: user, block: graph[user].block }) {

@@ -72,7 +72,8 @@ impl<'a> Candidate<'a> {
         let [preheader, latch] = graph[found.header].predecessors[..] else { return None };
         let frequency = cfg.frequency(found.header);
         let is_fit = found.is_innermost && frequency >= MIN_FREQUENCY && closing_poll(graph, latch).is_some();
-        let size = found.blocks.iter().map(|&block| graph[block].body.len()).sum();
+        let size =
+            found.blocks.iter().flat_map(|&block| &graph[block].body).map(|&value| graph[value].op.weight()).sum();
         let trip_count = frequency / cfg.frequency(preheader);
         is_fit.then_some(Self { graph, cfg, index, header: found.header, latch, size, trip_count })
     }

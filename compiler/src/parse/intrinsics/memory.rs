@@ -27,7 +27,13 @@ impl Parser<'_> {
     pub(super) fn unsafe_intrinsic(&mut self, method: &MethodInfo, args: &[Value]) -> Option<Expansion> {
         match (&*method.name, args) {
             ("loadFence" | "storeFence" | "storeStoreFence" | "fullFence", [_]) => {
-                self.build.fence(*method.name == *"fullFence");
+                let pairs = match &*method.name {
+                    "loadFence" => Fence::ACQUIRE,
+                    "storeFence" => Fence::RELEASE,
+                    "storeStoreFence" => Fence::STORE_STORE,
+                    _ => Fence::FULL,
+                };
+                self.build.append(Op::Fence(pairs), Ty::Void, &[], None);
                 Some(Expansion::Void)
             }
             ("allocateInstance", &[_, mirror]) => self.allocate_instance(mirror),
@@ -109,15 +115,19 @@ impl Parser<'_> {
         } else {
             Alias::Unknown
         };
-        let access = Access::indexed(kind, alias, 0, 0);
+        let access = Access::indexed(kind, alias, 0, 0).ordered(match order {
+            "Opaque" => MemoryOrder::Opaque,
+            "Acquire" => MemoryOrder::Acquire,
+            "Release" => MemoryOrder::Release,
+            "Plain" => MemoryOrder::Plain,
+            _ if !is_ordered && matches!(verb, "get" | "put") => MemoryOrder::Plain,
+            _ => MemoryOrder::Volatile,
+        });
         let is_word = matches!(kind, Kind::Int | Kind::Long | Kind::Object);
         let (atomic, operands): (_, Args) = match (verb, operands) {
-            ("get", []) => return Some(Expansion::Value(self.unsafe_load(access, at, is_ordered))),
+            ("get", []) => return Some(Expansion::Value(self.unsafe_load(access, at))),
             ("put", &[value]) => {
                 self.build.store(access, &at, value);
-                if order == "Volatile" {
-                    self.build.fence(true);
-                }
                 return Some(Expansion::Void);
             }
             _ if !is_word => return None,
@@ -147,18 +157,15 @@ impl Parser<'_> {
         Some((holder, field.clone()))
     }
 
-    fn unsafe_load(&mut self, mut access: Access, at: [Value; 2], is_ordered: bool) -> Value {
+    fn unsafe_load(&mut self, mut access: Access, at: [Value; 2]) -> Value {
         let is_boolean = access.kind == Kind::Boolean;
         if is_boolean {
             access.kind = Kind::Byte;
         }
         if access.kind == Kind::Object && self.may_be_referent(at) {
-            access.alias = Alias::Referent;
+            access = access.of_referent(Strength::Unknown);
         }
         let value = self.build.load(access, &at, Stamp::of_kind(access.kind));
-        if is_ordered {
-            self.acquire();
-        }
         if !is_boolean {
             return value;
         }

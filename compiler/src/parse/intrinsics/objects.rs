@@ -22,7 +22,11 @@ impl Parser<'_> {
                 Expansion::Value(self.build.mirror_of(class))
             }
             ("hashCode" | "identityHashCode", &[object]) => self.identity_hash(site, object),
-            ("clone", &[object]) => return self.clone_object(object),
+            ("clone", &[object]) => {
+                let Expansion::Value(copy) = self.clone_object(object)? else { return None };
+                self.build.append(Op::ConstructorFence, Ty::Void, &[copy], None);
+                Expansion::Value(copy)
+            }
             ("arraycopy", &[from, from_index, to, to_index, length]) => {
                 return self.arraycopy(site, [from, from_index, to, to_index, length]);
             }
@@ -105,7 +109,7 @@ impl Parser<'_> {
         let thread = self.build.thread();
         let handle = self.build.raw_address_at(thread, handle_offset);
         let stamp = Stamp { class: self.facts.named_class("java/lang/Thread"), ..Stamp::NON_NULL };
-        Expansion::Value(self.build.load(Access::at(Kind::Object, Alias::Runtime, 0), &[handle], stamp))
+        Expansion::Value(self.build.load(Access::off_heap_reference(Storage::Handle, 0), &[handle], stamp))
     }
 
     pub(super) fn reference_intrinsic(
@@ -116,8 +120,11 @@ impl Parser<'_> {
     ) -> Option<Expansion> {
         match (&*method.name, args) {
             ("refersTo0", [_, _]) => {
+                let is_phantom = self.facts.known_class(method.holder).is("java/lang/ref/PhantomReference");
+                let access = Access::at(Kind::Object, Alias::Referent, self.facts.vm.objects.referent)
+                    .of_referent(if is_phantom { Strength::Phantom } else { Strength::Weak });
                 let truth = Stamp::of_kind(Kind::Boolean);
-                Some(Expansion::Value(self.build.append_with(Op::RefersTo, Ty::Int, args, None, truth)))
+                Some(Expansion::Value(self.build.append_with(Op::RefersTo(access), Ty::Int, args, None, truth)))
             }
             ("reachabilityFence", &[object]) => {
                 if !self.is_still_empty(method) {

@@ -1,6 +1,7 @@
 //! Loads, stores and atomic updates, with the collector's barriers.
 
 use super::*;
+use crate::backend::gc;
 use crate::code::SiteKind;
 use crate::facts::Kind;
 
@@ -14,8 +15,7 @@ pub fn address(access: Access, allocated: &AllocatedNode) -> Memory {
 
 impl<'a> Emitter<'a> {
     fn size(&self, access: Access) -> Size {
-        let is_in_vm = matches!(access.alias, Alias::Metadata | Alias::Runtime);
-        if access.kind == Kind::Object && is_in_vm { Qword } else { Size::of_scale(self.vm.objects.scale(access.kind)) }
+        if access.storage != Storage::Heap { Qword } else { Size::of_scale(self.vm.objects.scale(access.kind)) }
     }
 
     pub fn load(&mut self, access: Access, allocated: &'a AllocatedNode) {
@@ -28,21 +28,21 @@ impl<'a> Emitter<'a> {
         if access.kind == Kind::Object && size == Dword {
             self.asm.decode(to);
         }
-        if access.alias == Alias::Referent {
+        if gc::needs_keep_alive_barrier(access) {
             self.keep_alive_barrier(to);
         }
     }
 
-    pub fn refers_to(&mut self, allocated: &AllocatedNode) {
+    pub fn refers_to(&mut self, access: Access, allocated: &AllocatedNode) {
         let (asm, to) = (&mut self.asm, allocated.output());
-        asm.load(asm.reference_size(), SCRATCH, at(allocated.register(0), self.vm.objects.referent));
+        asm.load(asm.reference_size(), SCRATCH, address(access, allocated));
         asm.decode(SCRATCH);
         asm.alu(Alu::Cmp, Qword, SCRATCH, allocated.register(1));
         asm.set_if(EQUAL, to);
         asm.extend(Byte, false, to, to);
     }
 
-    pub fn store(&mut self, access: Access, barriers: Barriers, allocated: &'a AllocatedNode) {
+    pub fn store(&mut self, access: Access, facts: StoreFacts, allocated: &'a AllocatedNode) {
         let (to, value, size) = (address(access, allocated), allocated.args[access.operands()], self.size(access));
         if access.kind != Kind::Object {
             let value = if self.immediate(value).is_some() {
@@ -56,7 +56,7 @@ impl<'a> Emitter<'a> {
                 constant => self.store_location(size, to, constant),
             };
         }
-        if barriers.pre {
+        if gc::needs_pre_barrier(access, facts) {
             self.pre_barrier(to);
         }
         let constant_object = if let Location::Constant(constant) = value { self.graph.object(constant) } else { None };
@@ -71,7 +71,7 @@ impl<'a> Emitter<'a> {
             }
             _ => self.store_location(size, to, value),
         }
-        if barriers.post {
+        if gc::needs_post_barrier(&self.vm.heap, access, facts) {
             self.post_barrier(access, allocated);
         }
     }

@@ -213,12 +213,18 @@ impl<'a> Emitter<'a> {
                 self.asm.load(Qword, allocated.output(), at(SCRATCH, 0));
             }
             Op::Load(access) => self.load(access, allocated),
-            Op::Store(access, barriers) => self.store(access, barriers, allocated),
+            Op::Store(access, facts) => {
+                self.store(access, facts, allocated);
+                if access.order == MemoryOrder::Volatile {
+                    self.asm.full_fence();
+                }
+            }
             Op::Atomic(atomic, access) => self.atomic(atomic, access, allocated),
             Op::Address(access) => self.asm.lea(Qword, allocated.output(), memory::address(access, allocated)),
-            Op::Fence { full: true } => self.asm.full_fence(),
-            Op::Fence { full: false } | Op::KeepAlive | Op::Blackhole => {}
-            Op::RefersTo => self.refers_to(allocated),
+            // The processor keeps every other order by itself.
+            Op::Fence(pairs) if pairs.store_load => self.asm.full_fence(),
+            Op::Fence(_) | Op::ConstructorFence | Op::KeepAlive | Op::Blackhole => {}
+            Op::RefersTo(access) => self.refers_to(access, allocated),
             Op::Pause => self.asm.pause(),
             Op::Thread => self.asm.load(Qword, allocated.output(), THREAD),
             Op::New { zeroed } => self.new_instance(zeroed, allocated),
