@@ -35,9 +35,9 @@ class Bug:
 BUGS = {
     "unlisted-oop": Bug(
         "backend/debug.rs",
-        "= references.iter().filter_map(",
-        "= references.iter().filter(|it| !(ON && state.is_some_and(|state| matches!(it, Location::Slot(value)"
-        " if !self.graph.state_values(state).contains(value))))).filter_map(",
+        "= references.iter().map(",
+        "= references.iter().filter(|it| !(ON && state.is_some_and(|state| matches!(it.location,"
+        " super::regalloc::Location::Slot(value) if !self.graph.state_values(state).contains(&value))))).map(",
         "Collector",
     ),
     "no-card-mark-after-atomic": Bug(

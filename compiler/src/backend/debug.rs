@@ -6,10 +6,10 @@ use rustc_hash::FxHashMap;
 
 use super::Input;
 use super::frame::Frame;
-use super::regalloc::{AllocatedNode, Location, Register, Snapshot};
+use super::regalloc::{AllocatedNode, Register, Snapshot, ValueAt};
 use crate::code::{self, DebugInfo, DebugValue, Lock, Place, Reference, Resume, VirtualObject};
 use crate::facts::{Kind, Need};
-use crate::ir::{Graph, Op, StateId, Value};
+use crate::ir::{Graph, Op, StateId, Ty, Value};
 
 /// Numbers things in the order of their first appearance.
 struct Table<T>(FxHashMap<T, u32>);
@@ -75,8 +75,19 @@ impl<'a> DebugRecorder<'a> {
         DebugInfo { frame: Some(self.bare_frame(0)), ..DebugInfo::default() }
     }
 
+    /// Nothing but the state is live at a trap.
+    pub fn trap_info(&mut self, state: StateId, snapshot: &Snapshot) -> DebugInfo {
+        let mut references = Vec::new();
+        for value in self.graph.state_values(state) {
+            if self.graph[value].ty.is_reference() {
+                references.push(ValueAt { value, location: snapshot.location(value) });
+            }
+        }
+        self.debug_info(Some(state), snapshot, &references)
+    }
+
     /// No state is for a site at which the VM never deoptimises.
-    pub fn debug_info(&mut self, state: Option<StateId>, snapshot: &Snapshot, references: &[Location]) -> DebugInfo {
+    fn debug_info(&mut self, state: Option<StateId>, snapshot: &Snapshot, references: &[ValueAt]) -> DebugInfo {
         let mut site = SiteRecord::new(snapshot);
         let frame = match state {
             Some(state) => self.describe_frame(state, &mut site),
@@ -85,8 +96,7 @@ impl<'a> DebugRecorder<'a> {
                 self.bare_frame(body.expect("it was parsed").bytecode.max_locals)
             }
         };
-        let places = references.iter().filter_map(|&location| self.frame.place(location));
-        let references = places.map(|place| Reference { place, narrow: false }).collect();
+        let references = references.iter().map(|&reference| self.oop_map_entry(reference)).collect();
         DebugInfo { frame: Some(frame), references, virtual_objects: site.objects, saved_registers: Vec::new() }
     }
 
@@ -96,9 +106,14 @@ impl<'a> DebugRecorder<'a> {
         let mut site = SiteRecord { drops_objects: true, ..SiteRecord::new(snapshot) };
         let stack = vec![self.values.index(DebugValue::At { kind: Kind::Object, place, narrow: false })];
         let frame = code::Frame { resume: Resume::Rethrow, stack, ..self.frame_of(state, &mut site) };
-        let places = snapshot.references.iter().filter_map(|&location| self.frame.place(location));
-        let references = places.chain([place]).map(|place| Reference { place, narrow: false }).collect();
+        let mut references: Vec<_> = snapshot.references.iter().map(|&live| self.oop_map_entry(live)).collect();
+        references.push(Reference { place, narrow: false });
         DebugInfo { frame: Some(self.frames.index(frame)), references, ..DebugInfo::default() }
+    }
+
+    fn oop_map_entry(&self, reference: ValueAt) -> Reference {
+        let place = self.frame.place(reference.location).expect("no constant is live");
+        Reference { place, narrow: self.graph[reference.value].ty == Ty::Narrow }
     }
 
     fn bare_frame(&mut self, locals: u16) -> u32 {
@@ -154,7 +169,7 @@ impl<'a> DebugRecorder<'a> {
             _ => DebugValue::At {
                 kind,
                 place: self.frame.place(site.snapshot.location(value)).expect("it is no constant"),
-                narrow: false,
+                narrow: self.graph[value].ty == Ty::Narrow,
             },
         };
         self.values.index(described)

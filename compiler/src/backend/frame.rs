@@ -44,7 +44,7 @@ impl<'a> Frame<'a> {
             locks = locks.max(lock_boxes(graph, node));
             interpreted_size = interpreted_size.max(size_when_interpreted(graph, node));
         }
-        let boxes = outgoing + WORD * input.allocation.spill_slots;
+        let boxes = outgoing + input.allocation.spill_bytes;
         let top_bytes = WORD + rules.link_bytes;
         let size = (boxes + WORD * locks + top_bytes).next_multiple_of(rules.alignment).max(rules.min_size);
 
@@ -69,7 +69,7 @@ impl<'a> Frame<'a> {
             Location::Register(register) => Some(Place::Register(register.0)),
             Location::Slot(value) => match self.slots[value.index()].expect("a value outside the registers has a slot")
             {
-                Slot::Spill(index) => Some(Place::Stack(self.spills + WORD * index)),
+                Slot::Spill(offset) => Some(Place::Stack(self.spills + offset)),
                 Slot::Incoming(offset) => Some(Place::Stack(self.size + offset)),
             },
             Location::Constant(_) => None,

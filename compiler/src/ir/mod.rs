@@ -89,6 +89,8 @@ pub enum Ty {
     Double,
     /// A full-width reference.
     Ref,
+    /// A compressed reference.
+    Narrow,
     /// An address in a class, or zero. It is valid while the object lives from which it was read.
     Class,
     /// An address that is valid up to the next safepoint: in an object, of a method, or of the thread.
@@ -114,7 +116,7 @@ impl Ty {
             Ty::Long | Ty::Class | Ty::Raw => Kind::Long,
             Ty::Float => Kind::Float,
             Ty::Double => Kind::Double,
-            Ty::Ref => Kind::Object,
+            Ty::Ref | Ty::Narrow => Kind::Object,
         }
     }
 
@@ -122,12 +124,17 @@ impl Ty {
         matches!(self, Ty::Float | Ty::Double)
     }
 
+    /// The collector must know where it is.
+    pub fn is_reference(self) -> bool {
+        matches!(self, Ty::Ref | Ty::Narrow)
+    }
+
     pub fn is_address(self) -> bool {
         matches!(self, Ty::Class | Ty::Raw)
     }
 
     pub fn bits(self) -> u32 {
-        if matches!(self, Ty::Int | Ty::Float) { 32 } else { 64 }
+        if matches!(self, Ty::Int | Ty::Float | Ty::Narrow) { 32 } else { 64 }
     }
 }
 
@@ -211,7 +218,7 @@ impl Graph {
     }
 
     pub fn constant(&mut self, ty: Ty, bits: i64) -> Value {
-        assert!(ty != Ty::Ref || bits == 0, "no number is an object");
+        assert!(!ty.is_reference() || bits == 0, "no number is an object");
         let bits = match ty {
             Ty::Int => i64::from(bits as i32),
             Ty::Float => i64::from(bits as u32),

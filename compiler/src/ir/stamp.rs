@@ -40,7 +40,7 @@ impl Stamp {
     pub fn of_constant(op: Op, ty: Ty) -> Self {
         match (op, ty) {
             (Op::Constant(bits), Ty::Int | Ty::Long | Ty::Class | Ty::Raw) => Self::range(bits, bits),
-            (Op::Constant(0), Ty::Ref) => Self::NULL,
+            (Op::Constant(0), Ty::Ref | Ty::Narrow) => Self::NULL,
             (Op::Object(_), _) => Self::NON_NULL,
             _ => Self::any(ty),
         }

@@ -1,79 +1,52 @@
 //! Register allocation, in one forward walk that knows how far off each value's next use is.
 //!
+//! It assumes SSA with no critical edge, and knows of the architecture only its registers and each node's constraints.
+//!
 //! A value is in at most one register, and has at most one stack slot. When registers run out, the value that is
 //! needed last goes to its slot. Frame states take values wherever they are. Constants are made anew for each use.
+//! A value never changes, so a slot that was written once stays good for as long as the value lives.
+//!
+//! `uses` finds the distances, `allocate` walks each block, `merges` joins the blocks, and `slots` places the stores.
+//! `check` tests the result, with no trust in any of them.
 
 mod allocate;
 mod check;
+mod constraints;
 mod merges;
+mod registers;
 mod slots;
+mod state;
 mod uses;
 
 pub use check::check;
+pub use constraints::{Constraints, Output, Use};
+use registers::RegisterClass;
+pub use registers::{ByClass, Register, Registers};
 use smallvec::SmallVec;
 
 use crate::ir::{Cfg, Graph, Ty, Value};
 
-/// General registers by their encoding, then the vector registers from 16.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Register(pub u8);
-
-/// A bit for each register.
-pub type Registers = u32;
-
-impl Register {
-    pub const fn bit(self) -> Registers {
-        1 << self.0
-    }
-
-    pub fn is_vector(self) -> bool {
-        self.0 >= 16
-    }
-
-    pub fn each(mut set: Registers) -> impl Iterator<Item = Register> {
-        std::iter::from_fn(move || {
-            let register = (set != 0).then(|| Register(set.trailing_zeros() as u8))?;
-            set &= set - 1;
-            Some(register)
-        })
-    }
+/// `constraints` is by value.
+pub fn allocate(graph: &Graph, cfg: &Cfg, constraints: &[Constraints], allocatable: ByClass<Registers>) -> Allocation {
+    let uses = uses::Uses::new(graph, cfg);
+    allocate::Allocator::new(graph, cfg, constraints, &uses, allocatable).run()
 }
 
-fn bank(ty: Ty) -> Registers {
-    if ty.is_float() { 0xffff_0000 } else { 0xffff }
+pub struct Allocation {
+    /// By block.
+    pub steps: Vec<Vec<Step>>,
+    /// By value.
+    pub slots: Vec<Option<Slot>>,
+    /// The size of all spill slots together.
+    pub spill_bytes: u32,
 }
 
-/// Where the code for a node can take an argument from.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Use {
-    Register,
-    RegisterOrConstant,
-    Anywhere,
-}
-
-#[derive(Clone, Copy, Default, PartialEq)]
-pub enum Output {
-    #[default]
-    None,
-    /// It is written last, so it may take the register of an argument.
-    Late,
-    /// It has a register to itself throughout.
-    Early,
-    Fixed(Register),
-    /// A parameter at this offset among the caller's outgoing arguments.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Slot {
+    /// At this offset among the spill slots. It is as large as its value, and aligned to a word.
+    Spill(u32),
+    /// At this offset among the caller's outgoing arguments.
     Incoming(u32),
-}
-
-/// What the code for a node needs. Temporaries, outputs that are not fixed and arguments that must be in registers
-/// stay clear of the registers that it clobbers.
-#[derive(Clone, Default)]
-pub struct Constraints {
-    pub uses: SmallVec<[Use; 4]>,
-    pub output: Output,
-    pub temporaries: u8,
-    pub clobbers: Registers,
-    /// For each argument, the register that the code will move it to.
-    pub hints: SmallVec<[Option<Register>; 4]>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -127,36 +100,31 @@ impl AllocatedNode {
 
 /// Where values are while a node runs. One that is in no register is in its slot.
 pub struct Snapshot {
-    registers: SmallVec<[(Value, Register); 16]>,
-    /// For a safepoint, every copy of a live reference.
-    pub references: Vec<Location>,
+    registers: SmallVec<[state::Held; 16]>,
+    /// For a safepoint, every copy of a live reference, be it compressed or not.
+    pub references: Vec<ValueAt>,
     /// References that are in their slot only if they turn out to be stored right after their definition.
     unsaved: Vec<Value>,
 }
 
-impl Snapshot {
-    pub fn location(&self, value: Value) -> Location {
-        let held = self.registers.iter().find(|held| held.0 == value);
-        held.map_or(Location::Slot(value), |held| Location::Register(held.1))
+/// One copy of a value.
+#[derive(Clone, Copy)]
+pub struct ValueAt {
+    pub value: Value,
+    pub location: Location,
+}
+
+impl ValueAt {
+    fn in_slot(value: Value) -> Self {
+        Self { value, location: Location::Slot(value) }
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Slot {
-    Spill(u32),
-    Incoming(u32),
-}
-
-pub struct Allocation {
-    /// By block.
-    pub steps: Vec<Vec<Step>>,
-    /// By value.
-    pub slots: Vec<Option<Slot>>,
-    pub spill_slots: u32,
-}
-
-/// `all_constraints` is by value.
-pub fn allocate(graph: &Graph, cfg: &Cfg, all_constraints: &[Constraints], allocatable: Registers) -> Allocation {
-    let uses = uses::Uses::new(graph, cfg);
-    allocate::Allocator::new(graph, cfg, all_constraints, &uses, allocatable).run()
+impl Snapshot {
+    pub fn location(&self, value: Value) -> Location {
+        match self.registers.iter().find(|held| held.value == value) {
+            Some(held) => Location::Register(held.register),
+            None => Location::Slot(value),
+        }
+    }
 }

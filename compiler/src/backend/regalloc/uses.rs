@@ -1,7 +1,11 @@
 //! Liveness, with the distance to each value's next use.
+//!
+//! It scans the blocks backwards until no loop header gains a live value. Liveness is then exact. The distances only
+//! steer the choice of registers, so they may be rough.
 
 use std::ops::Range;
 
+use super::{ByClass, RegisterClass};
 use crate::ir::*;
 
 /// Roughly in nodes.
@@ -15,34 +19,211 @@ pub const FAR: Distance = u32::MAX / 2;
 pub const DEAD: Distance = u32::MAX;
 const COLD_PROBABILITY: f32 = 0.05;
 
+pub struct Uses {
+    /// By block, sorted by value. It includes the block's phis.
+    pub live_in: Vec<Vec<Live>>,
+    /// By block: the most values that want a register at once.
+    pub pressure: Vec<ByClass<u32>>,
+    /// By value.
+    pub at_node: Vec<AtNode>,
+    pub next_uses: Vec<Distance>,
+    pub deaths: Vec<Death>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Live {
+    pub value: Value,
+    /// To its next use.
+    pub distance: Distance,
+}
+
 /// What happens to values at one node. Distances count from the start of its block.
 #[derive(Clone, Default)]
 pub struct AtNode {
-    /// In [`Uses::next_uses`], the use after this one of each argument.
+    /// From here on, [`Uses::next_uses`] has the use after this one of each argument.
     pub args: usize,
+    /// Of the node's own result.
     pub first_use: Distance,
     /// In [`Uses::deaths`].
     pub deaths: Range<usize>,
 }
 
+/// The last use of a value.
 #[derive(Clone, Copy)]
 pub struct Death {
     pub value: Value,
     pub in_state: bool,
 }
 
-pub struct Uses {
-    /// By block, sorted by value. It includes the block's phis.
-    pub live_in: Vec<Vec<(Value, Distance)>>,
-    /// By block: the most values that want a register at once, general ones and then vector ones.
-    pub pressure: Vec<[u32; 2]>,
-    /// By value.
-    pub at_node: Vec<AtNode>,
-    pub next_uses: Vec<Distance>,
-    pub deaths: Vec<Death>,
+impl Uses {
+    pub fn new(graph: &Graph, cfg: &Cfg) -> Self {
+        let uses = Self {
+            live_in: vec![Vec::new(); graph.blocks.len()],
+            pressure: vec![ByClass::default(); graph.blocks.len()],
+            at_node: vec![AtNode::default(); graph.nodes.len()],
+            next_uses: Vec::new(),
+            deaths: Vec::new(),
+        };
+        let mut scanner = Scanner {
+            graph,
+            cfg,
+            uses,
+            state_values: vec![None; graph.states.len()],
+            next_use: vec![DEAD; graph.nodes.len()],
+            seen: Vec::new(),
+            wanting: ByClass::default(),
+        };
+        while scanner.scan_all() {}
+        scanner.uses
+    }
+}
+
+struct Scanner<'a> {
+    graph: &'a Graph,
+    cfg: &'a Cfg,
+    uses: Uses,
+    /// By state, once they are needed.
     state_values: Vec<Option<Vec<Value>>>,
-    /// By value, during a scan.
+    /// By value. Between two blocks all are dead.
     next_use: Vec<Distance>,
+    /// The values that have been live in this block.
+    seen: Vec<Value>,
+    /// How many values want a register here.
+    wanting: ByClass<u32>,
+}
+
+impl Scanner<'_> {
+    /// Returns whether a loop's header has gained a value, of which the loop's blocks have yet to hear.
+    fn scan_all(&mut self) -> bool {
+        self.uses.next_uses.clear();
+        self.uses.deaths.clear();
+        let mut header_grew = false;
+        for &block in self.cfg.order.iter().rev() {
+            let before = self.uses.live_in[block.index()].len();
+            self.scan_block(block);
+            let has_grown = self.uses.live_in[block.index()].len() > before;
+            header_grew |= has_grown && self.cfg.loop_headed_by(block).is_some();
+        }
+        header_grew
+    }
+
+    fn scan_block(&mut self, block: Block) {
+        let graph = self.graph;
+        let mut position = 0;
+        for &value in &graph[block].body {
+            position = further(position, length(graph[value].op));
+        }
+        self.start_with_live_out(block, position);
+
+        let mut pressure = self.wanting;
+        let mut last_state = None;
+        for &value in graph[block].body.iter().rev() {
+            let node = &graph[value];
+            position = position.saturating_sub(length(node.op));
+            let first_use = std::mem::replace(&mut self.next_use[value.index()], DEAD);
+            if first_use < FAR {
+                self.wanting[RegisterClass::of(node.ty)] -= 1;
+            }
+            let args = self.uses.next_uses.len();
+            let first_death = self.uses.deaths.len();
+            if let Some(state) = node.state
+                && last_state != node.state
+            {
+                last_state = node.state;
+                self.use_state(state);
+            }
+            self.use_arguments(node, position);
+            pressure.raise_to(self.wanting);
+            self.uses.at_node[value.index()] = AtNode { args, first_use, deaths: first_death..self.uses.deaths.len() };
+        }
+        self.uses.pressure[block.index()] = pressure;
+        self.finish_with_live_in(block);
+    }
+
+    /// `end` is the length of the block.
+    fn start_with_live_out(&mut self, block: Block, end: Distance) {
+        let graph = self.graph;
+        for &(successor, probability) in &graph[block].successors {
+            let penalty = self.edge_length(block, successor, probability);
+            let edge = if graph[successor].phis.is_empty() { 0 } else { graph.predecessor_index(block, successor) };
+            for live in &self.uses.live_in[successor.index()] {
+                let node = &graph[live.value];
+                let value = if node.op == Op::Phi && node.block == successor { node.args[edge] } else { live.value };
+                if graph.is_constant(value) {
+                    continue;
+                }
+                let next_use = &mut self.next_use[value.index()];
+                if *next_use == DEAD {
+                    self.seen.push(value);
+                }
+                let distance = further(further(live.distance, penalty), end);
+                *next_use = distance.min(*next_use);
+            }
+        }
+        self.wanting = ByClass::default();
+        for &value in &self.seen {
+            if self.next_use[value.index()] < FAR {
+                self.wanting[RegisterClass::of(graph[value].ty)] += 1;
+            }
+        }
+    }
+
+    /// A use that is seldom reached seems further off.
+    fn edge_length(&self, from: Block, to: Block, probability: f32) -> Distance {
+        if self.cfg.loop_of(from).is_some_and(|index| !self.cfg.is_in_loop(to, index)) {
+            LOOP_EXIT
+        } else if probability < COLD_PROBABILITY {
+            COLD_EDGE
+        } else {
+            0
+        }
+    }
+
+    fn use_state(&mut self, state: StateId) {
+        let values = self.state_values[state.index()].get_or_insert_with(|| self.graph.state_values(state));
+        for &used in values.iter() {
+            if self.next_use[used.index()] == DEAD {
+                self.next_use[used.index()] = FAR;
+                self.uses.deaths.push(Death { value: used, in_state: true });
+                self.seen.push(used);
+            }
+        }
+    }
+
+    fn use_arguments(&mut self, node: &Node, position: Distance) {
+        // All come first, since an argument may repeat.
+        for used in &node.args {
+            self.uses.next_uses.push(self.next_use[used.index()]);
+        }
+        for &used in &node.args {
+            if self.graph.is_constant(used) {
+                continue;
+            }
+            let later = self.next_use[used.index()];
+            // Like a state, this is content with a slot.
+            let next_use = if node.op == Op::KeepAlive { later.min(FAR) } else { position };
+            self.next_use[used.index()] = next_use;
+            if later >= FAR && next_use < FAR {
+                self.wanting[RegisterClass::of(self.graph[used].ty)] += 1;
+            }
+            if later == DEAD {
+                self.uses.deaths.push(Death { value: used, in_state: false });
+                self.seen.push(used);
+            }
+        }
+    }
+
+    fn finish_with_live_in(&mut self, block: Block) {
+        let live_in = &mut self.uses.live_in[block.index()];
+        live_in.clear();
+        for value in self.seen.drain(..) {
+            let distance = std::mem::replace(&mut self.next_use[value.index()], DEAD);
+            if distance != DEAD {
+                live_in.push(Live { value, distance });
+            }
+        }
+        live_in.sort_unstable_by_key(|live| live.value);
+    }
 }
 
 fn further(distance: Distance, by: Distance) -> Distance {
@@ -51,97 +232,4 @@ fn further(distance: Distance, by: Distance) -> Distance {
 
 fn length(op: Op) -> Distance {
     if matches!(op, Op::Call(_)) { CALL } else { op.weight() as Distance }
-}
-
-impl Uses {
-    pub fn new(graph: &Graph, cfg: &Cfg) -> Self {
-        let mut uses = Self {
-            live_in: vec![Vec::new(); graph.blocks.len()],
-            pressure: vec![[0; 2]; graph.blocks.len()],
-            at_node: vec![AtNode::default(); graph.nodes.len()],
-            next_uses: Vec::new(),
-            deaths: Vec::new(),
-            state_values: vec![None; graph.states.len()],
-            next_use: vec![DEAD; graph.nodes.len()],
-        };
-        loop {
-            uses.next_uses.clear();
-            uses.deaths.clear();
-            let mut header_grew = false;
-            for &block in cfg.order.iter().rev() {
-                let before = uses.live_in[block.index()].len();
-                uses.scan(graph, cfg, block);
-                header_grew |= cfg.loop_headed_by(block).is_some() && uses.live_in[block.index()].len() > before;
-            }
-            if !header_grew {
-                return uses;
-            }
-        }
-    }
-
-    fn scan(&mut self, graph: &Graph, cfg: &Cfg, block: Block) {
-        let mut position = graph[block].body.iter().fold(0, |sum, &value| further(sum, length(graph[value].op)));
-        let mut seen = self.start_with_live_out(graph, cfg, block, position);
-        let bank = |value: Value| usize::from(graph[value].ty.is_float());
-        let mut wanting = [0; 2];
-        seen.iter().filter(|value| self.next_use[value.index()] < FAR).for_each(|&value| wanting[bank(value)] += 1);
-        let (mut pressure, mut last_state) = (wanting, None);
-        for &value in graph[block].body.iter().rev() {
-            let node = &graph[value];
-            position = position.saturating_sub(length(node.op));
-            let first_use = std::mem::replace(&mut self.next_use[value.index()], DEAD);
-            wanting[bank(value)] -= u32::from(first_use < FAR);
-            let (args, first_death) = (self.next_uses.len(), self.deaths.len());
-            if let Some(state) = node.state.filter(|&state| last_state.replace(state) != Some(state)) {
-                for &used in self.state_values[state.index()].get_or_insert_with(|| graph.state_values(state)).iter() {
-                    if self.next_use[used.index()] == DEAD {
-                        self.next_use[used.index()] = FAR;
-                        self.deaths.push(Death { value: used, in_state: true });
-                        seen.push(used);
-                    }
-                }
-            }
-            self.next_uses.extend(node.args.iter().map(|used| self.next_use[used.index()]));
-            for &used in node.args.iter().filter(|&&used| !graph.is_constant(used)) {
-                let later = self.next_use[used.index()];
-                // Like a state, this is content with a slot.
-                let next_use = if node.op == Op::KeepAlive { later.min(FAR) } else { position };
-                self.next_use[used.index()] = next_use;
-                wanting[bank(used)] += u32::from(later >= FAR && next_use < FAR);
-                if later == DEAD {
-                    self.deaths.push(Death { value: used, in_state: false });
-                    seen.push(used);
-                }
-            }
-            pressure = [0, 1].map(|bank| pressure[bank].max(wanting[bank]));
-            self.at_node[value.index()] = AtNode { args, first_use, deaths: first_death..self.deaths.len() };
-        }
-        let taken = seen.into_iter().map(|value| (value, std::mem::replace(&mut self.next_use[value.index()], DEAD)));
-        let mut live: Vec<_> = taken.filter(|entry| entry.1 != DEAD).collect();
-        live.sort_unstable();
-        (self.live_in[block.index()], self.pressure[block.index()]) = (live, pressure);
-    }
-
-    fn start_with_live_out(&mut self, graph: &Graph, cfg: &Cfg, block: Block, end: Distance) -> Vec<Value> {
-        let mut seen = Vec::new();
-        for &(successor, probability) in &graph[block].successors {
-            let leaves_loop = cfg.loop_of(block).is_some_and(|index| !cfg.is_in_loop(successor, index));
-            let penalty = match () {
-                _ if leaves_loop => LOOP_EXIT,
-                _ if probability < COLD_PROBABILITY => COLD_EDGE,
-                _ => 0,
-            };
-            let edge = if graph[successor].phis.is_empty() { 0 } else { graph.predecessor_index(block, successor) };
-            for &(value, distance) in &self.live_in[successor.index()] {
-                let node = &graph[value];
-                let value = if node.op == Op::Phi && node.block == successor { node.args[edge] } else { value };
-                if !graph.is_constant(value) {
-                    let next_use = &mut self.next_use[value.index()];
-                    seen.extend((*next_use == DEAD).then_some(value));
-                    *next_use = further(further(distance, penalty), end).min(*next_use);
-                }
-            }
-        }
-        seen
-    }
 }

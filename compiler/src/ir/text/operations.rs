@@ -27,7 +27,7 @@ text_enums! {
         Guard(predicate, trap), Believe(predicate, belief), LoopEntry(site), Checkpoint, Goto, If(predicate),
         Table(index), Catch, Return, Unwind, Trap(trap),
     }
-    Ty { Void, Int, Long, Float, Double, Ref, Class, Raw }
+    Ty { Void, Int, Long, Float, Double, Ref, Narrow, Class, Raw }
     Unary {
         Negate, Abs, Convert, ZeroExtend, Reinterpret, ToByte, ToChar, ToShort, Sqrt, Floor, Ceil, Rint, LeadingZeros,
         TrailingZeros, BitCount, ReverseBytes, ToHalf, FromHalf,

@@ -143,8 +143,8 @@ fn stamp_text(ty: Ty, stamp: Stamp) -> String {
     let any = Stamp::any(ty);
     let mut text = match (ty, low, high) {
         _ if (low, high) == (any.low, any.high) => String::new(),
-        (Ty::Ref, 0, 0) => " null".into(),
-        (Ty::Ref, 1, 1) => " non-null".into(),
+        (Ty::Ref | Ty::Narrow, 0, 0) => " null".into(),
+        (Ty::Ref | Ty::Narrow, 1, 1) => " non-null".into(),
         _ => format!(" {low}..{high}"),
     };
     if let Some(class) = class {

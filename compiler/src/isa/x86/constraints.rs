@@ -132,7 +132,7 @@ fn of_node(constraints: &mut Constraints, graph: &Graph, facts: &FactReader, par
             }
             constraints.clobbers = (0..body.registers().1).map(|number| loop_register(number).bit()).sum();
         }
-        Op::Call(_) => of_call(constraints, graph, node, Registers::MAX),
+        Op::Call(_) => of_call(constraints, graph, node, ALL_REGISTERS),
         Op::Leaf { target: Routine::Kernel(kernel), .. } => {
             of_call(constraints, graph, node, super::kernels::clobbered_by(kernel))
         }

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::backend::regalloc::{Register, Registers};
+use crate::backend::regalloc::{ByClass, Register, Registers};
 use crate::facts::VmDescription;
 use crate::ir::{Dispatch, Graph, Node, Op, Ty};
 
@@ -23,23 +23,34 @@ pub const THREAD: Register = Register(15);
 pub const XMM0: Register = Register(16);
 pub const VECTOR_SCRATCH: Register = Register(31);
 
+const GENERAL: Registers = 0xffff;
+const VECTOR: Registers = GENERAL << XMM0.0;
+pub const ALL_REGISTERS: Registers = GENERAL | VECTOR;
+
+impl Register {
+    pub fn is_vector(self) -> bool {
+        self.is_in(VECTOR)
+    }
+}
+
 pub const JAVA_ARGUMENTS: [Register; 6] = [RSI, RDX, RCX, R8, R9, RDI];
 const C_ARGUMENTS: [Register; 6] = [RDI, RSI, RDX, RCX, R8, R9];
 const FLOAT_ARGUMENTS: u8 = 8;
 /// What a C function may change: all but rbx, rsp, rbp and r12 to r15.
-pub const C_VOLATILE: Registers = !0xf038;
+pub const C_VOLATILE: Registers = ALL_REGISTERS & !0xf038;
 
-pub fn allocatable(vm: &VmDescription) -> Registers {
+pub fn allocatable(vm: &VmDescription) -> ByClass<Registers> {
     let heap_base = if vm.objects.compressed_oops { HEAP_BASE.bit() } else { 0 };
     let frame_pointer = if vm.conventions.preserve_frame_pointer { RBP.bit() } else { 0 };
-    !(RSP.bit() | SCRATCH.bit() | THREAD.bit() | VECTOR_SCRATCH.bit() | heap_base | frame_pointer)
+    let reserved = RSP.bit() | SCRATCH.bit() | THREAD.bit() | VECTOR_SCRATCH.bit() | heap_base | frame_pointer;
+    ByClass { general: GENERAL & !reserved, float: VECTOR & !reserved }
 }
 
 /// As few as any node needs.
-pub fn few(allocatable: Registers) -> Registers {
+pub fn few(allocatable: ByClass<Registers>) -> ByClass<Registers> {
     let candidates = [RAX, RCX, RDX, RBX, RBP, Register(13), Register(14)];
-    let general = candidates.into_iter().map(Register::bit).filter(|bit| allocatable & bit != 0).take(6);
-    general.sum::<Registers>() | 0b1111 << XMM0.0
+    let general = candidates.into_iter().map(Register::bit).filter(|bit| allocatable.general & bit != 0).take(6);
+    ByClass { general: general.sum(), float: 0b1111 << XMM0.0 }
 }
 
 /// A vector loop takes its registers from the top.

@@ -59,7 +59,7 @@ impl StubKind {
 }
 
 /// rbp is saved as in any frame, and r15 may have changed on purpose.
-const SAVED: Registers = !(RSP.bit() | RBP.bit() | SCRATCH.bit() | THREAD.bit() | VECTOR_SCRATCH.bit());
+const SAVED: Registers = ALL_REGISTERS & !(RSP.bit() | RBP.bit() | SCRATCH.bit() | THREAD.bit() | VECTOR_SCRATCH.bit());
 const PROBE_LENGTH: i32 = 1 << 11;
 /// As a string it takes no less room than an array of that length.
 const LONG_MESSAGE_BYTES: usize = 8 * PROBE_LENGTH as usize;

@@ -66,8 +66,7 @@ impl<'a> Emitter<'a> {
         if index == self.exits.exits.len() {
             let values = self.graph.state_values(state).into_iter();
             let places: Vec<_> = values.map(|value| (value, snapshot.location(value))).collect();
-            let references = places.iter().filter(|place| self.graph[place.0].ty == Ty::Ref).map(|place| place.1);
-            let debug = self.debug.debug_info(Some(state), snapshot, &references.collect::<Vec<_>>());
+            let debug = self.debug.trap_info(state, snapshot);
             self.exits.exits.push(Exit { places, debug, entries: Vec::new() });
         }
         let code = self.trap_code(trap);
