@@ -22,6 +22,7 @@ macro_rules! listed_enum {
 #[macro_use]
 mod text;
 
+mod analysis;
 mod backend;
 mod builder;
 mod bytecode;
@@ -115,9 +116,9 @@ impl<'a, 't> Compilation<'a, 't> {
 
     fn finish(&mut self, graph: Graph, inlined: &Inlined) -> Result<Code, Failure> {
         let Self { facts, request, options, .. } = *self;
-        let optimizer =
-            opt::Optimizer { facts, target: &self.target, request, options, speculations: &self.speculations };
-        let mut graph = optimizer.run(graph, &mut |passes, graph| inspect(passes, graph, options, &mut self.trace));
+        let context = opt::Context { facts, target: &self.target, request, options, speculations: &self.speculations };
+        let mut graph =
+            opt::optimize(&context, graph, &mut |passes, graph| inspect(passes, graph, options, &mut self.trace));
         self.may_go_on()?;
 
         if self.target.keeps_stores_in_order {

@@ -125,7 +125,9 @@ REVERTS = {
     "pending-exception-dropped": Bug("isa/x86/stubs.rs", "self.asm.jump_if(!EQUAL, is_deoptimized);", "if !ON { OLD }"),
     "one-path-polls-for-all": Bug("builder/mod.rs", "flow.polled &= other.polled;", "if !ON { OLD }"),
     "blackhole-ignored": Bug("parse/intrinsics/mod.rs", "if method.blackhole", "OLD && !ON"),
-    "one-back-edge": Bug("opt/loops/counted.rs", "args[1..].iter()", "OLD.take(if ON { 1 } else { usize::MAX })"),
+    "one-back-edge": Bug(
+        "analysis/induction.rs", "&graph[phi].args[1..]", "graph[phi].args[1..].iter().take(if ON { 1 } else { 999 })"
+    ),
 }
 
 

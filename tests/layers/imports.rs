@@ -1,13 +1,14 @@
-//! Finds what a source file names at the root of its crate.
+//! Finds what a source file names at the root of its crate, or in a module around it.
 
-/// `depth` is the number of modules between the root and the file's items: 1 for `a.rs` and `a/mod.rs`.
-pub fn from_crate_root(source: &str, depth: usize) -> Vec<String> {
+/// `root_path` is `crate::` or the like. `depth` is the number of modules between that root and the file's items: 1 for
+/// `a.rs` and `a/mod.rs`.
+pub fn from_root(source: &str, root_path: &str, depth: usize) -> Vec<String> {
     let lines: Vec<&str> = source.lines().map(|line| line.split("//").next().unwrap_or_default()).collect();
     let code = lines.join("\n");
     let (outside_tests, in_tests) = code.split_once("\nmod tests {").unwrap_or((&code, ""));
     let mut names = Vec::new();
     for (text, depth) in [(outside_tests, depth), (in_tests, depth + 1)] {
-        for prefix in ["crate::".to_owned(), "super::".repeat(depth)] {
+        for prefix in [root_path.to_owned(), "super::".repeat(depth)] {
             for (start, _) in text.match_indices(&prefix) {
                 names.extend(first_segments(&text[start + prefix.len()..]));
             }
@@ -42,5 +43,6 @@ fn first_word(text: &str) -> String {
 fn every_form_of_import_is_found() {
     let source = "use crate::a::B;\nuse crate::{c::{D, E}, f,\n};\nuse super::own;\nuse super::super::g::H;\n\
                   fn i() { crate::j::k() } // crate::comment\nmod tests {\n use super::super::own;\n use crate::*;\n}";
-    assert_eq!(from_crate_root(source, 2), ["a", "c", "f", "j", "g", "*"]);
+    assert_eq!(from_root(source, "crate::", 2), ["a", "c", "f", "j", "g", "*"]);
+    assert_eq!(from_root(source, "crate::j::", 2), ["k", "g"]);
 }

@@ -10,9 +10,10 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-/// A module at the top of a crate, and those that it may import from.
+/// A module at the top of a folder, and those that it may import from.
 type Layer = (&'static str, &'static [&'static str]);
 
+/// The folder is a crate's `src`, or one below that.
 fn check(source_folder: &str, layers: &[Layer]) {
     let mut faults = BTreeSet::new();
     for (position, (module, allowed)) in layers.iter().enumerate() {
@@ -23,16 +24,18 @@ fn check(source_folder: &str, layers: &[Layer]) {
         }
     }
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(source_folder);
+    let (_, below_source) = source_folder.split_once("/src").unwrap();
+    let root_path = format!("crate{}::", below_source.replace('/', "::"));
     for file in rust_files(&root) {
         let path = module_path(file.strip_prefix(&root).unwrap());
-        if path == ["lib"] || path == ["main"] {
+        if path.is_empty() || path == ["lib"] || path == ["main"] {
             continue;
         }
         let Some((module, allowed)) = layers.iter().find(|(name, _)| *name == path[0]) else {
             faults.insert(format!("{} has no layer", path[0]));
             continue;
         };
-        for imported in imports::from_crate_root(&fs::read_to_string(&file).unwrap(), path.len()) {
+        for imported in imports::from_root(&fs::read_to_string(&file).unwrap(), &root_path, path.len()) {
             if imported != *module && !allowed.contains(&imported.as_str()) {
                 faults.insert(format!("{} imports {imported}", path.join("::")));
             }

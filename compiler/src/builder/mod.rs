@@ -7,6 +7,7 @@
 mod arithmetic;
 mod audit;
 mod conditions;
+mod copies;
 mod division;
 mod dominance;
 mod evaluate;
@@ -82,9 +83,8 @@ impl<'a> Builder<'a> {
         self.block
     }
 
-    /// Whether a value exists on every way to the end of `block`.
-    pub fn is_available_in(&self, value: Value, block: Block) -> bool {
-        self.graph[value].op.is_floating() || self.dominance.dominates(self.graph[value].block, block)
+    pub fn dominates(&self, dominator: Block, block: Block) -> bool {
+        self.dominance.dominates(dominator, block)
     }
 
     pub fn int(&mut self, number: i32) -> Value {
@@ -172,6 +172,15 @@ impl<'a> Builder<'a> {
             Simplified::Decided(true) => {}
             Simplified::Decided(false) => self.trap(trap, state),
         }
+    }
+
+    /// As [`Self::guard`], but adds nothing and returns false if the condition is known to fail.
+    pub fn try_guard(&mut self, condition: Condition, trap: Trap, state: StateId) -> bool {
+        let may_pass = self.decide(condition) != Some(false);
+        if may_pass {
+            self.guard(condition, trap, state);
+        }
+        may_pass
     }
 
     pub fn trap(&mut self, trap: Trap, state: StateId) {

@@ -63,6 +63,17 @@ impl Predicate {
     pub fn on(self, args: &[Value]) -> Condition {
         Condition { predicate: self, operands: [args[0], args[1]] }
     }
+
+    /// The same test, in a form that may run before the checks that its operands have passed.
+    pub fn for_any_operands(mut self) -> Option<Self> {
+        match &mut self.test {
+            Test::InstanceOf { null: null @ Null::Impossible, .. } => *null = Null::Fails,
+            // A class may not be there yet.
+            Test::Subclass => return None,
+            _ => {}
+        }
+        Some(self)
+    }
 }
 
 impl Condition {

@@ -2,32 +2,13 @@
 //!
 //! The table of effects says what may go. A frame state counts as a use.
 
+use super::replacements::Replacements;
 use crate::ir::*;
 
 pub fn clean_up(graph: &mut Graph) {
     remove_trivial_phis(graph);
     remove_dead_nodes(graph);
     join_blocks(graph);
-}
-
-/// Values that stand for others, perhaps by several steps.
-pub struct Replacements(Vec<Value>);
-
-impl Replacements {
-    pub fn new(graph: &Graph) -> Self {
-        Self((0..graph.nodes.len()).map(Value::new).collect())
-    }
-
-    pub fn set(&mut self, old: Value, new: Value) {
-        self.0[old.index()] = new;
-    }
-
-    pub fn resolve(&self, mut value: Value) -> Value {
-        while let Some(&next) = self.0.get(value.index()).filter(|&&next| next != value) {
-            value = next;
-        }
-        value
-    }
 }
 
 fn remove_trivial_phis(graph: &mut Graph) {

@@ -1,225 +1,305 @@
-//! Copies a graph through the builder, which now knows what the parser could not: what each loop writes, the ranges of
-//! its phis, and the fields of objects that are gone. On the way, invariant code moves out of loops, or
-//! loops are reshaped.
+//! Copies a graph through the builder, block by block. It knows no pass: a pass drives it, and may give it [`Hooks`].
 //!
-//! Nodes keep their order unless `hoist` takes them. An old stamp holds of each copy of its node, since a copy runs
+//! Blocks must be copied in the graph's order, so that all forward edges to one are there before it. A pass may copy a
+//! block several times. It then names the block's values that are used further on as *carried*, and each path
+//! remembers which copy of those it has.
+//!
+//! Nodes keep their order, unless a hook takes them. An old stamp holds of each copy of its node, since a copy runs
 //! only where the node would have, with the same arguments.
 
-use super::licm::Loops;
-use super::loops::{Plan, values_that_leave};
+use std::mem;
+
+use crate::analysis::{self, EntryMarker, Loop, LoopWrites};
 use crate::builder::{Builder, Edge};
 use crate::ir::*;
+
+/// Where a pass has a say in a copy. Nodes and blocks are of the old graph; arguments and conditions are of the new.
+pub trait Hooks {
+    /// A value to stand for a node, which is then not copied.
+    fn replace(&mut self, _copier: &mut Copier, _node: &Node, _args: &[Value]) -> Option<Value> {
+        None
+    }
+
+    /// Returns whether the hook has made sure of a guard's condition in another way. The guard is then not copied.
+    fn secure(&mut self, _copier: &mut Copier, _guard: Guard) -> bool {
+        false
+    }
+
+    /// For the `If` that ends a block.
+    fn revise_branch(&mut self, _copier: &mut Copier, _block: Block, _branch: &mut Branch) {}
+
+    fn drops_poll(&self, _poll: &Node) -> bool {
+        false
+    }
+
+    /// Whether a back edge waits at its header as a forward edge does, and closes no loop.
+    fn cuts_back_edges(&self) -> bool {
+        false
+    }
+}
+
+/// For a plain copy.
+pub struct NoHooks;
+
+impl Hooks for NoHooks {}
+
+/// Two passes in one copy. The first is asked first.
+impl<A: Hooks, B: Hooks> Hooks for (A, B) {
+    fn replace(&mut self, copier: &mut Copier, node: &Node, args: &[Value]) -> Option<Value> {
+        self.0.replace(copier, node, args).or_else(|| self.1.replace(copier, node, args))
+    }
+
+    fn secure(&mut self, copier: &mut Copier, guard: Guard) -> bool {
+        self.0.secure(copier, guard) || self.1.secure(copier, guard)
+    }
+
+    fn revise_branch(&mut self, copier: &mut Copier, block: Block, branch: &mut Branch) {
+        self.0.revise_branch(copier, block, branch);
+        self.1.revise_branch(copier, block, branch);
+    }
+
+    fn drops_poll(&self, poll: &Node) -> bool {
+        self.0.drops_poll(poll) || self.1.drops_poll(poll)
+    }
+
+    fn cuts_back_edges(&self) -> bool {
+        self.0.cuts_back_edges() || self.1.cuts_back_edges()
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Guard {
+    pub block: Block,
+    pub condition: Condition,
+    pub trap: Trap,
+}
+
+pub struct Branch {
+    pub condition: Condition,
+    /// That the condition holds.
+    pub probability: f32,
+    /// Whether it holds, if a hook vouches for that. It is then not tested.
+    pub outcome: Option<bool>,
+}
+
+/// A path of the new graph that waits at an old block.
+pub struct IncomingEdge {
+    pub edge: Edge,
+    pub origin: Origin,
+}
+
+/// What decides the values that a path brings.
+#[derive(Clone)]
+pub struct Origin {
+    /// Its index among the old block's predecessors.
+    predecessor: usize,
+    /// Its copy of each carried value.
+    carried: Vec<Option<Value>>,
+}
+
+/// The start of a loop in the new graph.
+#[derive(Clone, Copy)]
+pub struct LoopStart {
+    pub preheader: Block,
+    header: Block,
+    pub marker: EntryMarker,
+}
+
+#[derive(Clone, Copy)]
+struct StateCopy {
+    state: StateId,
+    /// In which it was last known to be right.
+    epoch: u32,
+}
 
 pub struct Copier<'a> {
     pub old: &'a Graph,
     pub cfg: &'a Cfg,
+    pub writes: LoopWrites,
     pub build: Builder<'a>,
-    pub loops: Loops,
-    /// Without them nothing is hoisted.
-    pub speculations: Option<&'a SpeculationLog>,
+    /// The latest copy of each old value.
     values: Vec<Option<Value>>,
-    /// Each with the `epoch` in which it was made.
-    states: Vec<Option<(u32, StateId)>>,
-    virtuals: Vec<u32>,
-    /// Rises when a value gets another copy.
+    /// Rises when a value gets another copy, which may outdate the copies of states and virtual objects.
     epoch: u32,
-    /// The values that have several copies, of loops or of threaded blocks, so that each path has to say which it means.
+    states: Vec<Option<StateCopy>>,
+    /// By old value: the epoch in which the copy of a virtual object was last known to be right.
+    virtual_epochs: Vec<u32>,
+    /// Sorted.
     carried: Vec<Value>,
-    /// For each old block, the paths to it.
-    pub incoming: Vec<Vec<IncomingEdge>>,
-    iteration: Option<Iteration>,
+    /// By old block.
+    incoming: Vec<Vec<IncomingEdge>>,
+    /// By old loop.
+    loop_starts: Vec<Option<LoopStart>>,
 }
 
-pub struct IncomingEdge {
-    pub edge: Edge,
-    /// Its index among the old predecessors.
-    pub source: usize,
-    pub carried: Vec<Option<Value>>,
-}
-
-/// One copy of a reshaped loop's body.
-struct Iteration {
-    header: Block,
-    options: CopyOptions,
-    end: Option<IncomingEdge>,
-}
-
-#[derive(Clone, Copy, Default)]
-pub struct CopyOptions {
-    /// The header's test is known to go on with the loop.
-    pub goes_on: bool,
-    /// The probability that it does, if that is no longer the old one.
-    pub staying: Option<f32>,
-    pub drops_poll: bool,
-}
-
-/// Each plan is for the loop at its index, which is an innermost one with one back edge. With plans, no block is
-/// threaded.
-pub fn rebuild<'a>(
-    old: &Graph,
-    cfg: &Cfg,
-    build: Builder<'a>,
-    speculations: Option<&SpeculationLog>,
-    plans: &[(usize, Plan)],
-    threaded: &[Block],
-) -> Graph {
-    let mut carried = values_that_leave(old, cfg, plans);
-    carried.extend(threaded.iter().flat_map(|&block| &old[block].phis));
-    carried.sort_unstable();
-    let mut copier = Copier {
-        old,
-        cfg,
-        build,
-        loops: Loops::new(old, cfg),
-        speculations,
-        values: vec![None; old.nodes.len()],
-        states: vec![None; old.states.len()],
-        virtuals: vec![0; old.nodes.len()],
-        epoch: 0,
-        carried,
-        incoming: old.blocks.iter().map(|_| Vec::new()).collect(),
-        iteration: None,
-    };
-    copier.build.graph.tables = old.tables.clone();
-    for &block in &cfg.order {
-        if threaded.binary_search(&block).is_ok() {
-            copier.thread(block);
-        }
-        match plans.iter().find(|plan| Some(plan.0) == cfg.loop_of(block)) {
-            None => copier.copy_block(block),
-            Some((index, plan)) if cfg.loops[*index].header == block => {
-                if let Some(start) = copier.arrive(block) {
-                    copier.reshape(*index, plan, start.into_iter().map(|args| args[0]).collect());
-                }
-            }
-            Some(_) => {}
+/// Values and states.
+impl<'a> Copier<'a> {
+    pub fn new(old: &'a Graph, cfg: &'a Cfg, mut build: Builder<'a>, mut carried: Vec<Value>) -> Self {
+        carried.sort_unstable();
+        build.graph.tables = old.tables.clone();
+        Self {
+            old,
+            cfg,
+            writes: LoopWrites::new(old, cfg),
+            build,
+            values: vec![None; old.nodes.len()],
+            epoch: 0,
+            states: vec![None; old.states.len()],
+            virtual_epochs: vec![0; old.nodes.len()],
+            carried,
+            incoming: old.blocks.iter().map(|_| Vec::new()).collect(),
+            loop_starts: vec![None; cfg.loops.len()],
         }
     }
-    copier.build.graph
-}
 
-impl Copier<'_> {
+    pub fn finish(self) -> Graph {
+        self.build.graph
+    }
+
     /// `None` for a node that has not been reached.
     pub fn copy_of(&mut self, value: Value) -> Option<Value> {
-        let (node, known) = (&self.old[value], self.values[value.index()]);
+        let node = &self.old[value];
+        let known = self.values[value.index()];
         let copy = match node.op {
-            op if op.is_constant() && known.is_none() => self.build.graph.intern(node.op, node.ty),
-            Op::Virtual { .. } if known.is_none() || self.virtuals[value.index()] != self.epoch => {
-                self.virtuals[value.index()] = self.epoch;
+            op if op.is_constant() && known.is_none() => self.build.graph.intern(op, node.ty),
+            Op::Virtual { .. } if known.is_none() || self.virtual_epochs[value.index()] != self.epoch => {
+                self.virtual_epochs[value.index()] = self.epoch;
                 let fields = self.values_of(&node.args);
-                let same = known.filter(|&known| self.build.graph[known].args == fields);
-                same.unwrap_or_else(|| self.build.graph.add_node(Block::ENTRY, node.op, node.ty, &fields))
+                match known {
+                    Some(known) if self.build.graph[known].args == fields => known,
+                    _ => self.build.graph.add_node(Block::ENTRY, node.op, node.ty, &fields),
+                }
             }
             _ => return known,
         };
         self.build.graph[copy].stamp = node.stamp;
-        Some(*self.values[value.index()].insert(copy))
-    }
-
-    /// From here on `value` stands for `copy`.
-    pub fn bind(&mut self, value: Value, copy: Value) {
-        self.epoch += u32::from(self.values[value.index()].replace(copy).is_some_and(|before| before != copy));
+        self.values[value.index()] = Some(copy);
+        Some(copy)
     }
 
     pub fn value(&mut self, value: Value) -> Value {
         self.copy_of(value).expect("a definition comes before its uses")
     }
 
-    fn values_of(&mut self, values: &[Value]) -> Args {
+    pub fn values_of(&mut self, values: &[Value]) -> Args {
         values.iter().map(|&value| self.value(value)).collect()
+    }
+
+    /// From here on `copy` stands for `value`.
+    pub fn bind(&mut self, value: Value, copy: Value) {
+        let before = self.values[value.index()].replace(copy);
+        if before.is_some_and(|before| before != copy) {
+            self.epoch += 1;
+        }
+    }
+
+    /// As [`Self::bind`], at the place of the old node, where its stamp holds.
+    pub fn define(&mut self, value: Value, copy: Value) {
+        self.build.refine(copy, self.old[value].stamp);
+        self.bind(value, copy);
     }
 
     pub fn state(&mut self, state: StateId) -> StateId {
         let known = self.states[state.index()];
-        if let Some((_, copy)) = known.filter(|known| known.0 == self.epoch) {
-            return copy;
+        if let Some(known) = known
+            && known.epoch == self.epoch
+        {
+            return known.state;
         }
         let mut frame = self.old[state].clone();
         frame.caller = frame.caller.map(|caller| self.state(caller));
-        frame.slots.iter_mut().flatten().for_each(|value| *value = self.value(*value));
-        let same = known.map(|known| known.1).filter(|&known| self.build.graph[known] == frame);
-        let copy = same.unwrap_or_else(|| self.build.graph.add_state(frame));
-        self.states[state.index()] = Some((self.epoch, copy));
+        for value in frame.slots.iter_mut().flatten() {
+            *value = self.value(*value);
+        }
+        let copy = match known {
+            Some(known) if self.build.graph[known.state] == frame => known.state,
+            _ => self.build.graph.add_state(frame),
+        };
+        self.states[state.index()] = Some(StateCopy { state: copy, epoch: self.epoch });
         copy
     }
+}
 
-    fn incoming_edge(&self, edge: Edge, from: Block, to: Block) -> IncomingEdge {
-        let carried = self.carried.iter().map(|value| self.values[value.index()]).collect();
-        IncomingEdge { edge, source: self.old.predecessor_index(from, to), carried }
+/// Blocks and the paths between them.
+impl Copier<'_> {
+    /// Merges the paths that wait at a block, if there are any, and copies it.
+    pub fn copy_block(&mut self, block: Block, hooks: &mut dyn Hooks) {
+        let Some(phi_args) = self.arrive(block) else { return };
+        let headed_loop = self.cfg.loop_headed_by(block);
+        if let Some(index) = headed_loop {
+            self.start_loop(index);
+        }
+        for (&phi, args) in self.old[block].phis.iter().zip(phi_args) {
+            let copy = if headed_loop.is_some() { self.open_phi(phi, args[0]) } else { self.build.phi(&args) };
+            self.define(phi, copy);
+        }
+        self.copy_body(block, hooks);
     }
 
-    /// Merges the paths to a block, if there are any, and returns the arguments of each of its phis.
+    pub fn take_incoming(&mut self, block: Block) -> Vec<IncomingEdge> {
+        mem::take(&mut self.incoming[block.index()])
+    }
+
+    pub fn add_incoming(&mut self, block: Block, incoming: IncomingEdge) {
+        self.incoming[block.index()].push(incoming);
+    }
+
+    /// Goes on with the paths that wait at a block, if there are any. Returns the arguments of each of its phis.
     pub fn arrive(&mut self, block: Block) -> Option<Vec<Args>> {
-        let (old, incoming) = (self.old, std::mem::take(&mut self.incoming[block.index()]));
-        let (edges, paths): (Vec<_>, Vec<_>) =
-            incoming.into_iter().map(|it| (it.edge, (it.source, it.carried))).unzip();
+        let mut edges = Vec::new();
+        let mut origins = Vec::new();
+        for incoming in self.take_incoming(block) {
+            edges.push(incoming.edge);
+            origins.push(incoming.origin);
+        }
         self.build.merge(edges);
         if self.build.is_dead() {
             return None;
         }
-        let mut argument = |phi: Value, (source, carried): &(usize, Vec<Option<Value>>)| {
-            let value = old[phi].args[*source];
-            self.carried
-                .binary_search(&value)
-                .ok()
-                .and_then(|index| carried[index])
-                .unwrap_or_else(|| self.value(value))
-        };
-        let phis = old[block].phis.iter().map(|&phi| paths.iter().map(|path| argument(phi, path)).collect()).collect();
+        let mut phi_args = Vec::new();
+        for &phi in &self.old[block].phis {
+            phi_args.push(origins.iter().map(|origin| self.phi_argument(phi, origin)).collect());
+        }
+        self.merge_carried_values(block, &origins);
+        Some(phi_args)
+    }
+
+    fn phi_argument(&mut self, phi: Value, origin: &Origin) -> Value {
+        let value = self.old[phi].args[origin.predecessor];
+        if let Ok(index) = self.carried.binary_search(&value)
+            && let Some(copy) = origin.carried[index]
+        {
+            return copy;
+        }
+        self.value(value)
+    }
+
+    fn merge_carried_values(&mut self, block: Block, origins: &[Origin]) {
         for index in 0..self.carried.len() {
-            let (value, home) = (self.carried[index], old[self.carried[index]].block);
+            let value = self.carried[index];
+            let home = self.old[value].block;
             if home != block && self.cfg.dominates(home, block) {
-                let copies: Args = paths.iter().map(|path| path.1[index].expect("it is on each path")).collect();
+                let copies: Args =
+                    origins.iter().map(|path| path.carried[index].expect("it is on each path")).collect();
                 let copy = self.build.phi(&copies);
                 self.bind(value, copy);
             }
         }
-        Some(phis)
     }
 
-    fn copy_block(&mut self, block: Block) {
-        let Some(phis) = self.arrive(block) else { return };
-        let is_header = self.cfg.loop_headed_by(block).inspect(|&index| self.open_loop(index)).is_some();
-        for (&phi, args) in self.old[block].phis.iter().zip(phis) {
-            let copy = if is_header { self.open_phi(phi, args[0]) } else { self.build.phi(&args) };
-            self.build.refine(copy, self.old[phi].stamp);
-            self.bind(phi, copy);
-        }
-        self.copy_body(block);
-    }
-
-    pub fn open_phi(&mut self, phi: Value, start: Value) -> Value {
-        let copy = self.build.open_phi(&[start]);
-        self.build.graph[copy].stamp = self.old[phi].stamp;
-        copy
-    }
-
-    /// Copies one iteration of a loop, from these values of its phis. Goes on at its end with their next ones, if it has one.
-    pub fn copy_iteration(&mut self, index: usize, values: &[Value], options: CopyOptions) -> Option<Vec<Value>> {
-        let (old, found) = (self.old, &self.cfg.loops[index]);
-        for (&phi, &copy) in old[found.header].phis.iter().zip(values) {
-            self.build.refine(copy, old[phi].stamp);
-            self.bind(phi, copy);
-        }
-        self.iteration = Some(Iteration { header: found.header, options, end: None });
-        self.copy_body(found.header);
-        found.blocks[1..].iter().for_each(|&block| self.copy_block(block));
-        self.incoming[found.header.index()].extend(self.iteration.take()?.end);
-        Some(self.arrive(found.header)?.into_iter().map(|args| args[0]).collect())
-    }
-
-    pub fn copy_body(&mut self, block: Block) {
+    /// Copies all of a block but its phis, which must be bound. Its paths then wait at its successors.
+    pub fn copy_body(&mut self, block: Block, hooks: &mut dyn Hooks) {
         let old = self.old;
         for &value in &old[block].body {
-            let (node, args) = (&old[value], self.values_of(&old[value].args));
+            let node = &old[value];
+            let args = self.values_of(&node.args);
             if node.op.is_terminator() {
-                self.copy_terminator(block, node, &args);
-            } else if !self.build.is_dead() {
-                let copy = self.hoist(node, &args).or_else(|| self.copy_node(node, &args));
-                if let Some(copy) = copy.filter(|_| node.ty != Ty::Void) {
-                    self.build.refine(copy, node.stamp);
-                    self.bind(value, copy);
-                }
+                self.copy_terminator(block, node, &args, hooks);
+            } else if !self.build.is_dead()
+                && let Some(copy) = self.copy_node(node, &args, hooks)
+                && node.ty != Ty::Void
+            {
+                self.define(value, copy);
             }
             if self.build.is_dead() {
                 return;
@@ -227,41 +307,31 @@ impl Copier<'_> {
         }
     }
 
-    fn copy_node(&mut self, node: &Node, args: &[Value]) -> Option<Value> {
-        let state = node.state.map(|state| self.state(state));
-        match (node.op, state) {
-            (Op::Guard(predicate, trap), Some(state)) => self.build.guard(predicate.on(args), trap, state),
-            (Op::Store(access, _), _) => self.build.store(access, &args[..access.operands()], args[access.operands()]),
-            (Op::Poll, _) if self.build.flow.polled || self.drops_poll_in(node.block) => {}
-            (Op::Load(access), _) => return Some(self.build.load(access, args, node.stamp)),
-            (op, _) if op.is_pure() => return Some(self.build.copy_pure(node, args, node.stamp)),
-            (op, _) => return Some(self.build.append_with(op, node.ty, args, state, node.stamp)),
+    fn copy_node(&mut self, node: &Node, args: &[Value], hooks: &mut dyn Hooks) -> Option<Value> {
+        if let Op::Guard(predicate, trap) = node.op {
+            if hooks.secure(self, Guard { block: node.block, condition: predicate.on(args), trap }) {
+                return None;
+            }
+        } else if let Some(replacement) = hooks.replace(self, node, args) {
+            return Some(replacement);
         }
-        None
+        let state = node.state.map(|state| self.state(state));
+        if node.op == Op::Poll && (self.build.flow.polled || hooks.drops_poll(node)) {
+            return None;
+        }
+        self.build.copy_node(node, args, state)
     }
 
-    /// Only the poll that closes the loop. A way out may follow any other, and an outer loop count on that.
-    fn drops_poll_in(&self, block: Block) -> bool {
-        let Some(iteration) = self.iteration.as_ref().filter(|iteration| iteration.options.drops_poll) else {
-            return false;
-        };
-        let only_successor = |&from: &Block| match self.old[from].successors[..] {
-            [(next, _)] => Some(next),
-            _ => None,
-        };
-        std::iter::successors(only_successor(&block), only_successor).any(|next| next == iteration.header)
-    }
-
-    fn copy_terminator(&mut self, block: Block, node: &Node, args: &[Value]) {
+    fn copy_terminator(&mut self, block: Block, node: &Node, args: &[Value], hooks: &mut dyn Hooks) {
         let successors = &self.old[block].successors;
         let edges: Vec<Option<Edge>> = match node.op {
-            Op::Goto if self.cfg.is_back_edge(block, successors[0].0) => {
+            Op::Goto if self.cfg.is_back_edge(block, successors[0].0) && !hooks.cuts_back_edges() => {
                 return self.close_loop(block, successors[0].0);
             }
             Op::Goto => vec![self.build.leave()],
-            Op::If(predicate) => self.copy_branch(block, predicate.on(args)).into(),
+            Op::If(predicate) => self.copy_branch(block, predicate.on(args), hooks).into(),
             Op::Table(_) | Op::Catch => {
-                let probabilities: Vec<f32> = successors.iter().map(|edge| edge.1).collect();
+                let probabilities: Vec<f32> = successors.iter().map(|&(_, probability)| probability).collect();
                 self.build.split(node.op, args, &probabilities).into_iter().map(Some).collect()
             }
             op => {
@@ -271,55 +341,72 @@ impl Copier<'_> {
             }
         };
         for (edge, &(successor, _)) in edges.into_iter().zip(successors) {
-            let incoming = edge.map(|edge| self.incoming_edge(edge, block, successor));
-            self.incoming[successor.index()].extend(incoming);
+            let Some(edge) = edge else { continue };
+            let predecessor = self.old.predecessor_index(block, successor);
+            let carried = self.carried.iter().map(|value| self.values[value.index()]).collect();
+            self.add_incoming(successor, IncomingEdge { edge, origin: Origin { predecessor, carried } });
         }
     }
 
-    fn copy_branch(&mut self, block: Block, condition: Condition) -> [Option<Edge>; 2] {
-        let condition = self.ordered_exit(block, condition).unwrap_or(condition);
-        let (first, probability) = self.old[block].successors[0];
-        let options = self
-            .iteration
-            .as_ref()
-            .filter(|iteration| iteration.header == block)
-            .map(|iteration| iteration.options)
-            .unwrap_or_default();
-        let first_stays = self.cfg.loop_of(first) == self.cfg.loop_of(block);
-        if options.goes_on {
-            self.build.assume(condition.negated_if(!first_stays));
-            return if first_stays { [self.build.leave(), None] } else { [None, self.build.leave()] };
-        }
-        let probability =
-            options.staying.map_or(probability, |staying| if first_stays { staying } else { 1.0 - staying });
-        self.build.branch(condition, probability).into()
-    }
-
-    fn close_loop(&mut self, latch: Block, header: Block) {
-        if let Some(iteration) = self.iteration.take() {
-            let end = self.build.leave().map(|edge| self.incoming_edge(edge, latch, header));
-            self.iteration = Some(Iteration { end, ..iteration });
-            return;
-        }
-        let (old, source) = (self.old, self.old.predecessor_index(latch, header));
-        let values: Vec<Value> = old[header].phis.iter().map(|&phi| self.value(old[phi].args[source])).collect();
-        let index = self.cfg.loop_headed_by(header).expect("a back edge leads to a header");
-        self.build.close_loop(self.loops.new_header(index), &values);
+    fn copy_branch(&mut self, block: Block, condition: Condition, hooks: &mut dyn Hooks) -> [Option<Edge>; 2] {
+        let (_, probability) = self.old[block].successors[0];
+        let mut branch = Branch { condition, probability, outcome: None };
+        hooks.revise_branch(self, block, &mut branch);
+        let Some(holds) = branch.outcome else { return self.build.branch(branch.condition, branch.probability).into() };
+        self.build.assume(branch.condition.negated_if(!holds));
+        let edge = self.build.leave();
+        if holds { [edge, None] } else { [None, edge] }
     }
 }
 
-impl Builder<'_> {
-    /// `stamp` is what holds of the result at this place.
-    pub(super) fn copy_pure(&mut self, node: &Node, args: &[Value], stamp: Stamp) -> Value {
-        match node.op {
-            Op::Unary(operation) => self.unary(operation, node.ty, args[0]),
-            Op::Binary(operation) => self.binary(operation, args[0], args[1]),
-            Op::Compare(comparison) => self.compare(comparison, args[0], args[1]),
-            Op::Holds(predicate) => self.holds(predicate.on(args)),
-            Op::Select(predicate) => self.select_within(predicate.on(args), args[2], args[3], stamp),
-            Op::ClassOf => self.class_of(args[0]),
-            Op::MirrorOf => self.mirror_of(args[0]),
-            op => self.pure(op, node.ty, args, stamp),
-        }
+/// Loops. An index is that of an old one.
+impl<'a> Copier<'a> {
+    pub fn old_loop(&self, index: usize) -> Loop<'a> {
+        Loop::new(self.old, self.cfg, index)
+    }
+
+    /// For a loop whose header [`Self::copy_block`] has come to.
+    pub fn loop_start(&self, index: usize) -> LoopStart {
+        self.loop_starts[index].expect("a loop is started before its body is copied")
+    }
+
+    /// Whether these new values are invariant in the copy of a loop. More may be than in the old one.
+    pub fn are_invariant(&self, index: usize, values: &[Value]) -> bool {
+        let preheader = self.loop_start(index).preheader;
+        let dominates = |above, below| self.build.dominates(above, below);
+        values.iter().all(|&value| analysis::is_invariant(&self.build.graph, value, preheader, dominates))
+    }
+
+    /// Goes on in a new header for a copy of the loop.
+    pub fn open_header(&mut self, index: usize) -> Block {
+        self.build.open_loop(|alias| self.writes.outdates(index, alias))
+    }
+
+    /// A phi of such a header, which has the stamp of the old one.
+    pub fn open_phi(&mut self, phi: Value, start: Value) -> Value {
+        let copy = self.build.open_phi(&[start]);
+        self.build.graph[copy].stamp = self.old[phi].stamp;
+        copy
+    }
+
+    /// For a loop that ends in a poll, once the values of its back edge are bound.
+    pub fn state_of_next_iteration(&mut self, index: usize) -> StateId {
+        self.state(self.old_loop(index).state_at_back_edge().expect("the loop ends in a poll"))
+    }
+
+    fn start_loop(&mut self, index: usize) {
+        let preheader = self.build.block();
+        let mut marker = self.old_loop(index).entry_marker();
+        marker.state = self.state(marker.state);
+        let header = self.open_header(index);
+        self.loop_starts[index] = Some(LoopStart { preheader, header, marker });
+    }
+
+    fn close_loop(&mut self, latch: Block, header: Block) {
+        let old = self.old;
+        let predecessor = old.predecessor_index(latch, header);
+        let values: Vec<Value> = old[header].phis.iter().map(|&phi| self.value(old[phi].args[predecessor])).collect();
+        let index = self.cfg.loop_headed_by(header).expect("a back edge leads to a header");
+        self.build.close_loop(self.loop_start(index).header, &values);
     }
 }

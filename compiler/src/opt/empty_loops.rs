@@ -1,118 +1,137 @@
-//! Replaces a loop that only counts by the values that its counters end with.
+//! Replaces a loop that only counts by the values that its induction variables end with.
 //!
-//! The loop must be a header that tests a counter which cannot wrap, and one block of arithmetic. So it is finite.
+//! The loop must be a counted header and one more block, with nothing but arithmetic and a poll. So it is finite and
+//! has no effect. The header stays, and runs once with the final values, as it did when it left the loop.
 
-use super::cleanup::Replacements;
-use super::loops::Counted;
+use super::replacements::Replacements;
+use crate::analysis::{Counted, Direction, InductionVariable, Loop, Uses};
 use crate::ir::*;
 
-struct IdleLoop {
+struct EmptyLoop {
     header: Block,
     body: Block,
     counted: Counted,
+    /// The phis whose final values are used.
+    results: Vec<InductionVariable>,
 }
 
 /// Returns whether there were any.
 pub fn remove_empty_loops(graph: &mut Graph) -> bool {
-    let cfg = Cfg::new(graph);
-    let found = cfg.loops.iter().filter_map(|found| IdleLoop::recognize(graph, found.blocks[..].try_into().ok()?));
-    let found: Vec<IdleLoop> = found.collect();
-    if found.is_empty() {
+    let loops = find_empty_loops(graph);
+    if loops.is_empty() {
         return false;
     }
-    let needed = needed_values(graph, &found);
-    let (mut replacements, mut any) = (Replacements::new(graph), false);
-    for idle in found {
-        let mut phis = graph[idle.header].phis.iter().filter(|phi| needed[phi.index()]);
-        if phis.all(|&phi| idle.stride(graph, phi).is_some()) {
-            idle.remove(graph, &needed, &mut replacements);
-            any = true;
-        }
+    let mut replacements = Replacements::new(graph);
+    for empty in loops {
+        empty.remove(graph, &mut replacements);
     }
-    graph.substitute(|value| replacements.resolve(value));
-    any
+    replacements.apply(graph);
+    true
 }
 
-/// By value: whether anything uses it but the body and the back edge of its own loop.
-fn needed_values(graph: &Graph, loops: &[IdleLoop]) -> Vec<bool> {
-    let mut needed = vec![false; graph.nodes.len()];
-    for node in graph.blocks.iter().flat_map(|block| block.phis.iter().chain(&block.body)).map(|&value| &graph[value]) {
-        let own = loops.iter().find(|idle| idle.body == node.block || idle.header == node.block && node.op == Op::Phi);
-        for used in node.args.iter().copied().chain(node.state.into_iter().flat_map(|state| graph.state_values(state)))
-        {
-            needed[used.index()] |= own.is_none_or(|own| graph[used].block != own.header);
-        }
+fn find_empty_loops(graph: &Graph) -> Vec<EmptyLoop> {
+    let cfg = Cfg::new(graph);
+    let candidates: Vec<Loop> = Loop::all(graph, &cfg).filter(|&it| only_computes(it)).collect();
+    if candidates.is_empty() {
+        return Vec::new();
     }
-    needed
+    let uses = Uses::new(graph, candidates.iter().flat_map(|candidate| candidate.phis()).copied());
+    candidates.into_iter().filter_map(|candidate| EmptyLoop::of(candidate, &uses)).collect()
 }
 
-fn is_invariant(graph: &Graph, blocks: [Block; 2], value: Value) -> bool {
-    graph.is_constant(value) || !blocks.contains(&graph[value].block)
+fn only_computes(candidate: Loop) -> bool {
+    let &[header, body] = candidate.blocks() else { return false };
+    candidate.nodes().all(|value| {
+        let node = &candidate.graph[value];
+        match node.op {
+            Op::If(_) => node.block == header,
+            Op::Poll | Op::Goto => node.block == body,
+            op => op.is_pure(),
+        }
+    })
 }
 
-impl IdleLoop {
-    fn recognize(graph: &Graph, [header, body]: [Block; 2]) -> Option<Self> {
-        let is_idle = |&value: &Value| graph[value].op.is_pure() || matches!(graph[value].op, Op::Goto | Op::If(_));
-        if graph[body].successors.len() != 1
-            || !graph[header].body.iter().all(is_idle)
-            || !graph[body].body.iter().all(|value| is_idle(value) || graph[*value].op == Op::Poll)
-        {
-            return None;
+impl EmptyLoop {
+    fn of(candidate: Loop, uses: &Uses) -> Option<Self> {
+        let Loop { graph, header, .. } = candidate;
+        let body = candidate.only_latch()?;
+        let counted = candidate.counted()?;
+        let goes_with_loop = |user: Value| graph[user].block == body || candidate.phis().contains(&user);
+        let mut results = Vec::new();
+        for &phi in candidate.phis() {
+            if !uses.users(graph, phi).all(goes_with_loop) {
+                results.push(candidate.induction_variable(phi)?);
+            }
         }
-        let stays = |way: usize| graph[header].successors[way].0 == body;
-        let counted = Counted::tested_by(graph, header, stays, |value| is_invariant(graph, [header, body], value))?;
-        Some(Self { header, body, counted })
+        Some(Self { header, body, counted, results })
     }
 
-    /// What each iteration adds to a phi, if that is always the same.
-    fn stride(&self, graph: &Graph, phi: Value) -> Option<Value> {
-        let next = &graph[graph[phi].args[1]];
-        let position = next.args.iter().position(|&used| used == phi).filter(|_| next.op == Op::Binary(Binary::Add))?;
-        Some(next.args[1 - position])
-            .filter(|&stride| !next.ty.is_float() && is_invariant(graph, [self.header, self.body], stride))
-    }
-
-    fn remove(&self, graph: &mut Graph, needed: &[bool], replacements: &mut Replacements) {
-        let phis = std::mem::take(&mut graph[self.header].phis);
-        let ends =
-            phis.into_iter().filter(|phi| needed[phi.index()]).filter_map(|phi| Some((phi, self.stride(graph, phi)?)));
-        let ends: Vec<(Value, Value)> = ends.collect();
-        let mut added = Vec::new();
-        let mut add = |graph: &mut Graph, op, ty, args: &[Value]| {
-            added.push(graph.add_node(self.header, op, ty, args));
-            added[added.len() - 1]
-        };
-        let (start, convert) = (graph[self.counted.counter].args[0], Op::Unary(Unary::Convert));
-        let [start, limit] = [start, self.counted.limit].map(|int| add(graph, convert, Ty::Long, &[int]));
-        let distance = add(
-            graph,
-            Op::Binary(Binary::Sub),
-            Ty::Long,
-            &if self.counted.step > 0 { [limit, start] } else { [start, limit] },
-        );
-        let [rounding, step, zero] =
-            [self.counted.step.abs() - i64::from(!self.counted.reaches_limit), self.counted.step.abs(), 0]
-                .map(|n| graph.constant(Ty::Long, n));
-        let rounded = add(graph, Op::Binary(Binary::Add), Ty::Long, &[distance, rounding]);
-        let quotient = add(graph, Op::Binary(Binary::Div), Ty::Long, &[rounded, step]);
-        let trip_count = add(
-            graph,
-            Op::Select(Predicate { test: Test::Less, negated: false }),
-            Ty::Long,
-            &[quotient, zero, zero, quotient],
-        );
-        for (phi, stride) in ends {
-            let (ty, start) = (graph[phi].ty, graph[phi].args[0]);
-            let trip_count = if ty == Ty::Int { add(graph, convert, ty, &[trip_count]) } else { trip_count };
-            let total = add(graph, Op::Binary(Binary::Mul), ty, &[trip_count, stride]);
-            replacements.set(phi, add(graph, Op::Binary(Binary::Add), ty, &[start, total]));
+    fn remove(&self, graph: &mut Graph, replacements: &mut Replacements) {
+        let mut code = NewCode { graph, block: self.header, nodes: Vec::new() };
+        let trip_count = code.trip_count(&self.counted);
+        for variable in &self.results {
+            replacements.set(variable.phi, code.final_value(variable, trip_count));
         }
+        let added = code.nodes;
+
         let test = graph.terminator(self.header);
-        (graph[test].op, graph[test].args) = (Op::Goto, Args::new());
-        graph[self.header].body.splice(..0, added);
-        graph[self.header].predecessors.truncate(1);
-        graph[self.header].successors.retain(|edge| edge.0 != self.body);
-        graph[self.header].successors[0].1 = 1.0;
+        graph[test].op = Op::Goto;
+        graph[test].args.clear();
+        let header = &mut graph[self.header];
+        header.phis.clear();
+        header.body.splice(..0, added);
+        header.predecessors.truncate(1);
+        header.successors.retain(|&mut (successor, _)| successor != self.body);
+        header.successors[0].1 = 1.0;
         graph[self.body] = BlockData::default();
+    }
+}
+
+/// Nodes for the start of a block. The next copy folds them.
+struct NewCode<'a> {
+    graph: &'a mut Graph,
+    block: Block,
+    nodes: Vec<Value>,
+}
+
+impl NewCode<'_> {
+    fn add(&mut self, op: Op, ty: Ty, args: &[Value]) -> Value {
+        let value = self.graph.add_node(self.block, op, ty, args);
+        self.nodes.push(value);
+        value
+    }
+
+    fn binary(&mut self, operation: Binary, a: Value, b: Value) -> Value {
+        self.add(Op::Binary(operation), self.graph[a].ty, &[a, b])
+    }
+
+    fn convert(&mut self, value: Value, to: Ty) -> Value {
+        self.add(Op::Unary(Unary::Convert), to, &[value])
+    }
+
+    /// As a long, in which nothing here can wrap.
+    fn trip_count(&mut self, counted: &Counted) -> Value {
+        let start = self.convert(counted.start, Ty::Long);
+        let limit = self.convert(counted.limit, Ty::Long);
+        let distance = match counted.direction() {
+            Direction::Up => self.binary(Binary::Sub, limit, start),
+            Direction::Down => self.binary(Binary::Sub, start, limit),
+        };
+        let rounding = self.graph.constant(Ty::Long, counted.step.abs() - i64::from(!counted.reaches_limit));
+        let step = self.graph.constant(Ty::Long, counted.step.abs());
+        let zero = self.graph.constant(Ty::Long, 0);
+        let rounded = self.binary(Binary::Add, distance, rounding);
+        let quotient = self.binary(Binary::Div, rounded, step);
+        let is_less = Predicate { test: Test::Less, negated: false };
+        self.add(Op::Select(is_less), Ty::Long, &[quotient, zero, zero, quotient])
+    }
+
+    /// It wraps just as the loop's sums would have.
+    fn final_value(&mut self, variable: &InductionVariable, mut trip_count: Value) -> Value {
+        if self.graph[variable.phi].ty == Ty::Int {
+            trip_count = self.convert(trip_count, Ty::Int);
+        }
+        let total = self.binary(Binary::Mul, trip_count, variable.stride);
+        self.binary(Binary::Add, variable.start, total)
     }
 }

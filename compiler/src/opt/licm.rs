@@ -1,11 +1,13 @@
-//! Moves invariant arithmetic, loads and guards out of loops, while a graph is rebuilt.
+//! Moves invariant arithmetic, loads and guards to the preheaders of loops, as hooks of the copier.
 //!
-//! A load moves only if what is known before the loop proves its address good. A guard that moves may fail where the
-//! original would never have run, so it is a speculation of its own, and resumes at the loop's entry.
+//! What moves may then run where the original never would have. So arithmetic moves only if it cannot fault there, and
+//! it leaves its stamp behind. A load moves only if the loop does not outdate it, and what is known before the loop
+//! proves its address good. A guard that moves may fail needlessly, so it is a speculation of its own, and resumes at
+//! the loop's entry.
 
 use rustc_hash::FxHashMap;
 
-use super::copy::Copier;
+use super::copy::{Copier, Guard, Hooks};
 use crate::builder::{Builder, Simplified};
 use crate::facts::{ClassId, Kind, Need};
 use crate::ir::*;
@@ -14,252 +16,232 @@ use crate::ir::*;
 const MIN_GAIN: f32 = 1.5;
 /// A guard moves only if this share of the iterations pass it.
 const MIN_GUARD_SHARE: f32 = 0.5;
+/// A loop calls often if one call is made in this share of its iterations.
 const HOT_CALL_SHARE: f32 = 0.3;
 
-#[derive(Default)]
-pub struct Loop {
-    /// One of its operations for each way to outdate a read: by what it writes, and by whether it allocates.
-    writers: FxHashMap<(Option<Alias>, bool), Op>,
-    /// Across calls a value lives in the frame, from where it comes no cheaper than anew.
-    calls_often: bool,
-    entry: Option<Entry>,
-}
-
-/// A loop's start in the new graph.
-#[derive(Clone, Copy)]
-pub struct Entry {
-    pub preheader: Block,
-    header: Block,
-    pub site: SpeculationSite,
-    pub state: StateId,
-}
-
-pub struct Loops {
-    loops: Vec<Loop>,
-    hoisted_loads: FxHashMap<(usize, Access, Args), Value>,
-    /// What the old graph's accesses suggest of arrays.
+pub struct Hoisting<'a> {
+    speculations: &'a SpeculationLog,
+    /// By loop. Across calls a value lives in the frame, from where it comes no cheaper than anew.
+    calls_often: Vec<bool>,
+    /// What the accesses in loops suggest of the old graph's arrays.
     element_kinds: FxHashMap<Value, Kind>,
+    hoisted_loads: FxHashMap<HoistedLoad, Value>,
 }
 
-impl Loop {
-    fn may_write(&self, alias: Alias) -> bool {
-        // Most loops that write at all have a call.
-        self.writers.contains_key(&(Some(Alias::Unknown), false)) || self.writers.values().any(|op| op.outdates(alias))
+#[derive(PartialEq, Eq, Hash)]
+struct HoistedLoad {
+    loop_index: usize,
+    access: Access,
+    address: Args,
+}
+
+impl Hooks for Hoisting<'_> {
+    fn replace(&mut self, copier: &mut Copier, node: &Node, args: &[Value]) -> Option<Value> {
+        // The marker of a box is no code, so moving it gains nothing.
+        let is_movable = matches!(node.op, Op::Load(_)) || node.op.is_pure() && !matches!(node.op, Op::Boxed(_));
+        if !is_movable {
+            return None;
+        }
+        for index in loops_to_leave(copier, node.block, args) {
+            if self.calls_often[index] {
+                continue;
+            }
+            let hoisted = match node.op {
+                Op::Load(access) => self.hoist_load(copier, index, node, access, args),
+                _ => hoist_pure(copier, index, node, args),
+            };
+            if hoisted.is_some() {
+                return hoisted;
+            }
+        }
+        None
+    }
+
+    fn secure(&mut self, copier: &mut Copier, guard: Guard) -> bool {
+        if copier.cfg.loop_of(guard.block).is_none() {
+            return false;
+        }
+        let Simplified::Open(condition) = copier.build.simplify(guard.condition) else { return false };
+        for index in loops_to_leave(copier, guard.block, &guard.condition.operands) {
+            if self.hoist_guard(copier, index, Guard { condition, ..guard }) {
+                copier.build.assume(condition);
+                return true;
+            }
+        }
+        false
     }
 }
 
-impl Loops {
-    pub fn new(graph: &Graph, cfg: &Cfg) -> Self {
-        let mut loops: Vec<Loop> = cfg.loops.iter().map(|_| Loop::default()).collect();
+/// The loops that a node with these arguments could leave with a gain, from the outside in.
+fn loops_to_leave(copier: &Copier, block: Block, args: &[Value]) -> Vec<usize> {
+    let mut loops = Vec::new();
+    for index in copier.cfg.loops_around(block) {
+        if !copier.are_invariant(index, args) {
+            break;
+        }
+        if copier.old_loop(index).runs_per_entry(block) >= MIN_GAIN {
+            loops.push(index);
+        }
+    }
+    loops.reverse();
+    loops
+}
+
+impl<'a> Hoisting<'a> {
+    pub fn new(graph: &Graph, cfg: &Cfg, speculations: &'a SpeculationLog) -> Self {
+        let mut calls_often = vec![false; cfg.loops.len()];
         let mut element_kinds = FxHashMap::default();
-        for &block in cfg.order.iter().filter(|&&block| cfg.loop_of(block).is_some()) {
-            for node in graph[block].body.iter().map(|&value| &graph[value]) {
-                if let Op::Load(Access { alias: Alias::Element(kind), .. })
-                | Op::Store(Access { alias: Alias::Element(kind), .. }, _) = node.op
-                {
-                    element_kinds.insert(node.args[0], kind);
-                }
-                let way = (node.op.writes(), node.op.is_allocation());
-                if way == (None, false) {
-                    continue;
-                }
-                for index in cfg.loops_around(block) {
-                    loops[index].writers.insert(way, node.op);
-                    let is_hot = cfg.frequency(block) >= HOT_CALL_SHARE * cfg.frequency(cfg.loops[index].header);
-                    loops[index].calls_often |= is_hot && matches!(node.op, Op::Call(_));
+        for &block in &cfg.order {
+            if cfg.loop_of(block).is_none() {
+                continue;
+            }
+            for &value in &graph[block].body {
+                match graph[value].op {
+                    Op::Load(access) | Op::Store(access, _) => {
+                        if let Alias::Element(kind) = access.alias {
+                            element_kinds.insert(graph[value].args[0], kind);
+                        }
+                    }
+                    Op::Call(_) => {
+                        for index in cfg.loops_around(block) {
+                            let iterations = cfg.frequency(cfg.loops[index].header);
+                            calls_often[index] |= cfg.frequency(block) >= HOT_CALL_SHARE * iterations;
+                        }
+                    }
+                    _ => {}
                 }
             }
         }
-        Self { loops, hoisted_loads: FxHashMap::default(), element_kinds }
+        Self { speculations, calls_often, element_kinds, hoisted_loads: FxHashMap::default() }
     }
 
-    pub fn entry(&self, index: usize) -> Entry {
-        self.loops[index].entry.expect("a loop is opened before its body is copied")
-    }
-
-    pub fn new_header(&self, index: usize) -> Block {
-        self.entry(index).header
-    }
-}
-
-impl Copier<'_> {
-    pub fn open_loop(&mut self, index: usize) {
-        let (preheader, (site, state)) = (self.build.block(), entry_marker(self.old, self.cfg, index));
-        let state = self.state(state);
-        let header = self.open_header(index);
-        self.loops.loops[index].entry = Some(Entry { preheader, header, site, state });
-    }
-
-    pub fn open_header(&mut self, index: usize) -> Block {
-        self.build.open_loop(|alias| self.loops.loops[index].may_write(alias))
-    }
-
-    pub fn is_invariant(&self, index: usize, values: &[Value]) -> bool {
-        values.iter().all(|&value| self.build.is_available_in(value, self.loops.entry(index).preheader))
-    }
-
-    /// How many times as often as the loop's entry the block runs.
-    pub fn gain(&self, block: Block, index: usize) -> f32 {
-        self.cfg.frequency(block) / self.cfg.frequency(self.old[self.cfg.loops[index].header].predecessors[0])
-    }
-
-    /// Returns what stands for the node, if it has been dealt with.
-    pub fn hoist(&mut self, node: &Node, args: &[Value]) -> Option<Value> {
-        let speculations = self.speculations.filter(|_| self.cfg.loop_of(node.block).is_some())?;
-        let mut loops: Vec<usize> =
-            self.cfg.loops_around(node.block).take_while(|&index| self.is_invariant(index, args)).collect();
-        loops.retain(|&index| self.gain(node.block, index) >= MIN_GAIN);
-        if let Op::Guard(predicate, trap) = node.op {
-            let Simplified::Open(condition) = self.build.simplify(predicate.on(args)) else { return None };
-            let moved =
-                loops.into_iter().rev().any(|index| self.hoist_guard(speculations, index, node.block, condition, trap))
-                    || self.check_range_before_loop(speculations, node, condition, trap);
-            moved.then(|| self.build.assume(condition))?;
-            return Some(self.build.int(0));
+    fn hoist_guard(&self, copier: &mut Copier, index: usize, guard: Guard) -> bool {
+        let is_common = copier.old_loop(index).runs_per_iteration(guard.block) >= MIN_GUARD_SHARE;
+        if !is_common || !copier.are_invariant(index, &guard.condition.operands) {
+            return false;
         }
-        loops.retain(|&index| !self.loops.loops[index].calls_often);
-        loops.into_iter().rev().find_map(|index| match node.op {
-            Op::Boxed(_) => None,
-            Op::Load(access) => {
-                let hoisted = self.hoist_load(speculations, index, node, access, args)?;
-                self.build.believe_content(access, args, hoisted);
-                Some(hoisted)
-            }
-            op if op.is_pure() => self.build.in_dominator(self.loops.entry(index).preheader, |build| {
-                is_safe_anywhere(build, node, args).then(|| build.copy_pure(node, args, Stamp::any(node.ty)))
-            }),
-            _ => None,
-        })
-    }
-
-    fn hoist_guard(
-        &mut self,
-        speculations: &SpeculationLog,
-        index: usize,
-        block: Block,
-        mut condition: Condition,
-        trap: Trap,
-    ) -> bool {
-        let entry = self.loops.entry(index);
-        let share = self.cfg.frequency(block) / self.cfg.frequency(self.cfg.loops[index].header);
-        let speculation = trap.speculation.and_then(|own| {
-            speculations.speculate(entry.site.at(own), SpeculationKind::InvariantChecks, Reason::Constraint)
-        });
-        let Some(trap) =
-            speculation.filter(|_| share >= MIN_GUARD_SHARE && self.is_invariant(index, &condition.operands))
-        else {
+        let Some(predicate) = guard.condition.predicate.for_any_operands() else { return false };
+        let Some(own) = guard.trap.speculation else { return false };
+        let start = copier.loop_start(index);
+        let site = start.marker.site.at(own);
+        let Some(trap) = self.speculations.speculate(site, SpeculationKind::InvariantChecks, Reason::Constraint) else {
             return false;
         };
-        match &mut condition.predicate.test {
-            Test::InstanceOf { null: null @ Null::Impossible, .. } => *null = Null::Fails,
-            Test::Subclass => return false,
-            _ => {}
-        }
-        self.build.in_dominator(entry.preheader, |build| guard_unless_hopeless(build, condition, trap, entry.state))
+        let condition = Condition { predicate, ..guard.condition };
+        copier.build.in_dominator(start.preheader, |build| build.try_guard(condition, trap, start.marker.state))
     }
 
     fn hoist_load(
         &mut self,
-        speculations: &SpeculationLog,
+        copier: &mut Copier,
         index: usize,
         node: &Node,
         access: Access,
-        args: &[Value],
+        address: &[Value],
     ) -> Option<Value> {
-        let (facts, entry) = (self.build.facts, self.loops.entry(index));
-        let class = match access.alias {
-            _ if self.loops.loops[index].may_write(access.alias) && access.alias != Alias::ArrayLength => return None,
-            Alias::Field { holder, .. } => Some(holder),
-            Alias::Element(kind) if access.is_plain() => Some(facts.array_class(kind)),
-            Alias::ArrayLength => self.loops.element_kinds.get(&node.args[0]).map(|&kind| facts.array_class(kind)),
-            _ => return None,
-        };
-        let key = (index, access, Args::from_slice(args));
-        if let Some(known) = self.loops.hoisted_loads.get(&key) {
-            return Some(*known);
-        }
-        if self.build.knows_content(access, args) {
+        if access.alias != Alias::ArrayLength && copier.writes.outdates(index, access.alias) {
             return None;
         }
-        let speculation = speculations.speculate(entry.site, SpeculationKind::InvariantClasses, Reason::Constraint);
-        let value = self.build.in_dominator(entry.preheader, |build| {
-            let is_good = build.stamp(args[0]).is_non_null()
-                && has_class(build, args[0], access, class, speculation.map(|trap| (trap, entry.state)))
-                && is_in_bounds(build, access, args);
+        let facts = copier.build.facts;
+        let class = match access.alias {
+            Alias::Field { holder, .. } => Some(holder),
+            Alias::Element(kind) if access.is_plain() => Some(facts.array_class(kind)),
+            Alias::ArrayLength => self.element_kinds.get(&node.args[0]).map(|&kind| facts.array_class(kind)),
+            _ => return None,
+        };
+        let key = HoistedLoad { loop_index: index, access, address: Args::from_slice(address) };
+        let hoisted = match self.hoisted_loads.get(&key) {
+            Some(&known) => known,
+            None if copier.build.knows_content(access, address) => return None,
+            None => self.load_before_loop(copier, &key, class, node.stamp)?,
+        };
+        self.hoisted_loads.insert(key, hoisted);
+        copier.build.believe_content(access, address, hoisted);
+        Some(hoisted)
+    }
+
+    /// `class` is one whose instances have what the load reads.
+    fn load_before_loop(
+        &self,
+        copier: &mut Copier,
+        load: &HoistedLoad,
+        class: Option<ClassId>,
+        stamp: Stamp,
+    ) -> Option<Value> {
+        let access = load.access;
+        let object = load.address[0];
+        let start = copier.loop_start(load.loop_index);
+        let trap =
+            self.speculations.speculate(start.marker.site, SpeculationKind::InvariantClasses, Reason::Constraint);
+        copier.build.in_dominator(start.preheader, |build| {
+            if !build.stamp(object).is_non_null() {
+                return None;
+            }
+            if !needs_no_class_check(build, object, access) {
+                // Values from an OSR entry have no known class, so it may take a guard.
+                let class = class?;
+                build.facts.class(class, Need::Incidental)?;
+                let is_instance = build.is_instance(object, class, false, Null::Impossible);
+                if build.decide(is_instance) != Some(true) && !build.try_guard(is_instance, trap?, start.marker.state) {
+                    return None;
+                }
+            }
+            if !is_in_bounds(build, access, &load.address) {
+                return None;
+            }
             // A field's declared type holds anywhere, but an element's may rest on a cast in the loop.
-            let stamp =
-                if matches!(access.alias, Alias::Element(_)) { Stamp::of_kind(access.kind) } else { node.stamp };
-            is_good.then(|| build.load(access, args, stamp))
-        })?;
-        self.loops.hoisted_loads.insert(key, value);
-        Some(value)
+            let stamp = if matches!(access.alias, Alias::Element(_)) { Stamp::of_kind(access.kind) } else { stamp };
+            Some(build.load(access, &load.address, stamp))
+        })
     }
 }
 
-pub fn entry_marker(graph: &Graph, cfg: &Cfg, index: usize) -> (SpeculationSite, StateId) {
-    let before = &graph[graph[cfg.loops[index].header].predecessors[0]].body;
-    let marker = before.iter().rev().find_map(|&value| match graph[value] {
-        Node { op: Op::LoopEntry(site), state: Some(state), .. } => Some((site, state)),
-        _ => None,
-    });
-    marker.expect("each loop has its entry marked")
+fn hoist_pure(copier: &mut Copier, index: usize, node: &Node, args: &[Value]) -> Option<Value> {
+    let preheader = copier.loop_start(index).preheader;
+    copier.build.in_dominator(preheader, |build| {
+        if may_fault(build, node, args) { None } else { Some(build.copy_pure(node, args, Stamp::any(node.ty))) }
+    })
 }
 
-pub fn guard_unless_hopeless(build: &mut Builder, condition: Condition, trap: Trap, state: StateId) -> bool {
-    let may_pass = build.decide(condition) != Some(false);
-    if may_pass {
-        build.guard(condition, trap, state);
-    }
-    may_pass
-}
-
-fn is_safe_anywhere(build: &mut Builder, node: &Node, args: &[Value]) -> bool {
+/// For a pure node, at the builder's place.
+fn may_fault(build: &mut Builder, node: &Node, args: &[Value]) -> bool {
     match node.op {
-        Op::ClassOf => build.stamp(args[0]).is_non_null(),
-        Op::MirrorOf => {
-            let is_zero = build.is_zero(args[0]);
-            build.decide(is_zero) == Some(false)
-        }
-        Op::Binary(Binary::Div | Binary::Rem) if !node.ty.is_float() => {
-            let is_zero = build.is_zero(args[1]);
-            build.decide(is_zero) == Some(false)
-        }
+        Op::ClassOf => !build.stamp(args[0]).is_non_null(),
+        Op::MirrorOf => may_be_zero(build, args[0]),
+        Op::Binary(Binary::Div | Binary::Rem) if !node.ty.is_float() => may_be_zero(build, args[1]),
         op => {
-            !op.predicate().is_some_and(|predicate| matches!(predicate.test, Test::InstanceOf { .. } | Test::Subclass))
+            op.predicate().is_some_and(|predicate| matches!(predicate.test, Test::InstanceOf { .. } | Test::Subclass))
         }
     }
 }
 
-/// Whether the object has what the access reads, if need be by a guard. Values from an OSR entry have no known class.
-fn has_class(
-    build: &mut Builder,
-    object: Value,
-    access: Access,
-    class: Option<ClassId>,
-    speculation: Option<(Trap, StateId)>,
-) -> bool {
-    let known = build.stamp(object).class.and_then(|known| build.facts.class(known, Need::Incidental));
-    let is_static = matches!(access.alias, Alias::Field { is_static: true, .. });
-    if is_static || access.alias == Alias::ArrayLength && known.is_some_and(|known| known.is_array()) {
-        return true;
-    }
-    let Some(class) = class.filter(|&class| build.facts.class(class, Need::Incidental).is_some()) else {
-        return false;
-    };
-    let is_instance = build.is_instance(object, class, false, Null::Impossible);
-    build.decide(is_instance) == Some(true)
-        || speculation.is_some_and(|(trap, state)| guard_unless_hopeless(build, is_instance, trap, state))
+fn may_be_zero(build: &mut Builder, value: Value) -> bool {
+    let is_zero = build.is_zero(value);
+    build.decide(is_zero) != Some(false)
 }
 
-fn is_in_bounds(build: &mut Builder, access: Access, args: &[Value]) -> bool {
+fn needs_no_class_check(build: &Builder, object: Value, access: Access) -> bool {
+    let known = build.stamp(object).class.and_then(|class| build.facts.class(class, Need::Incidental));
+    match access.alias {
+        Alias::Field { is_static, .. } => is_static,
+        Alias::ArrayLength => known.is_some_and(|class| class.is_array()),
+        _ => false,
+    }
+}
+
+fn is_in_bounds(build: &mut Builder, access: Access, address: &[Value]) -> bool {
     let Alias::Element(kind) = access.alias else { return true };
-    let first = build.element(kind);
-    let variable = args.get(1).copied().unwrap_or_else(|| build.int(0));
+    let variable = match address.get(1) {
+        Some(&variable) => variable,
+        None => build.int(0),
+    };
     if build.ty(variable) != Ty::Int || build.stamp(variable).low < 0 {
         return false;
     }
-    let index =
-        build.binary_by(Binary::Add, variable, ((access.offset - first.offset) >> first.scale.unwrap_or(0)).into());
-    let length = build.array_length(args[0]);
+    // The builder has folded the constant part of the index into the offset.
+    let first = build.element(kind);
+    let constant = (access.offset - first.offset) >> first.scale.unwrap_or(0);
+    let index = build.binary_by(Binary::Add, variable, constant.into());
+    let length = build.array_length(address[0]);
     build.decide(Test::Below.of(index, length)) == Some(true)
 }

@@ -1,7 +1,10 @@
 //! The passes between parsing and register allocation. `pipeline.rs` has their order.
+//!
+//! Some change the graph in place. The others make a new one with `copy.rs`, and so through the builder.
 
 mod anchors;
 mod cleanup;
+mod context;
 mod copy;
 mod empty_loops;
 mod escape;
@@ -12,18 +15,9 @@ mod locks;
 mod loops;
 mod pipeline;
 mod range_checks;
+mod rebuild;
+mod replacements;
 mod threading;
 
-use crate::facts::FactReader;
-use crate::ir::SpeculationLog;
-use crate::job::{Options, Request};
-use crate::target::Target;
-
-/// What the passes of one compilation share.
-pub struct Optimizer<'a> {
-    pub facts: &'a FactReader<'a>,
-    pub target: &'a Target,
-    pub request: &'a Request,
-    pub options: &'a Options,
-    pub speculations: &'a SpeculationLog,
-}
+pub use context::Context;
+pub use pipeline::optimize;

@@ -1,9 +1,9 @@
 //! Takes a path straight past a branch whose outcome it knows, where paths meet only to be parted again.
 //!
-//! The block holds nothing but the branch, so a copy repeats no effect. The builder decides the branch from what is
-//! known on that one path.
+//! It drives the copier, which must carry the phis of the threaded blocks. Such a block holds nothing but the branch,
+//! so a copy repeats no effect. The builder decides the branch from what is known on that one path.
 
-use super::copy::{Copier, IncomingEdge};
+use super::copy::{Copier, IncomingEdge, NoHooks};
 use crate::ir::*;
 
 /// Each later merge has to ask which copy of a threaded block's phis it gets.
@@ -11,52 +11,73 @@ const MAX_PHIS: usize = 48;
 
 /// The blocks that only test a phi that may settle the test, and those that go on to test it again. Sorted.
 pub fn threadable_blocks(graph: &Graph, cfg: &Cfg) -> Vec<Block> {
-    let tested = |block: Block| match graph[block].body.iter().find(|&&value| graph[value].op.weight() > 0) {
-        Some(&first) if matches!(graph[first].op, Op::If(_)) && cfg.loop_headed_by(block).is_none() => {
-            &graph[first].args[..]
+    let mut merges = Vec::new();
+    for &block in &cfg.order {
+        let is_promising = |value: &Value| graph[block].phis.contains(value) && has_telling_input(graph, *value);
+        if tested_values(graph, cfg, block).iter().any(is_promising) {
+            merges.push(block);
         }
-        _ => &[],
-    };
-    let is_telling = |phi: Value| {
-        let says_more = |&value: &Value| graph.is_constant(value) || graph[value].stamp != graph[phi].stamp;
-        graph[phi].args.iter().any(says_more)
-    };
-    let tests_own_phi =
-        |&block: &Block| tested(block).iter().any(|&it| graph[block].phis.contains(&it) && is_telling(it));
-    let mut merges: Vec<Block> = cfg.order.iter().copied().filter(tests_own_phi).collect();
+    }
     merges.sort_by(|&a, &b| cfg.frequency(b).total_cmp(&cfg.frequency(a)));
-    let (mut blocks, mut phis) = (Vec::new(), 0);
+
+    let mut blocks = Vec::new();
+    let mut phi_count = 0;
     for merge in merges {
-        phis += graph[merge].phis.len();
-        let mut work = Vec::from_iter((phis <= MAX_PHIS).then_some(merge));
+        let phis = &graph[merge].phis;
+        phi_count += phis.len();
+        if phi_count > MAX_PHIS {
+            break;
+        }
+        let mut work = vec![merge];
         while let Some(block) = work.pop() {
             blocks.push(block);
-            let tests_again = |&next: &Block| tested(next).iter().any(|used| graph[merge].phis.contains(used));
-            work.extend(graph.successors(block).filter(tests_again));
+            for next in graph.successors(block) {
+                if tested_values(graph, cfg, next).iter().any(|value| phis.contains(value)) {
+                    work.push(next);
+                }
+            }
         }
     }
     blocks.sort_unstable();
     blocks
 }
 
-impl Copier<'_> {
-    /// Leaves the other paths waiting at the block.
-    pub fn thread(&mut self, block: Block) {
-        let (old, mut undecided) = (self.old, Vec::new());
-        let branch = &old[old.terminator(block)];
-        let predicate = branch.op.predicate().expect("the block only branches");
-        for incoming in std::mem::take(&mut self.incoming[block.index()]) {
-            let (source, carried) = (incoming.source, incoming.carried.clone());
-            self.incoming[block.index()].push(incoming);
-            let phis = self.arrive(block).expect("there is a path");
-            old[block].phis.iter().zip(phis).for_each(|(&phi, args)| self.bind(phi, args[0]));
-            let condition = predicate.on(&[0, 1].map(|index| self.value(branch.args[index])));
-            if self.build.decide(condition).is_some() {
-                self.copy_body(block);
-            } else {
-                undecided.extend(self.build.leave().map(|edge| IncomingEdge { edge, source, carried }));
-            }
+/// The operands of a block's branch, if it does nothing else and heads no loop.
+fn tested_values<'a>(graph: &'a Graph, cfg: &Cfg, block: Block) -> &'a [Value] {
+    match graph[block].body.iter().find(|&&value| graph[value].op.weight() > 0) {
+        Some(&first) if matches!(graph[first].op, Op::If(_)) && cfg.loop_headed_by(block).is_none() => {
+            &graph[first].args
         }
-        self.incoming[block.index()] = undecided;
+        _ => &[],
+    }
+}
+
+/// Whether more is known on some path than after the merge.
+fn has_telling_input(graph: &Graph, phi: Value) -> bool {
+    graph[phi].args.iter().any(|&input| graph.is_constant(input) || graph[input].stamp != graph[phi].stamp)
+}
+
+/// Copies the block for each waiting path that decides its branch, and leaves the other paths waiting.
+pub fn thread(copier: &mut Copier, block: Block) {
+    let old = copier.old;
+    let branch = &old[old.terminator(block)];
+    let predicate = branch.op.predicate().expect("the block only branches");
+    let mut undecided = Vec::new();
+    for incoming in copier.take_incoming(block) {
+        let origin = incoming.origin.clone();
+        copier.add_incoming(block, incoming);
+        let phi_args = copier.arrive(block).expect("there is a path");
+        for (&phi, args) in old[block].phis.iter().zip(phi_args) {
+            copier.bind(phi, args[0]);
+        }
+        let condition = predicate.on(&copier.values_of(&branch.args));
+        if copier.build.decide(condition).is_some() {
+            copier.copy_body(block, &mut NoHooks);
+        } else if let Some(edge) = copier.build.leave() {
+            undecided.push(IncomingEdge { edge, origin });
+        }
+    }
+    for incoming in undecided {
+        copier.add_incoming(block, incoming);
     }
 }

@@ -156,8 +156,8 @@ fn make_anew(graph: &mut Graph, object: Value, fields: &[(Access, Value)]) {
 }
 
 /// Takes away what only this pass reads.
-pub fn unmark(graph: &mut Graph) {
-    let mut replacements = super::cleanup::Replacements::new(graph);
+pub fn remove_markers(graph: &mut Graph) {
+    let mut replacements = super::replacements::Replacements::new(graph);
     let boxes: Vec<Value> = graph.placed().filter(|&value| matches!(graph[value].op, Op::Boxed(_))).collect();
     boxes.iter().for_each(|&boxed| replacements.set(boxed, graph[boxed].args[0]));
     for block in &mut graph.blocks {

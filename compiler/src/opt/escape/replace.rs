@@ -12,7 +12,7 @@ use super::rewritten::Rewritten;
 use super::{Object, Shape};
 use crate::facts::Kind;
 use crate::ir::*;
-use crate::opt::cleanup::Replacements;
+use crate::opt::replacements::Replacements;
 
 /// For each object, its content, where it exists.
 type Contents = Vec<Option<Value>>;

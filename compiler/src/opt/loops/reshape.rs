@@ -1,120 +1,151 @@
-//! Carries out the plans.
+//! Carries out the plans, by driving the copier. Each loop must still have its entry marked.
 //!
 //! Every copy runs the iterations of the old loop in their order. An unrolled one skips the header's test only while the
 //! counter is short of a bound that leaves that many iterations. An unswitched test is one that is safe on any value. A poll
 //! goes only where the iterations are few, or C2 has none either.
 
-use super::counted::Counted;
-use super::{Plan, SHORT_TRIP_COUNT, closing_poll};
+use super::bounds;
+use super::iterations::{CopyOptions, arrive_at_header, copy_iteration, copy_loop, main_loop};
+use super::plan::{Plan, PlannedLoop, SHORT_TRIP_COUNT};
+use super::vectorize::Vectorized;
+use crate::analysis::{Counted, Direction, Loop, Uses};
+use crate::builder::Builder;
 use crate::ir::*;
-use crate::opt::copy::{Copier, CopyOptions};
-use crate::opt::licm::{entry_marker, guard_unless_hopeless};
+use crate::opt::copy::{Copier, NoHooks};
 
-impl Copier<'_> {
-    /// `start` has the first value of each phi.
-    pub fn reshape(&mut self, index: usize, plan: &Plan, start: Vec<Value>) {
-        let (old, (site, entry)) = (self.old, entry_marker(self.old, self.cfg, index));
-        match plan {
-            Plan::Peel => {
-                let Some(next) = self.copy_iteration(index, &start, CopyOptions::default()) else { return };
-                let state = self.state_of_next_iteration(index);
-                self.build.append(Op::LoopEntry(site), Ty::Void, &[], Some(state));
-                self.copy_loop(index, &next, CopyOptions::default());
-            }
-            &Plan::Unswitch(branch) => {
-                let mut predicate = old[branch].op.predicate().expect("it is a branch");
-                if let Test::InstanceOf { null: null @ Null::Impossible, .. } = &mut predicate.test {
-                    *null = Null::Fails;
-                }
-                let (args, state) = ([0, 1].map(|index| self.value(old[branch].args[index])), self.state(entry));
-                let ways = self.build.branch(predicate.on(&args), old[old[branch].block].successors[0].1);
-                for way in <[_; 2]>::from(ways).into_iter().flatten() {
-                    self.build.resume(way);
-                    self.build.append(Op::LoopEntry(site), Ty::Void, &[], Some(state));
-                    self.copy_loop(index, &start, CopyOptions::default());
-                }
-            }
-            Plan::Short(counted, speculation) => {
-                let drops_poll =
-                    speculation.is_none_or(|trap| self.speculate_on_trip_count(counted, &start, trap, entry));
-                self.copy_loop(index, &start, CopyOptions { drops_poll, ..CopyOptions::default() });
-            }
-            &Plan::Unroll(ref counted, factor) => {
-                let limit = self.value(counted.limit);
-                let bound = counted.bound_for(&mut self.build, limit, factor);
-                let staying = 1.0 - (factor as f32 / self.gain(self.cfg.loops[index].header, index)).min(0.5);
-                let rest = self.main_loop(index, counted, &start, bound, staying, |copier, values| {
-                    let options = CopyOptions { goes_on: true, ..CopyOptions::default() };
-                    (0..factor).try_fold(values.to_vec(), |values, _| copier.copy_iteration(index, &values, options))
-                });
-                self.copy_loop(
-                    index,
-                    &rest,
-                    CopyOptions { staying: Some(0.6), drops_poll: true, ..CopyOptions::default() },
-                );
-            }
-            Plan::Vectorize(counted, vectorized) => {
-                let (bound, always_runs) = self.vector_bound(counted, vectorized, &start);
-                let rest = self.main_loop(index, counted, &start, bound, 0.45, |copier, values| {
-                    Some(copier.vector_iteration(index, counted, vectorized, values))
-                });
-                self.copy_loop(
-                    index,
-                    &rest,
-                    CopyOptions { staying: Some(0.8), drops_poll: always_runs, ..CopyOptions::default() },
-                );
-            }
-        }
-    }
+/// The probabilities with which the new loops go on. An unrolled one's comes from the profile, but is at least this.
+const MIN_STAYING_UNROLLED: f32 = 0.5;
+const STAYING_AFTER_UNROLLED: f32 = 0.6;
+const STAYING_IN_VECTORS: f32 = 0.45;
+const STAYING_AFTER_VECTORS: f32 = 0.8;
 
-    pub(super) fn state_of_next_iteration(&mut self, index: usize) -> StateId {
-        let latch = self.old[self.cfg.loops[index].header].predecessors[1];
-        self.state(closing_poll(self.old, latch).expect("a planned loop ends in its poll"))
-    }
-
-    fn open_copy(&mut self, index: usize, start: &[Value]) -> (Block, Vec<Value>) {
-        let (header, phis) = (self.open_header(index), &self.old[self.cfg.loops[index].header].phis);
-        (header, phis.iter().zip(start).map(|(&phi, &start)| self.open_phi(phi, start)).collect())
-    }
-
-    fn copy_loop(&mut self, index: usize, start: &[Value], options: CopyOptions) {
-        if self.build.is_dead() {
-            return;
-        }
-        let (header, phis) = self.open_copy(index, start);
-        self.build.graph[header].heads_short_loop = options.drops_poll;
-        if let Some(next) = self.copy_iteration(index, &phis, options) {
-            self.build.close_loop(header, &next);
-        }
-    }
-
-    /// Repeats `body` while the counter is short of the bound, and goes on with the values that the phis then have.
-    fn main_loop(
-        &mut self,
-        index: usize,
-        counted: &Counted,
-        start: &[Value],
-        bound: Value,
-        staying: f32,
-        body: impl FnOnce(&mut Self, &[Value]) -> Option<Vec<Value>>,
-    ) -> Vec<Value> {
-        let (header, phis) = self.open_copy(index, start);
-        let done = self.build.continue_if(counted.is_short_of(phis[counted.position], bound), staying);
-        if !self.build.is_dead()
-            && let Some(next) = body(self, &phis)
+pub fn reshape_loops(old: &Graph, cfg: &Cfg, build: Builder, planned: &[PlannedLoop]) -> Graph {
+    let mut copier = Copier::new(old, cfg, build, values_that_leave(old, cfg, planned));
+    for &block in &cfg.order {
+        let Some(planned) = planned.iter().find(|planned| cfg.loop_of(block) == Some(planned.index)) else {
+            copier.copy_block(block, &mut NoHooks);
+            continue;
+        };
+        // All of a planned loop is copied when its header comes up.
+        let old_loop = copier.old_loop(planned.index);
+        if block == old_loop.header
+            && let Some(start) = arrive_at_header(&mut copier, block)
         {
-            self.build.close_loop(header, &next);
+            Reshaper { copier: &mut copier, old_loop, start }.carry_out(&planned.plan);
         }
-        self.build.resume_if_any(done);
-        phis
+    }
+    copier.finish()
+}
+
+/// The values that get several copies, and are used after their loops.
+fn values_that_leave(graph: &Graph, cfg: &Cfg, planned: &[PlannedLoop]) -> Vec<Value> {
+    let mut values = Vec::new();
+    for planned in planned {
+        if !matches!(planned.plan, Plan::Short { .. }) {
+            for &block in &cfg.loops[planned.index].blocks {
+                values.extend(&graph[block].phis);
+                values.extend(&graph[block].body);
+            }
+        }
+    }
+    if !values.is_empty() {
+        let uses = Uses::new(graph, values.iter().copied());
+        let loop_of = |value: Value| cfg.loop_of(graph[value].block);
+        values.retain(|&value| uses.users(graph, value).any(|user| loop_of(user) != loop_of(value)));
+    }
+    values
+}
+
+/// For one loop, with the builder at the end of its preheader.
+struct Reshaper<'c, 'a> {
+    copier: &'c mut Copier<'a>,
+    old_loop: Loop<'a>,
+    /// The first value of each phi.
+    start: Vec<Value>,
+}
+
+impl Reshaper<'_, '_> {
+    fn carry_out(self, plan: &Plan) {
+        match plan {
+            Plan::Peel => self.peel(),
+            Plan::Unswitch { branch, predicate } => self.unswitch(*branch, *predicate),
+            Plan::Unroll { counted, factor } => self.unroll(counted, *factor),
+            Plan::Vectorize { counted, vectorized } => self.vectorize(counted, vectorized),
+            Plan::Short { counted, speculation } => self.drop_poll(counted, *speculation),
+        }
     }
 
-    fn speculate_on_trip_count(&mut self, counted: &Counted, start: &[Value], trap: Trap, entry: StateId) -> bool {
-        let (limit, state) = (self.value(counted.limit), self.state(entry));
-        let [start, limit] = [start[counted.position], limit].map(|int| self.build.widen(int));
-        let (from, to) = if counted.step > 0 { (start, limit) } else { (limit, start) };
-        let (distance, most) =
-            (self.build.binary(Binary::Sub, to, from), self.build.long(SHORT_TRIP_COUNT * counted.step.abs()));
-        guard_unless_hopeless(&mut self.build, Test::Less.of(distance, most), trap, state)
+    fn peel(self) {
+        let Self { copier, old_loop, start } = self;
+        let Some(next) = copy_iteration(copier, old_loop.index, &start, CopyOptions::default()) else { return };
+        let state = copier.state_of_next_iteration(old_loop.index);
+        copier.build.append(Op::LoopEntry(old_loop.entry_marker().site), Ty::Void, &[], Some(state));
+        copy_loop(copier, old_loop.index, &next, CopyOptions::default());
+    }
+
+    /// In each copy the builder knows the outcome, and so leaves out the branch.
+    fn unswitch(self, branch: Value, predicate: Predicate) {
+        let Self { copier, old_loop, start } = self;
+        let branch = &old_loop.graph[branch];
+        let (_, probability) = old_loop.graph[branch.block].successors[0];
+        let condition = predicate.on(&copier.values_of(&branch.args));
+        let marker = old_loop.entry_marker();
+        let state = copier.state(marker.state);
+        let (holds, fails) = copier.build.branch(condition, probability);
+        for way in [holds, fails].into_iter().flatten() {
+            copier.build.resume(way);
+            copier.build.append(Op::LoopEntry(marker.site), Ty::Void, &[], Some(state));
+            copy_loop(copier, old_loop.index, &start, CopyOptions::default());
+        }
+    }
+
+    fn unroll(self, counted: &Counted, factor: u32) {
+        let Self { copier, old_loop, start } = self;
+        let limit = copier.value(counted.limit);
+        let bound = bounds::leaving_room(&mut copier.build, counted, limit, factor);
+        let leaving = factor as f32 / old_loop.runs_per_entry(old_loop.header);
+        let staying = (1.0 - leaving).max(MIN_STAYING_UNROLLED);
+        let rest = main_loop(copier, old_loop.index, counted, &start, bound, staying, |copier, phis| {
+            let options = CopyOptions { goes_on: true, ..CopyOptions::default() };
+            let mut values = phis.to_vec();
+            for _ in 0..factor {
+                values = copy_iteration(copier, old_loop.index, &values, options)?;
+            }
+            Some(values)
+        });
+        let options = CopyOptions { goes_on: false, staying: Some(STAYING_AFTER_UNROLLED), drops_poll: true };
+        copy_loop(copier, old_loop.index, &rest, options);
+    }
+
+    fn vectorize(self, counted: &Counted, vectorized: &Vectorized) {
+        let Self { copier, old_loop, start } = self;
+        let (bound, always_runs) = copier.vector_bound(counted, vectorized, &start);
+        let rest = main_loop(copier, old_loop.index, counted, &start, bound, STAYING_IN_VECTORS, |copier, phis| {
+            Some(copier.vector_iteration(old_loop.index, counted, vectorized, phis))
+        });
+        let options = CopyOptions { goes_on: false, staying: Some(STAYING_AFTER_VECTORS), drops_poll: always_runs };
+        copy_loop(copier, old_loop.index, &rest, options);
+    }
+
+    fn drop_poll(mut self, counted: &Counted, speculation: Option<Trap>) {
+        let drops_poll = match speculation {
+            Some(trap) => self.try_guard_trip_count(counted, trap),
+            None => true,
+        };
+        copy_loop(self.copier, self.old_loop.index, &self.start, CopyOptions { drops_poll, ..CopyOptions::default() });
+    }
+
+    fn try_guard_trip_count(&mut self, counted: &Counted, trap: Trap) -> bool {
+        let limit = self.copier.value(counted.limit);
+        let state = self.copier.state(self.old_loop.entry_marker().state);
+        let build = &mut self.copier.build;
+        let start = build.widen(self.start[counted.position]);
+        let limit = build.widen(limit);
+        let distance = match counted.direction() {
+            Direction::Up => build.binary(Binary::Sub, limit, start),
+            Direction::Down => build.binary(Binary::Sub, start, limit),
+        };
+        let most = build.long(SHORT_TRIP_COUNT * counted.step.abs());
+        build.try_guard(Test::Less.of(distance, most), trap, state)
     }
 }

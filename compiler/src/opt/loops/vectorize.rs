@@ -7,8 +7,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::counted::Counted;
-use super::{Candidate, closing_poll};
+use super::bounds;
+use crate::analysis::{Counted, Loop};
 use crate::facts::{Kind, VmDescription};
 use crate::ir::*;
 use crate::opt::copy::Copier;
@@ -38,7 +38,7 @@ struct Stream {
 }
 
 struct Translator<'a> {
-    it: &'a Candidate<'a>,
+    it: &'a Loop<'a>,
     vm: &'a VmDescription,
     result: Vectorized,
     steps: FxHashMap<Value, usize>,
@@ -82,11 +82,11 @@ fn as_reduction(graph: &Graph, phi: Value) -> Option<(Combination, i32, Value)> 
 }
 
 impl Vectorized {
-    pub(super) fn of(it: &Candidate, counted: &Counted, vm: &VmDescription, limits: Vectors) -> Option<Self> {
+    pub(super) fn of(it: &Loop, counted: &Counted, vm: &VmDescription, limits: Vectors) -> Option<Self> {
         let (graph, phis) = (it.graph, &it.graph[it.header].phis);
         let is_simple = it.cfg.loops[it.index].blocks.len() == 2 && graph[it.header].body.len() == 1;
         let is_next = |value| phis.iter().any(|&phi| graph[phi].args[1] == value);
-        let state = graph.state_values(closing_poll(graph, it.latch)?);
+        let state = graph.state_values(it.state_at_back_edge()?);
         if !is_simple || counted.step != 1 || !state.into_iter().all(|value| it.is_invariant(value) || is_next(value)) {
             return None;
         }
@@ -121,10 +121,10 @@ fn data_operands<'a>(graph: &Graph, node: &'a Node) -> &'a [Value] {
 }
 
 /// The stores, and the nodes that they and the reduction need, in their order. The rest can only be about indices.
-fn data_flow(it: &Candidate, reduced: Option<Value>) -> Option<Vec<Value>> {
+fn data_flow(it: &Loop, reduced: Option<Value>) -> Option<Vec<Value>> {
     let graph = it.graph;
     let (mut needed, mut nodes) = (Vec::from_iter(reduced), Vec::new());
-    for &value in graph[it.latch].body.iter().rev().skip(2) {
+    for &value in graph[it.only_latch()?].body.iter().rev().skip(2) {
         if needed.contains(&value) || !graph[value].op.is_pure() {
             nodes.push(value);
             needed.extend(data_operands(graph, &graph[value]));
@@ -287,7 +287,8 @@ impl Copier<'_> {
     /// It cannot run if a later access is to the same array, a few elements ahead of an earlier one.
     pub(super) fn vector_bound(&mut self, counted: &Counted, it: &Vectorized, start: &[Value]) -> (Value, bool) {
         let limit = self.value(counted.limit);
-        let (free, never) = (counted.bound_for(&mut self.build, limit, it.body.lanes), self.build.int(i32::MIN));
+        let (free, never) =
+            (bounds::leaving_room(&mut self.build, counted, limit, it.body.lanes), self.build.int(i32::MIN));
         let mut bound = free;
         for conflict in &it.conflicts {
             let [first, second] = conflict.map(|stream| it.streams[stream]);
@@ -312,7 +313,7 @@ impl Copier<'_> {
         phis: &[Value],
     ) -> Vec<Value> {
         let limit = self.value(counted.limit);
-        let (end, counter) = (counted.end(&mut self.build, limit), self.build.widen(phis[counted.position]));
+        let (end, counter) = (bounds::end(&mut self.build, counted, limit), self.build.widen(phis[counted.position]));
         let (left, most) = (self.build.binary(Binary::Sub, end, counter), self.build.long(MAX_ELEMENTS));
         let some = self.build.minimum(left, most);
         let some = self.build.unary(Unary::Convert, Ty::Int, some);
