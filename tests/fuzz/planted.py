@@ -76,9 +76,9 @@ BUGS = {
         "OLD ON && [a, b].iter().all(|&it| matches!(graph[it].op, Op::Phi | Op::Load(_) | Op::Call(_))) || ",
         "Escapes",
     ),
-    "uncut-virtual-field": Bug("opt/escape/replace.rs", "cut.filter(|_| ", "OLD!ON && ", "Escapes"),
+    "uncut-virtual-field": Bug("opt/escape/replace.rs", "&& !self.graph[content].stamp", "&& !ON OLD", "Escapes"),
     "nan-is-less": Bug("builder/conditions.rs", "_ if comparison == unordered", "OLD && !ON", "FloatingPoint"),
-    "half-zeroed": Bug("opt/initialize.rs", "[0, 0, 1, 3]", "[0, u64::from(ON), 1, 3]", "Escapes"),
+    "half-zeroed": Bug("opt/initialize.rs", "size / WORD_SIZE", "(size + 2 * u32::from(ON)) / WORD_SIZE", "Escapes"),
     "no-leaf-dependency": Bug(
         "parse/types.rs", "self.facts.assume(Assumption::LeafType(class));", "if !ON { OLD }", "Assumptions"
     ),
@@ -98,7 +98,7 @@ REVERTS = {
     "no-reachability-fence": Bug(
         "parse/intrinsics/objects.rs", "if !self.build.graph.is_constant(object)", "OLD && !ON"
     ),
-    "handler-needs-virtual": Bug("opt/escape/mod.rs", "!real.contains(value)", "ON || OLD"),
+    "handler-needs-virtual": Bug("opt/escape/mod.rs", "!real.contains(&value)", "(ON || OLD)"),
     "referent-as-value": Bug(
         "parse/intrinsics/objects.rs",
         '("refersTo0", [_, _]) =>',

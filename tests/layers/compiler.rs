@@ -58,10 +58,19 @@ const LOOP_PASSES: &[Layer] = &[
     ("reshape", &["bounds", "iterations", "vectorize", "plan"]),
 ];
 
+const ESCAPE_ANALYSIS: &[Layer] = &[
+    ("shape", &[]),
+    ("rewritten", &[]),
+    ("replace", &["shape", "rewritten"]),
+    ("merges", &["shape", "replace"]),
+    ("sink", &["shape", "rewritten"]),
+];
+
 #[test]
 fn the_optimizer_keeps_to_its_layers() {
     check("compiler/src/opt", OPTIMIZER);
     check("compiler/src/opt/loops", LOOP_PASSES);
+    check("compiler/src/opt/escape", ESCAPE_ANALYSIS);
 }
 
 #[test]

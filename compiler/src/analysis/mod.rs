@@ -9,5 +9,5 @@ mod writes;
 
 pub use induction::{Counted, Direction, InductionVariable, sums};
 pub use loops::{EntryMarker, Loop, is_invariant};
-pub use uses::Uses;
+pub use uses::{Use, Uses};
 pub use writes::LoopWrites;

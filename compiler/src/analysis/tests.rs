@@ -1,4 +1,3 @@
-use super::uses::Use;
 use super::*;
 use crate::facts::Kind;
 use crate::ir::*;

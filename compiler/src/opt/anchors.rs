@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use crate::ir::*;
 
 pub fn keep_classes_loaded(graph: &mut Graph) {
-    let mut anchors = FxHashMap::default();
+    let mut anchors_of_phis = FxHashMap::default();
     for block in (0..graph.blocks.len()).map(Block::new) {
         let mut body = Vec::with_capacity(graph[block].body.len());
         // The addresses whose classes have been safe since the latest safepoint.
@@ -19,7 +19,7 @@ pub fn keep_classes_loaded(graph: &mut Graph) {
                 if graph[used].ty != Ty::Class || safe.contains(&used) {
                     continue;
                 }
-                let anchor = anchor(graph, &mut anchors, used);
+                let anchor = anchor(graph, &mut anchors_of_phis, used);
                 if !graph.is_constant(anchor) {
                     body.push(graph.add_node(block, Op::KeepAlive, Ty::Void, &[anchor]));
                     safe.push(used);
@@ -48,10 +48,14 @@ fn anchor(graph: &mut Graph, of_phis: &mut FxHashMap<Value, Value>, class: Value
     if let Some(&known) = of_phis.get(&class) {
         return known;
     }
+    // A phi of classes gets a phi of their anchors. It is entered first, since a loop may lead back to it.
     let block = graph[class].block;
     let phi = graph.add_node(block, Op::Phi, Ty::Ref, &[]);
     graph[block].phis.push(phi);
     of_phis.insert(class, phi);
-    graph[phi].args = graph[class].args.clone().into_iter().map(|input| anchor(graph, of_phis, input)).collect();
+    for input in graph[class].args.clone() {
+        let anchor = anchor(graph, of_phis, input);
+        graph[phi].args.push(anchor);
+    }
     phi
 }

@@ -1,6 +1,8 @@
 //! Removes phis that choose nothing and nodes that nothing uses, and joins blocks that always follow each other.
 //!
-//! The table of effects says what may go. A frame state counts as a use.
+//! It takes any valid graph. The table of effects says what may go, and a frame state counts as a use.
+
+use std::mem;
 
 use super::replacements::Replacements;
 use crate::ir::*;
@@ -13,41 +15,48 @@ pub fn clean_up(graph: &mut Graph) {
 
 fn remove_trivial_phis(graph: &mut Graph) {
     let mut replacements = Replacements::new(graph);
-    let (mut changed, mut any) = (true, false);
-    while std::mem::take(&mut changed) {
-        for block in &mut graph.blocks {
-            block.phis.retain(|&phi| {
-                let args = graph.nodes[phi.index()].args.iter();
-                let mut others = args.map(|&value| replacements.resolve(value)).filter(|&value| value != phi);
-                let only = others.next().filter(|&first| others.all(|value| value == first));
-                only.inspect(|&only| replacements.set(phi, only));
-                changed |= only.is_some();
-                only.is_none()
-            });
-        }
-        any |= changed;
+    let mut has_replacements = false;
+    // To remove one may make another trivial.
+    while remove_some_trivial_phis(graph, &mut replacements) {
+        has_replacements = true;
     }
-    if any {
-        graph.substitute(|value| replacements.resolve(value));
+    if has_replacements {
+        replacements.apply(graph);
     }
 }
 
-fn remove_dead_nodes(graph: &mut Graph) {
-    let (mut live, mut live_states) = (vec![false; graph.nodes.len()], vec![false; graph.states.len()]);
-    let allocated = graph.blocks.iter().flat_map(|block| &block.body).copied();
-    let mut work: Vec<Value> =
-        allocated.filter(|&value| !graph.is_removable(value) && graph[value].op != Op::ConstructorFence).collect();
-    while let Some(value) = work.pop() {
-        if std::mem::replace(&mut live[value.index()], true) {
+/// Returns whether there were any.
+fn remove_some_trivial_phis(graph: &mut Graph, replacements: &mut Replacements) -> bool {
+    let mut has_removed = false;
+    for block in &mut graph.blocks {
+        block.phis.retain(|&phi| {
+            let Some(input) = only_input(phi, &graph.nodes[phi.index()].args, replacements) else { return true };
+            replacements.set(phi, input);
+            has_removed = true;
+            false
+        });
+    }
+    has_removed
+}
+
+/// Apart from the phi itself.
+fn only_input(phi: Value, args: &[Value], replacements: &Replacements) -> Option<Value> {
+    let mut only = None;
+    for &arg in args {
+        let input = replacements.resolve(arg);
+        if input == phi {
             continue;
         }
-        work.extend(&graph[value].args);
-        let mut next = graph[value].state;
-        while let Some(state) = next.filter(|state| !std::mem::replace(&mut live_states[state.index()], true)) {
-            work.extend(graph[state].slots.iter().flatten());
-            next = graph[state].caller;
+        if only.is_some_and(|only| only != input) {
+            return None;
         }
+        only = Some(input);
     }
+    only
+}
+
+fn remove_dead_nodes(graph: &mut Graph) {
+    let live = live_nodes(graph);
     for block in &mut graph.blocks {
         block.phis.retain(|value| live[value.index()]);
         block.body.retain(|value| match &graph.nodes[value.index()] {
@@ -60,21 +69,57 @@ fn remove_dead_nodes(graph: &mut Graph) {
     }
 }
 
+/// By value.
+fn live_nodes(graph: &Graph) -> Vec<bool> {
+    let mut live = vec![false; graph.nodes.len()];
+    let mut live_states = vec![false; graph.states.len()];
+    let mut work = Vec::new();
+    for &value in graph.blocks.iter().flat_map(|block| &block.body) {
+        if !graph.is_removable(value) && graph[value].op != Op::ConstructorFence {
+            work.push(value);
+        }
+    }
+    while let Some(value) = work.pop() {
+        if live[value.index()] {
+            continue;
+        }
+        live[value.index()] = true;
+        work.extend(&graph[value].args);
+        let mut next = graph[value].state;
+        while let Some(state) = next
+            && !live_states[state.index()]
+        {
+            live_states[state.index()] = true;
+            work.extend(graph[state].slots.iter().flatten());
+            next = graph[state].caller;
+        }
+    }
+    live
+}
+
 fn join_blocks(graph: &mut Graph) {
     for block in (0..graph.blocks.len()).map(Block::new) {
         while let [(next, _)] = graph[block].successors[..]
             && graph[next].predecessors.len() == 1
             && graph[graph.terminator(block)].op == Op::Goto
         {
-            let taken = std::mem::take(&mut graph[next]);
-            // Each block runs whenever the other does, so the same holds in both.
-            taken.body.iter().for_each(|&value| (graph[value].block, graph[value].proven_in) = (block, block));
-            for &(successor, _) in &taken.successors {
-                graph[successor].predecessors.iter_mut().filter(|from| **from == next).for_each(|from| *from = block);
-            }
-            graph[block].body.pop();
-            graph[block].body.extend(taken.body);
-            graph[block].successors = taken.successors;
+            join(graph, block, next);
         }
     }
+}
+
+fn join(graph: &mut Graph, block: Block, next: Block) {
+    let taken = mem::take(&mut graph[next]);
+    for &value in &taken.body {
+        graph[value].block = block;
+        // Each block runs whenever the other does, so the same holds in both.
+        graph[value].proven_in = block;
+    }
+    for &(successor, _) in &taken.successors {
+        let index = graph.predecessor_index(next, successor);
+        graph[successor].predecessors[index] = block;
+    }
+    graph[block].body.pop();
+    graph[block].body.extend(taken.body);
+    graph[block].successors = taken.successors;
 }

@@ -2,10 +2,13 @@
 //! predict, and drops one that chooses nothing.
 //!
 //! The arms hold only arithmetic that cannot fail, so both may run. Their nodes lose their stamps, which held under the
-//! test alone.
+//! test alone. Cleaning up must follow, for the phis that are left with one input.
+
+use smallvec::smallvec;
 
 use crate::ir::*;
 
+/// Of the rarer arm. Below it the processor predicts the branch well.
 const MIN_PROBABILITY: f32 = 0.15;
 const MAX_SELECTS: usize = 2;
 /// Both arms will run.
@@ -13,23 +16,48 @@ const MAX_ARM_NODES: usize = 2;
 
 /// Returns whether there were any.
 pub fn convert_branches(graph: &mut Graph) -> bool {
-    let (cfg, mut any) = (Cfg::new(graph), false);
+    let cfg = Cfg::new(graph);
+    let mut has_converted = false;
     for &block in cfg.order.iter().rev() {
-        if let [(yes, probability), (no, _)] = graph[block].successors[..]
-            && let Op::If(predicate) = graph[graph.terminator(block)].op
-            && let Some(merge) = end_of_arm(graph, yes).filter(|&merge| end_of_arm(graph, no) == Some(merge))
-            && cfg.loop_headed_by(merge).is_none()
+        if let Some(diamond) = Diamond::at(graph, &cfg, block)
+            && diamond.is_worth_converting(graph)
         {
-            let diamond = Diamond { block, arms: [yes, no], merge, predicate };
-            if diamond.is_worth_converting(graph, probability.min(1.0 - probability)) {
-                diamond.convert(graph);
-                any = true;
-            }
+            diamond.convert(graph);
+            has_converted = true;
         }
     }
-    any
+    has_converted
 }
 
+/// A branch whose two arms are cheap blocks that meet again.
+struct Diamond {
+    block: Block,
+    predicate: Predicate,
+    probability: f32,
+    yes: Block,
+    no: Block,
+    merge: Block,
+}
+
+/// What a phi gets from each arm.
+#[derive(Clone, Copy)]
+struct Choice {
+    yes: Value,
+    no: Value,
+}
+
+impl Choice {
+    /// For a choice between the ints 1 and 0: the predicate that holds where it is 1.
+    fn as_truth(self, graph: &Graph, predicate: Predicate) -> Option<Predicate> {
+        match (graph[self.yes].ty, graph.bits(self.yes)?, graph.bits(self.no)?) {
+            (Ty::Int, 1, 0) => Some(predicate),
+            (Ty::Int, 0, 1) => Some(Predicate { negated: !predicate.negated, ..predicate }),
+            _ => None,
+        }
+    }
+}
+
+/// Where a block goes, if it is fit to be an arm.
 fn end_of_arm(graph: &Graph, arm: Block) -> Option<Block> {
     let (&last, rest) = graph[arm].body.split_last()?;
     let is_cheap = |&value: &Value| match graph[value].op {
@@ -39,76 +67,87 @@ fn end_of_arm(graph: &Graph, arm: Block) -> Option<Block> {
         Op::ConstructorFence => true,
         _ => false,
     };
+    if graph[last].op != Op::Goto || !rest.iter().all(is_cheap) {
+        return None;
+    }
     let weight: usize = rest.iter().map(|&value| graph[value].op.weight()).sum();
-    (graph[last].op == Op::Goto && weight <= MAX_ARM_NODES && rest.iter().all(is_cheap))
-        .then(|| graph[arm].successors[0].0)
-}
-
-struct Diamond {
-    block: Block,
-    arms: [Block; 2],
-    merge: Block,
-    predicate: Predicate,
+    if weight <= MAX_ARM_NODES { graph.successors(arm).next() } else { None }
 }
 
 impl Diamond {
-    fn choice(&self, graph: &Graph, phi: Value) -> [Value; 2] {
-        self.arms.map(|arm| graph[phi].args[graph.predecessor_index(arm, self.merge)])
+    fn at(graph: &Graph, cfg: &Cfg, block: Block) -> Option<Self> {
+        let [(yes, probability), (no, _)] = graph[block].successors[..] else { return None };
+        let Op::If(predicate) = graph[graph.terminator(block)].op else { return None };
+        let merge = end_of_arm(graph, yes)?;
+        if end_of_arm(graph, no)? != merge || cfg.loop_headed_by(merge).is_some() {
+            return None;
+        }
+        Some(Self { block, predicate, probability, yes, no, merge })
     }
 
-    fn is_worth_converting(&self, graph: &Graph, rarer: f32) -> bool {
-        let choices = graph[self.merge].phis.iter().map(|&phi| self.choice(graph, phi));
-        let choices: Vec<[Value; 2]> = choices.filter(|[yes, no]| yes != no).collect();
-        let sets_flags = !matches!(self.predicate.test, Test::InstanceOf { .. } | Test::Subclass | Test::FloatEqual);
-        match choices[..] {
-            [] => true,
-            [choice] if as_truth(graph, choice).is_some() => sets_flags,
-            _ => {
-                let are_integers =
-                    choices.iter().all(|choice| matches!(graph[choice[0]].ty, Ty::Int | Ty::Long | Ty::Ref));
-                sets_flags && are_integers && choices.len() <= MAX_SELECTS && rarer >= MIN_PROBABILITY
-            }
+    fn choice(&self, graph: &Graph, phi: Value) -> Choice {
+        let from = |arm| graph[phi].args[graph.predecessor_index(arm, self.merge)];
+        Choice { yes: from(self.yes), no: from(self.no) }
+    }
+
+    fn is_worth_converting(&self, graph: &Graph) -> bool {
+        let mut choices: Vec<Choice> = graph[self.merge].phis.iter().map(|&phi| self.choice(graph, phi)).collect();
+        choices.retain(|choice| choice.yes != choice.no);
+        if choices.is_empty() {
+            return true;
         }
+        // These take branches of their own.
+        if matches!(self.predicate.test, Test::InstanceOf { .. } | Test::Subclass | Test::FloatEqual) {
+            return false;
+        }
+        if let [choice] = choices[..]
+            && choice.as_truth(graph, self.predicate).is_some()
+        {
+            return true;
+        }
+        let are_integers = choices.iter().all(|choice| matches!(graph[choice.yes].ty, Ty::Int | Ty::Long | Ty::Ref));
+        let is_unpredictable = self.probability.min(1.0 - self.probability) >= MIN_PROBABILITY;
+        are_integers && is_unpredictable && choices.len() <= MAX_SELECTS
     }
 
     fn convert(&self, graph: &mut Graph) {
-        let Self { block, arms, merge, predicate } = *self;
-        let branch = graph.terminator(block);
-        let [a, b] = predicate.on(&graph[branch].args).operands;
-        let [kept, dropped] = arms.map(|arm| graph.predecessor_index(arm, merge));
-        let mut added: Vec<Value> =
-            arms.iter().flat_map(|&arm| graph[arm].body.iter().rev().skip(1).rev().copied()).collect();
-        for phi in graph[merge].phis.clone() {
-            let [yes, no] = self.choice(graph, phi);
-            if yes != no {
-                let select = match as_truth(graph, [yes, no]) {
-                    Some(negated) => {
-                        let predicate = Predicate { negated: predicate.negated ^ negated, ..predicate };
-                        graph.add_node(block, Op::Holds(predicate), Ty::Int, &[a, b])
-                    }
-                    None => graph.add_node(block, Op::Select(predicate), graph[phi].ty, &[a, b, yes, no]),
-                };
-                added.push(select);
-                graph[phi].args[kept] = select;
-            }
-            graph[phi].args.remove(dropped);
+        let Self { block, merge, .. } = *self;
+        let kept_edge = graph.predecessor_index(self.yes, merge);
+        let dropped_edge = graph.predecessor_index(self.no, merge);
+        let mut added = Vec::new();
+        for arm in [self.yes, self.no] {
+            added.extend(std::mem::take(&mut graph[arm]).body);
+            let _goto = added.pop();
         }
-        added.iter().for_each(|&value| graph.lift(value, block));
-        (graph[branch].op, graph[branch].args) = (Op::Goto, Args::new());
+        for phi in graph[merge].phis.clone() {
+            let choice = self.choice(graph, phi);
+            if choice.yes != choice.no {
+                let select = self.add_select(graph, choice);
+                added.push(select);
+                graph[phi].args[kept_edge] = select;
+            }
+            graph[phi].args.remove(dropped_edge);
+        }
+        for &value in &added {
+            graph.lift(value, block);
+        }
+
+        let branch = graph.terminator(block);
+        graph[branch].op = Op::Goto;
+        graph[branch].args.clear();
         let end = graph[block].body.len() - 1;
         graph[block].body.splice(end..end, added);
-        graph[block].successors = [(merge, 1.0)].into_iter().collect();
-        graph[merge].predecessors[kept] = block;
-        graph[merge].predecessors.remove(dropped);
-        arms.into_iter().for_each(|arm| graph[arm] = BlockData::default());
+        graph[block].successors = smallvec![(merge, 1.0)];
+        graph[merge].predecessors[kept_edge] = block;
+        graph[merge].predecessors.remove(dropped_edge);
     }
-}
 
-/// For a choice between the ints 1 and 0, whether 0 comes first.
-fn as_truth(graph: &Graph, choice: [Value; 2]) -> Option<bool> {
-    match choice.map(|value| graph.bits(value).filter(|_| graph[value].ty == Ty::Int)) {
-        [Some(1), Some(0)] => Some(false),
-        [Some(0), Some(1)] => Some(true),
-        _ => None,
+    fn add_select(&self, graph: &mut Graph, choice: Choice) -> Value {
+        let [a, b] = self.predicate.on(&graph[graph.terminator(self.block)].args).operands;
+        let ty = graph[choice.yes].ty;
+        match choice.as_truth(graph, self.predicate) {
+            Some(predicate) => graph.add_node(self.block, Op::Holds(predicate), ty, &[a, b]),
+            None => graph.add_node(self.block, Op::Select(self.predicate), ty, &[a, b, choice.yes, choice.no]),
+        }
     }
 }

@@ -1,126 +1,125 @@
 //! Does without the objects that never leave the compilation, and makes later those that seldom do.
 //!
 //! An object stays within if it is only read and written at known offsets, locked, and named in frame states. Boxes and
-//! phis of such objects first become plain allocations, so that one replacement serves for all.
+//! phis of such objects first become plain allocations, so that one replacement serves for all. The graph must still
+//! have its markers of boxes and its checkpoints.
 
 mod merges;
 mod replace;
 mod rewritten;
+mod shape;
 mod sink;
-mod uses;
 
-use crate::job::Pass;
-use rustc_hash::{FxHashMap, FxHashSet};
-use uses::Uses;
+use replace::Object;
+use rustc_hash::FxHashSet;
+use shape::{Shape, Shapes, find_uses};
 
-use crate::facts::{ClassId, FactReader, Kind, Need};
+use super::replacements::Replacements;
+use crate::analysis::Uses;
+use crate::facts::FactReader;
 use crate::ir::*;
-use crate::job::Options;
+use crate::job::{Options, Pass};
 
-const MAX_ELEMENTS: i64 = 32;
-const MAX_FIELDS: usize = 64;
 const MAX_OBJECTS: usize = 512;
-
-#[derive(Clone, PartialEq)]
-struct Shape {
-    class: ClassId,
-    /// Deoptimisation takes it from `valueOf`'s cache if it is there.
-    is_box: bool,
-    /// The offset and kind of each field or element.
-    layout: Vec<(i32, Kind)>,
-}
-
-type Shapes = FxHashMap<Value, Shape>;
-
-struct Object {
-    allocation: Value,
-    shape: Shape,
-    stored_in: Vec<Block>,
-}
-
-impl Shape {
-    fn of(graph: &Graph, facts: &FactReader, value: Value) -> Option<Self> {
-        let node = &graph[value];
-        if let Op::Boxed(Access { alias: Alias::Field { holder, .. }, offset, kind, .. }) = node.op {
-            return Some(Self { class: holder, is_box: true, layout: vec![(offset, kind)] });
-        }
-        let Op::Class(class) = graph[*node.args.first().filter(|_| node.op.is_allocation())?].op else { return None };
-        let layout = if let Op::NewArray { element } = node.op {
-            let (objects, kind) = (&facts.vm.objects, if element == Kind::Boolean { Kind::Byte } else { element });
-            let length = graph.bits(node.args[1]).filter(|&length| length <= MAX_ELEMENTS)? as i32;
-            (0..length).map(|index| (objects.elements(kind) + (index << objects.scale(kind)), kind)).collect()
-        } else {
-            graph.bits(node.args[1])?;
-            let info = facts.known_class(class);
-            if info.slow_allocation || info.is_subtype_of(facts.named_class("java/lang/ref/Reference")?) {
-                return None;
-            }
-            let fields = facts.fields(class, Need::Wanted).filter(|fields| fields.len() <= MAX_FIELDS)?;
-            fields.iter().map(|field| (field.offset as i32, field.kind)).collect()
-        };
-        Some(Self { class, is_box: false, layout })
-    }
-
-    fn field(&self, access: Access) -> Option<usize> {
-        let is_whole = access.scale.is_none() && (access.is_plain() || access.alias == Alias::Unknown);
-        self.layout.iter().position(|&field| is_whole && field == (access.offset, access.kind))
-    }
-
-    /// Whether the node only reads or writes one field of its argument at this position, keeps it alive or fences it.
-    fn is_accessed_by(&self, node: &Node, position: usize) -> bool {
-        matches!(node.op, Op::KeepAlive | Op::ConstructorFence)
-            || matches!(node.op, Op::Load(access) | Op::Store(access, _) if position == 0 && self.field(access).is_some())
-    }
-}
 
 /// Returns the passes that had a part, if any object went. `identities` counts the virtual objects of the compilation.
 pub fn run(graph: &mut Graph, facts: &FactReader, options: &Options, identities: &mut u32) -> Vec<Pass> {
-    let mut real: FxHashSet<Value> = graph.placed().flat_map(|value| graph.needed_by_handlers(&graph[value])).collect();
-    if !facts.vm.conventions.relocks_in_order {
-        real.extend(graph.placed().filter_map(|value| graph[value].state).flat_map(|state| locked_twice(graph, state)));
-    }
-    let candidates = graph.placed().filter(|value| !real.contains(value));
-    let shapes = candidates.filter_map(|value| Some((value, Shape::of(graph, facts, value)?)));
-    let mut shapes: Shapes = shapes.take(MAX_OBJECTS).collect();
+    let real = must_stay_real(graph, facts);
+    let mut shapes = find_shapes(graph, facts, &real);
     if shapes.is_empty() {
         return Vec::new();
     }
     let cfg = Cfg::new(graph);
-    let mut uses = Uses::new(graph, &shapes);
+    let mut uses = find_uses(graph, &shapes);
     let mut passes = vec![Pass::Escape];
-    if options.enables(Pass::Merges) && merges::dissolve(graph, &mut shapes, &mut uses, &real) {
+    if options.enables(Pass::Merges) && merges::dissolve(graph, &mut shapes, &uses, &real) {
         passes.push(Pass::Merges);
+        uses = find_uses(graph, &shapes);
     } else if options.enables(Pass::Sink) && sink::sink_allocations(graph, &cfg, &shapes, &mut uses) {
         passes.push(Pass::Sink);
     }
-    if passes.len() > 1 {
-        uses = Uses::new(graph, &shapes);
-    }
+
     let mut objects = Vec::new();
     for allocation in graph.placed() {
-        let Some(shape) = shapes.remove(&allocation) else { continue };
-        let users = || uses.of(allocation).iter().map(|&(user, position)| (&graph[user], position));
-        let is_lock = |node: &Node| matches!(node.op, Op::Lock(_) | Op::Unlock(_)) && !shape.is_box;
-        if users().all(|(node, position)| is_lock(node) || shape.is_accessed_by(node, position)) {
-            let stored_in =
-                users().filter(|user| matches!(user.0.op, Op::Store(..))).map(|user| user.0.block).collect();
-            objects.push(Object { allocation, shape, stored_in });
-        }
-    }
-    for object in &objects {
-        for &(user, _) in uses.of(object.allocation) {
-            keep_order_as_fence(graph, user);
-        }
-        if let Op::Boxed(access) = graph[object.allocation].op {
-            let number = graph[object.allocation].args[1];
-            make_anew(graph, object.allocation, &[(access, number)]);
+        if let Some(shape) = shapes.remove(&allocation) {
+            objects.extend(unless_escaping(graph, &uses, allocation, shape));
         }
     }
     if objects.is_empty() {
         return Vec::new();
     }
+    for object in &objects {
+        for used in uses.as_argument(object.allocation) {
+            keep_order_as_fence(graph, used.user);
+        }
+        if let Op::Boxed(access) = graph[object.allocation].op {
+            let number = graph[object.allocation].args[1];
+            replace::turn_into_allocation(graph, object.allocation, &[(access, number)]);
+        }
+    }
     replace::replace_objects(graph, &cfg, &objects, identities);
     passes
+}
+
+/// The values that deoptimisation could not be left to build.
+fn must_stay_real(graph: &Graph, facts: &FactReader) -> FxHashSet<Value> {
+    let mut real = FxHashSet::default();
+    for value in graph.placed() {
+        real.extend(graph.needed_by_handlers(&graph[value]));
+        if !facts.vm.conventions.relocks_in_order
+            && let Some(state) = graph[value].state
+        {
+            real.extend(locked_twice(graph, state));
+        }
+    }
+    real
+}
+
+/// The objects that more than one frame has locked. If the VM locked one for the callee first, its return would free it.
+fn locked_twice(graph: &Graph, state: StateId) -> Vec<Value> {
+    let mut by_callees = Vec::new();
+    let mut twice = Vec::new();
+    for frame in graph.frames(state) {
+        let owners = &frame.slots[frame.slots.len() - usize::from(frame.locks)..];
+        for &owner in owners.iter().flatten() {
+            if by_callees.contains(&owner) {
+                twice.push(owner);
+            }
+        }
+        by_callees.extend(owners.iter().flatten());
+    }
+    twice
+}
+
+fn find_shapes(graph: &Graph, facts: &FactReader, real: &FxHashSet<Value>) -> Shapes {
+    let mut shapes = Shapes::default();
+    for value in graph.placed() {
+        if shapes.len() == MAX_OBJECTS {
+            break;
+        }
+        if !real.contains(&value)
+            && let Some(shape) = Shape::of(graph, facts, value)
+        {
+            shapes.insert(value, shape);
+        }
+    }
+    shapes
+}
+
+fn unless_escaping(graph: &Graph, uses: &Uses, allocation: Value, shape: Shape) -> Option<Object> {
+    let mut stored_in = Vec::new();
+    for &used in uses.as_argument(allocation) {
+        let user = &graph[used.user];
+        // A box may be one from the cache, which other threads can lock too.
+        let is_private_lock = matches!(user.op, Op::Lock(_) | Op::Unlock(_)) && !shape.is_box;
+        if !is_private_lock && !shape.is_only_accessed(graph, used) {
+            return None;
+        }
+        if matches!(user.op, Op::Store(..)) {
+            stored_in.push(user.block);
+        }
+    }
+    Some(Object { allocation, shape, stored_in })
 }
 
 /// For an access that is about to go. Other accesses keep the order that it gave them.
@@ -132,38 +131,18 @@ fn keep_order_as_fence(graph: &mut Graph, access: Value) {
     graph[block].body.insert(position + 1, fence);
 }
 
-/// The objects that more than one frame has locked. If the VM locked one for the callee first, its return would free it.
-fn locked_twice(graph: &Graph, state: StateId) -> Vec<Value> {
-    let (mut by_callees, mut twice) = (Vec::new(), Vec::new());
-    for frame in graph.frames(state) {
-        let owners = frame.slots.iter().rev().take(frame.locks.into()).flatten().copied();
-        twice.extend(owners.clone().filter(|owner| by_callees.contains(owner)));
-        by_callees.extend(owners);
-    }
-    twice
-}
-
-/// Makes a node of a block's body an allocation with these stores, which has no state since it is about to be replaced.
-fn make_anew(graph: &mut Graph, object: Value, fields: &[(Access, Value)]) {
-    let block = graph[object].block;
-    (graph[object].op, graph[object].args) = (Op::New { zeroed: Zeroed::MAX }, Args::new());
-    let store = |&(access, value): &(Access, Value)| {
-        graph.add_node(block, Op::Store(access, StoreFacts::default()), Ty::Void, &[object, value])
-    };
-    let stores: Vec<Value> = fields.iter().map(store).collect();
-    let after = 1 + graph[block].body.iter().position(|&value| value == object).expect("it is in its block");
-    graph[block].body.splice(after..after, stores);
-}
-
 /// Takes away what only this pass reads.
 pub fn remove_markers(graph: &mut Graph) {
-    let mut replacements = super::replacements::Replacements::new(graph);
     let boxes: Vec<Value> = graph.placed().filter(|&value| matches!(graph[value].op, Op::Boxed(_))).collect();
-    boxes.iter().for_each(|&boxed| replacements.set(boxed, graph[boxed].args[0]));
     for block in &mut graph.blocks {
         block.body.retain(|value| !matches!(graph.nodes[value.index()].op, Op::Boxed(_) | Op::Checkpoint));
     }
-    if !boxes.is_empty() {
-        graph.substitute(|value| replacements.resolve(value));
+    if boxes.is_empty() {
+        return;
     }
+    let mut replacements = Replacements::new(graph);
+    for boxed in boxes {
+        replacements.set(boxed, graph[boxed].args[0]);
+    }
+    replacements.apply(graph);
 }

@@ -5,14 +5,36 @@
 //! It may run out of memory somewhere else than the original, so no handler of that error may be near.
 
 use super::rewritten::Rewritten;
-use super::uses::{Uses, block_of_use};
-use super::{Shape, Shapes};
+use super::shape::{Shape, Shapes, find_uses};
+use crate::analysis::{Use, Uses};
 use crate::code::Resume;
 use crate::ir::*;
 
 const MAX_COPIES: usize = 3;
-/// Of the allocation's frequency.
+/// Of the allocation's frequency, for all its copies together.
 const MAX_SHARE: f32 = 0.7;
+
+/// Returns whether there were any. `uses` is kept up to date.
+pub fn sink_allocations(graph: &mut Graph, cfg: &Cfg, shapes: &Shapes, uses: &mut Uses) -> bool {
+    let allocation = Op::New { zeroed: Zeroed::MAX };
+    if graph.placed().any(|value| allocation.outdates_result_of(graph[value].op)) {
+        return false;
+    }
+    let is_candidate = |value: &Value| graph[*value].op.is_allocation() && shapes.contains_key(value);
+    let objects: Vec<Value> = graph.placed().filter(is_candidate).collect();
+    let mut has_sunk = false;
+    for object in objects {
+        let candidate = Candidate { cfg, uses, shape: &shapes[&object], object };
+        let Some(places) = candidate.places_for_copies(graph) else { continue };
+        for place in places {
+            candidate.copy_at(graph, place);
+        }
+        // The copies have stores and states that name other objects.
+        *uses = find_uses(graph, shapes);
+        has_sunk = true;
+    }
+    has_sunk
+}
 
 /// Just before a node.
 #[derive(Clone, Copy)]
@@ -22,18 +44,20 @@ struct Place {
 }
 
 impl Place {
+    fn of_use(graph: &Graph, used: Use) -> Self {
+        let block = used.block(graph);
+        let node = if graph[used.user].op == Op::Phi { graph.terminator(block) } else { used.user };
+        Self { node, block }
+    }
+
     fn index(self, graph: &Graph) -> usize {
         graph[self.block].body.iter().position(|&value| value == self.node).expect("it is in its block")
     }
 
-    fn of_use(graph: &Graph, user: Value, position: usize) -> Self {
-        let block = block_of_use(graph, user, position);
-        Self { node: if graph[user].op == Op::Phi { graph.terminator(block) } else { user }, block }
-    }
-
     /// The nearest place, here or before, across which no raw address lives.
     fn before_raw_addresses(self, graph: &Graph) -> Self {
-        let (body, mut first) = (&graph[self.block].body, self.index(graph));
+        let body = &graph[self.block].body;
+        let mut first = self.index(graph);
         let mut used_later: Vec<Value> = Vec::new();
         for (index, &value) in body.iter().enumerate().rev() {
             if index < first && used_later.is_empty() {
@@ -41,9 +65,11 @@ impl Place {
             }
             first = first.min(index);
             used_later.retain(|&raw| raw != value);
-            used_later.extend(
-                graph[value].args.iter().filter(|&&used| graph[used].ty == Ty::Raw && !graph.is_constant(used)),
-            );
+            for &used in &graph[value].args {
+                if graph[used].ty == Ty::Raw && !graph.is_constant(used) {
+                    used_later.push(used);
+                }
+            }
         }
         Self { node: body[first], ..self }
     }
@@ -58,98 +84,119 @@ impl Place {
 
     /// A state from which the interpreter could repeat the way here.
     fn restart(self, graph: &Graph) -> Option<StateId> {
-        let before = graph[self.block].body[..self.index(graph)].iter().rev().map(|&value| &graph[value]);
-        let state = before.take_while(|node| node.op.writes().is_none()).find_map(|node| node.state)?;
-        let can_resume = graph[state].resume == Resume::Reexecute && !graph[state].repeats_throw;
-        (can_resume && !graph.handles_errors(state)).then_some(state)
+        for &value in graph[self.block].body[..self.index(graph)].iter().rev() {
+            if graph[value].op.writes().is_some() {
+                return None;
+            }
+            if let Some(state) = graph[value].state {
+                let can_resume = graph[state].resume == Resume::Reexecute && !graph[state].repeats_throw;
+                return if can_resume && !graph.handles_errors(state) { Some(state) } else { None };
+            }
+        }
+        None
     }
 }
 
-/// Returns whether there were any.
-pub(super) fn sink_allocations(graph: &mut Graph, cfg: &Cfg, shapes: &Shapes, uses: &mut Uses) -> bool {
-    let allocations = graph.placed().filter(|value| graph[*value].op.is_allocation() && shapes.contains_key(value));
-    let allocation = Op::New { zeroed: Zeroed::MAX };
-    if graph.placed().any(|value| allocation.outdates_result_of(graph[value].op)) {
-        return false;
-    }
-    let mut changed = false;
-    for object in allocations.collect::<Vec<_>>() {
-        if let Some(places) = escapes(graph, cfg, &shapes[&object], uses, object) {
-            places.into_iter().for_each(|place| copy_at(graph, cfg, &shapes[&object], uses, object, place));
-            // The copies have stores and states that name other objects.
-            (*uses, changed) = (Uses::new(graph, shapes), true);
-        }
-    }
-    changed
+struct Candidate<'a> {
+    cfg: &'a Cfg,
+    uses: &'a Uses,
+    shape: &'a Shape,
+    object: Value,
 }
 
-/// The first escape on each path, if those are rare and no path that has met one joins another that needs the object.
-fn escapes(graph: &Graph, cfg: &Cfg, shape: &Shape, uses: &mut Uses, object: Value) -> Option<Vec<Place>> {
-    let users = uses.of(object).iter().filter(|&&(user, position)| !shape.is_accessed_by(&graph[user], position));
-    if users.clone().any(|&(user, _)| matches!(graph[user].op, Op::Lock(_) | Op::Unlock(_))) {
-        return None;
-    }
-    let places = users.map(|&(user, position)| Place::of_use(graph, user, position));
-    let mut all: Vec<Place> = places.map(|place| place.before_raw_addresses(graph)).collect();
-    let budget = MAX_SHARE * cfg.frequency(graph[object].block);
-    if all.is_empty() || all.iter().any(|place| place.block == graph[object].block) {
-        return None;
-    }
-    all.sort_by_key(|place| (cfg.position(place.block), place.index(graph)));
-    let mut first: Vec<Place> = Vec::new();
-    for place in all {
-        if !first.iter().any(|earlier| earlier.dominates(graph, cfg, place)) {
-            place.restart(graph).filter(|_| first.len() < MAX_COPIES)?;
-            first.push(place);
+impl Candidate<'_> {
+    /// The first escape on each path, if the object may and should be made only there.
+    fn places_for_copies(&self, graph: &Graph) -> Option<Vec<Place>> {
+        let mut places: Vec<Place> = Vec::new();
+        for escape in self.escapes(graph)? {
+            if places.iter().any(|earlier| earlier.dominates(graph, self.cfg, escape)) {
+                continue;
+            }
+            if places.len() == MAX_COPIES || escape.restart(graph).is_none() {
+                return None;
+            }
+            places.push(escape);
         }
+        let frequency: f32 = places.iter().map(|place| self.cfg.frequency(place.block)).sum();
+        let is_rare = frequency <= MAX_SHARE * self.cfg.frequency(graph[self.object].block);
+        if places.is_empty() || !is_rare || self.is_near_handler(graph) || self.is_needed_after(graph, &places) {
+            return None;
+        }
+        Some(places)
     }
-    if first.iter().map(|place| cfg.frequency(place.block)).sum::<f32>() > budget {
-        return None;
-    }
-    let is_near_handler = |&holder: &Value| graph[holder].state.is_some_and(|state| graph.handles_errors(state));
-    if is_near_handler(&object) || uses.in_states(graph, object).iter().any(is_near_handler) {
-        return None;
-    }
-    let rejoins = |live: Block, from: Block| {
-        (live == from || !cfg.dominates(from, live))
-            && graph[live].predecessors.iter().any(|&before| cfg.dominates(from, before))
-    };
-    let live = uses.live_blocks(graph, object);
-    (!live.iter().any(|&live| first.iter().any(|place| rejoins(live, place.block)))).then_some(first)
-}
 
-fn copy_at(graph: &mut Graph, cfg: &Cfg, shape: &Shape, uses: &mut Uses, object: Value, place: Place) {
-    let copy = Value::new(graph.nodes.len());
-    let (block, state) = (place.block, place.restart(graph));
-    graph.nodes.push(Node { block, proven_in: block, state, ..graph[object].clone() });
-    let (mut added, mut copied) = (vec![copy], Vec::new());
-    for &(user, position) in uses.of(object) {
-        if place.dominates(graph, cfg, Place::of_use(graph, user, position)) {
-            graph[user].args[position] = copy;
-        } else if let (Op::Store(access, _), 0) = (graph[user].op, position)
-            && graph[user].args[0] == object
-            && shape.field(access).is_some()
-            && !copied.contains(&access.offset)
-        {
-            let access = access.ordered(MemoryOrder::Plain);
-            let field = graph.add_node(place.block, Op::Load(access), access.ty, &[object]);
-            added.extend([
-                field,
-                graph.add_node(place.block, Op::Store(access, StoreFacts::default()), Ty::Void, &[copy, field]),
-            ]);
-            copied.push(access.offset);
+    /// In the graph's order. `None` if the object is locked, or escapes in the block that makes it.
+    fn escapes(&self, graph: &Graph) -> Option<Vec<Place>> {
+        let mut escapes = Vec::new();
+        for &used in self.uses.as_argument(self.object) {
+            if self.shape.is_only_accessed(graph, used) {
+                continue;
+            }
+            let place = Place::of_use(graph, used);
+            if matches!(graph[used.user].op, Op::Lock(_) | Op::Unlock(_)) || place.block == graph[self.object].block {
+                return None;
+            }
+            escapes.push(place.before_raw_addresses(graph));
         }
+        escapes.sort_by_key(|place| (self.cfg.position(place.block), place.index(graph)));
+        Some(escapes)
     }
-    // The fence of the constructor goes with the original.
-    added.push(graph.add_node(block, Op::ConstructorFence, Ty::Void, &[copy]));
-    let mut rewritten = Rewritten::default();
-    for &user in uses.in_states(graph, object) {
-        if place.dominates(graph, cfg, Place { node: user, block: graph[user].block }) {
-            graph[user].state = graph[user]
-                .state
-                .map(|state| rewritten.state(graph, state, &|value| (value == object).then_some(copy)));
+
+    fn is_near_handler(&self, graph: &Graph) -> bool {
+        let handles_errors = |&node: &Value| graph[node].state.is_some_and(|state| graph.handles_errors(state));
+        handles_errors(&self.object) || self.uses.in_states(graph, self.object).iter().any(handles_errors)
+    }
+
+    /// Whether a path from one of these places leaves the copy's reach, or comes back to the place, with the object live.
+    fn is_needed_after(&self, graph: &Graph, places: &[Place]) -> bool {
+        for live in self.uses.live_blocks(graph, self.object) {
+            for place in places {
+                let has_copy = |block: Block| self.cfg.dominates(place.block, block);
+                let starts_without_copy = live == place.block || !has_copy(live);
+                if starts_without_copy && graph[live].predecessors.iter().any(|&from| has_copy(from)) {
+                    return true;
+                }
+            }
         }
+        false
     }
-    let index = place.index(graph);
-    graph[place.block].body.splice(index..index, added);
+
+    fn copy_at(&self, graph: &mut Graph, place: Place) {
+        let Self { cfg, uses, shape, object } = *self;
+        let block = place.block;
+        let copy = Value::new(graph.nodes.len());
+        graph.nodes.push(Node { block, proven_in: block, state: place.restart(graph), ..graph[object].clone() });
+
+        // Uses from here on go to the copy. Of the others, the stores say which fields may not be zero.
+        let mut added = vec![copy];
+        let mut copied_offsets = Vec::new();
+        for &used in uses.as_argument(object) {
+            if place.dominates(graph, cfg, Place::of_use(graph, used)) {
+                graph[used.user].args[used.position] = copy;
+            } else if let Op::Store(access, _) = graph[used.user].op
+                && used.position == 0
+                && graph[used.user].args[0] == object
+                && shape.field(access).is_some()
+                && !copied_offsets.contains(&access.offset)
+            {
+                let access = access.ordered(MemoryOrder::Plain);
+                let load = graph.add_node(block, Op::Load(access), access.ty, &[object]);
+                let store = graph.add_node(block, Op::Store(access, StoreFacts::default()), Ty::Void, &[copy, load]);
+                added.extend([load, store]);
+                copied_offsets.push(access.offset);
+            }
+        }
+        // The fence of the constructor goes with the original.
+        added.push(graph.add_node(block, Op::ConstructorFence, Ty::Void, &[copy]));
+
+        let mut rewritten = Rewritten::default();
+        let substitute = |value| if value == object { copy } else { value };
+        for &user in uses.in_states(graph, object) {
+            if place.dominates(graph, cfg, Place { node: user, block: graph[user].block }) {
+                graph[user].state = graph[user].state.map(|state| rewritten.state(graph, state, &substitute));
+            }
+        }
+        let index = place.index(graph);
+        graph[block].body.splice(index..index, added);
+    }
 }
