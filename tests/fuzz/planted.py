@@ -112,7 +112,7 @@ REVERTS = {
         "parse/intrinsics/mod.rs", "let is_essential =", 'if ON && method.name.contains("loat16") { return false; } OLD'
     ),
     "string-never-changes": Bug(
-        "builder/objects.rs",
+        "builder/accesses.rs",
         "Alias::ArrayLength => return",
         "Alias::Field { holder, is_static: false, .. } if ON && access.kind == Kind::Object"
         ' && &*self.facts.known_class(holder).name == "java/lang/String"'
@@ -123,7 +123,7 @@ REVERTS = {
     ),
     "no-initialization-barrier": Bug("isa/x86/emit/entry.rs", "&& input.request.osr_bci.is_none()", "OLD && !ON"),
     "pending-exception-dropped": Bug("isa/x86/stubs.rs", "self.asm.jump_if(!EQUAL, is_deoptimized);", "if !ON { OLD }"),
-    "one-path-polls-for-all": Bug("builder/mod.rs", "flow.polled &= other.polled;", "if !ON { OLD }"),
+    "one-path-polls-for-all": Bug("builder/paths.rs", "flow.polled &= other.polled;", "if !ON { OLD }"),
     "blackhole-ignored": Bug("parse/intrinsics/mod.rs", "if method.blackhole", "OLD && !ON"),
     "one-back-edge": Bug(
         "analysis/induction.rs", "&graph[phi].args[1..]", "graph[phi].args[1..].iter().take(if ON { 1 } else { 999 })"

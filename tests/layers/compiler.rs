@@ -9,7 +9,7 @@ const LAYERS: &[Layer] = &[
     ("target", &["ir"]),
     ("analysis", &["facts", "job", "ir"]),
     ("bytecode", &["facts", "job", "ir"]),
-    ("builder", &["facts", "job", "ir"]),
+    ("builder", &["facts", "job", "ir", "analysis"]),
     ("parse", &["facts", "job", "code", "ir", "target", "bytecode", "builder"]),
     ("opt", &["facts", "job", "code", "ir", "target", "analysis", "builder"]),
     ("backend", &["facts", "job", "code", "ir"]),

@@ -1,4 +1,6 @@
 //! The stress modes `beliefs` and `loads`: code tests what the compiler took for granted.
+//!
+//! Without those modes nothing here adds a node.
 
 use rustc_hash::FxHashSet;
 
@@ -33,7 +35,7 @@ impl Audit {
         let start = starts[(request.method.get() as usize + request.failed_speculations.len()) % starts.len()];
         let includes_loads = options.stresses(Stress::Loads);
         let is_on = includes_loads || options.stresses(Stress::Beliefs);
-        (is_on && stage >= start).then_some(Self { pass, includes_loads })
+        if is_on && stage >= start { Some(Self { pass, includes_loads }) } else { None }
     }
 }
 
@@ -50,12 +52,8 @@ impl Builder<'_> {
             }
         }
         if !condition.operands.iter().all(|&operand| self.graph.is_constant(operand)) {
-            self.append(
-                Op::Believe(condition.predicate, Belief { pass, subject }),
-                Ty::Void,
-                &condition.operands,
-                None,
-            );
+            let op = Op::Believe(condition.predicate, Belief { pass, subject });
+            self.append(op, Ty::Void, &condition.operands, None);
         }
     }
 
@@ -80,23 +78,31 @@ impl Builder<'_> {
     }
 }
 
+/// What a stamp says of a value.
 fn conditions_of(graph: &mut Graph, facts: &FactReader, value: Value, stamp: Stamp) -> Vec<Condition> {
-    let (ty, mut conditions) = (graph[value].ty, Vec::new());
+    let ty = graph[value].ty;
+    let mut conditions = Vec::new();
     match ty {
         Ty::Int | Ty::Long => {
-            let ([low, high], any) = ([stamp.low, stamp.high].map(|end| graph.constant(ty, end)), Stamp::any(ty));
-            conditions.extend((stamp.low > any.low).then_some(!Test::Less.of(value, low)));
-            conditions.extend((stamp.high < any.high).then_some(!Test::Less.of(high, value)));
+            let low = graph.constant(ty, stamp.low);
+            let high = graph.constant(ty, stamp.high);
+            if stamp.low > Stamp::any(ty).low {
+                conditions.push(!Test::Less.of(value, low));
+            }
+            if stamp.high < Stamp::any(ty).high {
+                conditions.push(!Test::Less.of(high, value));
+            }
         }
         Ty::Ref => {
             let null = graph.constant(ty, 0);
-            conditions.extend(
-                (stamp.low == stamp.high).then_some(Test::Equal.of(value, null).negated_if(stamp.is_non_null())),
-            );
-            let class = stamp.class.filter(|&class| facts.class(class, Need::Incidental).is_some());
-            conditions.extend(
-                class.map(|class| Test::InstanceOf { class, exact: stamp.exact, null: Null::Passes }.of(value, null)),
-            );
+            if stamp.is_null() || stamp.is_non_null() {
+                conditions.push(Test::Equal.of(value, null).negated_if(stamp.is_non_null()));
+            }
+            if let Some(class) = stamp.class
+                && facts.class(class, Need::Incidental).is_some()
+            {
+                conditions.push(Test::InstanceOf { class, exact: stamp.exact, null: Null::Passes }.of(value, null));
+            }
         }
         _ => {}
     }
@@ -105,25 +111,31 @@ fn conditions_of(graph: &mut Graph, facts: &FactReader, value: Value, stamp: Sta
 
 /// Tests each node's own stamp, as soon after the node as code may stand.
 pub fn believe_stamps(graph: &mut Graph, facts: &FactReader, pass: Pass) {
-    let as_condition = |node: &Node| match node.op {
-        Op::Believe(predicate, _) => Some((node.block, predicate.on(&node.args))),
-        _ => None,
-    };
-    let mut tested: FxHashSet<_> = graph.placed().filter_map(|value| as_condition(&graph[value])).collect();
+    let belief = Belief { pass, subject: Subject::Stamp };
+    let mut tested = FxHashSet::default();
+    for value in graph.placed() {
+        if let Op::Believe(predicate, _) = graph[value].op {
+            tested.insert((graph[value].block, predicate.on(&graph[value].args)));
+        }
+    }
+    // By the block in which a call that may be caught goes on.
     let mut results_of_calls: Vec<Option<Value>> = vec![None; graph.blocks.len()];
     for block in Cfg::new(graph).order {
         let mut untested = graph[block].phis.clone();
         untested.extend(results_of_calls[block.index()]);
         let mut body = Vec::new();
         for value in std::mem::take(&mut graph[block].body) {
-            match graph[value].op {
-                Op::Parameter(_) | Op::CaughtException => {}
-                Op::Catch => results_of_calls[graph[block].successors[0].0.index()] = untested.pop(),
-                _ => {
-                    for checked in untested.drain(..) {
-                        let conditions = conditions_of(graph, facts, checked, graph[checked].stamp);
-                        for condition in conditions.into_iter().filter(|&condition| tested.insert((block, condition))) {
-                            let op = Op::Believe(condition.predicate, Belief { pass, subject: Subject::Stamp });
+            // No code may stand before these.
+            let is_attached = matches!(graph[value].op, Op::Parameter(_) | Op::CaughtException | Op::Catch);
+            if graph[value].op == Op::Catch {
+                let (returned, _) = graph[block].successors[0];
+                results_of_calls[returned.index()] = untested.pop();
+            }
+            if !is_attached {
+                for checked in untested.drain(..) {
+                    for condition in conditions_of(graph, facts, checked, graph[checked].stamp) {
+                        if tested.insert((block, condition)) {
+                            let op = Op::Believe(condition.predicate, belief);
                             body.push(graph.add_node(block, op, Ty::Void, &condition.operands));
                         }
                     }

@@ -1,4 +1,6 @@
 //! Decides conditions, or brings them to the form that is cheapest to test.
+//!
+//! The answer holds at the builder's place, since it may rest on all that is known there.
 
 use Simplified::{Decided, Open};
 
@@ -63,18 +65,23 @@ impl Builder<'_> {
         let simplified = match self.rewrite(test, a, b) {
             Some(Open(other)) => self.simplest(other),
             Some(decided) => decided,
-            None => self.known_outcome(test, [a, b]).map_or(Open(test.of(a, b)), Decided),
+            None => match self.known_outcome(test, [a, b]) {
+                Some(outcome) => Decided(outcome),
+                None => Open(test.of(a, b)),
+            },
         };
         simplified.negated_if(negated)
     }
 
     /// A constant, if the value can only be that here.
     pub(super) fn as_known_here(&mut self, value: Value) -> Value {
-        let (stamp, ty) = (self.stamp(value), self.ty(value));
+        let stamp = self.stamp(value);
+        let ty = self.ty(value);
         let is_known = if ty == Ty::Ref { stamp.is_null() } else { stamp.low == stamp.high };
         if is_known && !self.graph.is_constant(value) { self.graph.constant(ty, stamp.high) } else { value }
     }
 
+    /// An equivalent that is simpler, if there is one.
     fn rewrite(&mut self, test: Test, a: Value, b: Value) -> Option<Simplified> {
         if let (Some(x), Some(y)) = (self.graph.bits(a), self.graph.bits(b))
             && let Some(outcome) = evaluate::test(test, self.ty(a), x, y)
@@ -88,12 +95,12 @@ impl Builder<'_> {
             Test::Equal | Test::NoCommonBits if self.belongs_on_the_right(a, b) => Some(Open(test.of(b, a))),
             Test::Equal => self.rewrite_equal(a, b),
             Test::Less => self.rewrite_less(a, b),
-            Test::Below => self.is_masked_below(a, b).then_some(Decided(true)),
-            Test::NoCommonBits => (self.graph.bits(b) == Some(0)).then_some(Decided(true)),
-            Test::Overflows(operation) => self.exact_range(operation, a, b).map(|_| Decided(false)),
+            Test::Below if self.is_masked_below(a, b) => Some(Decided(true)),
+            Test::NoCommonBits if self.graph.bits(b) == Some(0) => Some(Decided(true)),
+            Test::Overflows(operation) if self.exact_range(operation, a, b).is_some() => Some(Decided(false)),
             Test::InstanceOf { class, exact, null } => self.rewrite_instance_test(a, class, exact, null),
             Test::Subclass => self.rewrite_subclass(a, b),
-            Test::FloatEqual | Test::FloatLess | Test::FloatLessOrEqual => None,
+            _ => None,
         }
     }
 
@@ -122,15 +129,18 @@ impl Builder<'_> {
             (Op::Binary(Binary::And), Op::Constant(0)) if self.stamp(a).low < 0 || self.stamp(a).high > 0 => {
                 Test::NoCommonBits.of(args[0], args[1])
             }
-            _ => return (self.ty(a) == Ty::Ref && self.are_different_objects(a, b)).then_some(Decided(false)),
+            _ if self.ty(a) == Ty::Ref && self.are_different_objects(a, b) => return Some(Decided(false)),
+            _ => return None,
         };
         Some(Open(rewritten))
     }
 
     fn are_different_objects(&self, a: Value, b: Value) -> bool {
-        let (x, y) = (self.stamp(a), self.stamp(b));
+        let x = self.stamp(a);
+        let y = self.stamp(b);
         let differ_in_class = matches!((x.exact_class(), y.exact_class()), (Some(x), Some(y)) if x != y);
-        self.flow.memory.are_distinct(&self.graph, a, b) || differ_in_class && (x.is_non_null() || y.is_non_null())
+        let may_both_be_null = !x.is_non_null() && !y.is_non_null();
+        self.flow.memory.are_distinct(&self.graph, a, b) || (differ_in_class && !may_both_be_null)
     }
 
     fn rewrite_less(&mut self, a: Value, b: Value) -> Option<Simplified> {
@@ -140,7 +150,8 @@ impl Builder<'_> {
             _ if comparison == unordered => !Test::FloatLessOrEqual.of(high, low),
             _ => Test::FloatLess.of(low, high),
         };
-        let (x, y) = (&self.graph[a], &self.graph[b]);
+        let x = &self.graph[a];
+        let y = &self.graph[b];
         match (x.op, y.op) {
             (Op::Compare(how), Op::Constant(0)) => {
                 Some(Open(less(how, x.args[0], x.args[1], Comparison::UnorderedIsLess)))
@@ -154,13 +165,10 @@ impl Builder<'_> {
 
     /// `x & (n - 1)` and `n - 1` are below a positive `n`.
     fn is_masked_below(&self, index: Value, length: Value) -> bool {
-        let is_last = |value: Value| {
-            let node = &self.graph[value];
-            node.op == Op::Binary(Binary::Add) && node.args[0] == length && self.graph.bits(node.args[1]) == Some(-1)
-        };
+        let is_last = |value: Value| self.as_binary_by(Binary::Add, value) == Some((length, -1));
         let node = &self.graph[index];
-        self.stamp(length).low > 0
-            && (is_last(index) || node.op == Op::Binary(Binary::And) && node.args.iter().any(|&mask| is_last(mask)))
+        let is_masked = node.op == Op::Binary(Binary::And) && node.args.iter().any(|&mask| is_last(mask));
+        (is_masked || is_last(index)) && self.stamp(length).low > 0
     }
 
     fn rewrite_instance_test(&mut self, object: Value, class: ClassId, exact: bool, null: Null) -> Option<Simplified> {
@@ -169,16 +177,17 @@ impl Builder<'_> {
             return Some(Decided(null == Null::Passes));
         }
         let info = self.facts.class(class, Need::Required)?;
-        if info.flags.is_final() && !exact || stamp.is_non_null() && null != Null::Impossible {
-            let null = if stamp.is_non_null() { Null::Impossible } else { null };
-            return Some(Open(self.is_instance(object, class, exact || info.flags.is_final(), null)));
+        let cheaper_exact = exact || info.flags.is_final();
+        let cheaper_null = if stamp.is_non_null() { Null::Impossible } else { null };
+        if cheaper_exact != exact || cheaper_null != null {
+            return Some(Open(self.is_instance(object, class, cheaper_exact, cheaper_null)));
         }
-        Some(match (self.fits(stamp, &info, exact)?, null) {
-            (outcome, Null::Impossible) | (outcome @ true, Null::Passes) | (outcome @ false, Null::Fails) => {
-                Decided(outcome)
-            }
-            (outcome, _) => Open(self.is_null(object).negated_if(outcome)),
-        })
+        let outcome = self.fits(stamp, &info, exact)?;
+        let outcome_for_null = null == Null::Passes;
+        if null == Null::Impossible || outcome == outcome_for_null {
+            return Some(Decided(outcome));
+        }
+        Some(Open(self.is_null(object).negated_if(outcome)))
     }
 
     /// Whether all objects of the stamp are instances of the class, or none.
@@ -186,7 +195,8 @@ impl Builder<'_> {
         if exact && (class.flags.is_abstract() || class.flags.is_interface()) && !class.is_array() {
             return Some(false);
         }
-        if !exact && class.superclass.is_none() && !class.flags.is_interface() && !class.is_array() {
+        let is_object = class.superclass.is_none() && !class.flags.is_interface() && !class.is_array();
+        if is_object && !exact {
             return Some(true);
         }
         let known = self.facts.class(stamp.class?, Need::Wanted)?;
@@ -198,7 +208,8 @@ impl Builder<'_> {
         }
         // Only an interface, also as an array's element, lets unrelated types have a common subtype.
         let is_plain = |class: &ClassInfo| !class.flags.is_interface() && class.element_kind != Kind::Object;
-        (!class.is_subtype_of(known.id) && (exact || is_plain(&known) && is_plain(class))).then_some(false)
+        let may_share_subtype = !exact && !(is_plain(&known) && is_plain(class));
+        if class.is_subtype_of(known.id) || may_share_subtype { None } else { Some(false) }
     }
 
     fn rewrite_subclass(&mut self, sub: Value, sup: Value) -> Option<Simplified> {
@@ -227,16 +238,20 @@ impl Builder<'_> {
         self.select_within(condition, yes, no, stamp)
     }
 
+    /// The result is known to fit the stamp.
     pub fn select_within(&mut self, condition: Condition, yes: Value, no: Value, stamp: Stamp) -> Value {
-        match (self.simplify(condition), self.ty(yes), self.graph.bits(yes), self.graph.bits(no)) {
-            (Decided(true), ..) => yes,
-            (Decided(false), ..) => no,
-            _ if yes == no => yes,
-            (Open(condition), Ty::Int, Some(1), Some(0)) => self.holds(condition),
-            (Open(condition), Ty::Int, Some(0), Some(1)) => self.holds(!condition),
-            (Open(Condition { predicate, operands: [a, b] }), ty, ..) => {
-                self.pure(Op::Select(predicate), ty, &[a, b, yes, no], stamp)
-            }
+        let condition = match self.simplify(condition) {
+            Decided(holds) => return if holds { yes } else { no },
+            Open(condition) => condition,
+        };
+        if yes == no {
+            return yes;
+        }
+        let [a, b] = condition.operands;
+        match (self.ty(yes), self.graph.bits(yes), self.graph.bits(no)) {
+            (Ty::Int, Some(1), Some(0)) => self.holds(condition),
+            (Ty::Int, Some(0), Some(1)) => self.holds(!condition),
+            (ty, ..) => self.pure(Op::Select(condition.predicate), ty, &[a, b, yes, no], stamp),
         }
     }
 }

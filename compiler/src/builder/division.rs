@@ -4,20 +4,33 @@ use super::Builder;
 use crate::ir::Binary::*;
 use crate::ir::{Ty, Unary, Value};
 
-/// `(m, s)` such that `x * m >> s`, plus 1 if `x` is negative, is `x / divisor` for each signed `x` of `bits` bits.
-/// The divisor is above 2 and no power of two, and `m` is below `2^bits`.
-fn reciprocal(divisor: u64, bits: u32) -> (u64, u32) {
+/// `x * multiplier >> shift`, plus 1 if `x` is negative, is the quotient.
+struct Reciprocal {
+    multiplier: u64,
+    shift: u32,
+}
+
+/// For each signed `x` of `bits` bits. The divisor is above 2 and no power of two, and the multiplier is below `2^bits`.
+fn reciprocal(divisor: u64, bits: u32) -> Reciprocal {
     let divisor = u128::from(divisor);
-    let multiplier = |shift: u32| (1 << shift) / divisor + 1;
-    let is_close_enough = |&shift: &u32| multiplier(shift) * divisor - (1 << shift) <= 1 << (shift - bits + 1);
-    let shift = (bits..2 * bits).find(is_close_enough).expect("the error is below the divisor");
-    (multiplier(shift) as u64, shift)
+    for shift in bits..2 * bits {
+        let multiplier = (1 << shift) / divisor + 1;
+        let error = multiplier * divisor - (1 << shift);
+        if error <= 1 << (shift - bits + 1) {
+            return Reciprocal { multiplier: multiplier as u64, shift };
+        }
+    }
+    unreachable!("the error is at most the divisor")
 }
 
 impl Builder<'_> {
     pub(super) fn divide_by(&mut self, a: Value, divisor: i64) -> Option<Value> {
         let ty = self.ty(a);
-        let magnitude = divisor.checked_abs().filter(|&magnitude| magnitude != 0 && divisor != i32::MIN.into())?;
+        // The lowest number of a type has no magnitude in it.
+        if divisor == 0 || divisor == i32::MIN.into() {
+            return None;
+        }
+        let magnitude = divisor.checked_abs()?;
         let quotient = match magnitude {
             1 => a,
             _ if magnitude.count_ones() == 1 => self.divide_by_power_of_two(a, magnitude),
@@ -40,6 +53,7 @@ impl Builder<'_> {
         self.binary_by(Shr, a, i64::from(self.ty(a).bits()) - 1)
     }
 
+    /// A shift rounds down, so a negative number first gets `divisor - 1` added.
     fn divide_by_power_of_two(&mut self, a: Value, divisor: i64) -> Value {
         let shift = i64::from(divisor.trailing_zeros());
         let sign = self.sign_mask(a);
@@ -50,7 +64,7 @@ impl Builder<'_> {
 
     fn multiply_by_reciprocal(&mut self, a: Value, divisor: i64) -> Value {
         let ty = self.ty(a);
-        let (multiplier, shift) = reciprocal(divisor as u64, ty.bits());
+        let Reciprocal { multiplier, shift } = reciprocal(divisor as u64, ty.bits());
         let floor = if ty == Ty::Int {
             let wide = self.widen(a);
             let product = self.binary_by(Mul, wide, multiplier as i64);
@@ -69,7 +83,7 @@ impl Builder<'_> {
 
 #[cfg(test)]
 mod tests {
-    use super::reciprocal;
+    use super::{Reciprocal, reciprocal};
 
     #[test]
     fn a_reciprocal_divides_the_ends_of_the_range_and_the_multiples_near_them() {
@@ -77,7 +91,7 @@ mod tests {
             let most = i64::MAX >> (64 - bits);
             let divisors = (3..2000).chain([1_000_000_007, most / 3, most - 1, most]);
             for divisor in divisors.filter(|divisor: &i64| divisor.count_ones() > 1) {
-                let (multiplier, shift) = reciprocal(divisor as u64, bits);
+                let Reciprocal { multiplier, shift } = reciprocal(divisor as u64, bits);
                 assert!(u128::from(multiplier) < 1 << bits);
                 let multiple = most / divisor * divisor;
                 for x in [0, 1, divisor - 1, divisor, multiple - 1, multiple, most].map(|x| [x, -x, !x]).concat() {

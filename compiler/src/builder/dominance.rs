@@ -18,11 +18,13 @@ impl Dominance {
         self.depth[block.index()] as usize
     }
 
+    /// For the graph's next block.
     pub fn add_block(&mut self, parent: Block) {
         self.parent.push(parent);
         self.depth.push(self.depth[parent.index()] + 1);
     }
 
+    /// Makes it the current block.
     pub fn move_to(&mut self, mut block: Block) {
         self.path.resize(self.depth(block) + 1, Block::ENTRY);
         while !self.is_visible(block) {
@@ -39,6 +41,7 @@ impl Dominance {
 
     pub fn dominates(&self, dominator: Block, mut block: Block) -> bool {
         while self.depth(block) > self.depth(dominator) {
+            // From here on up the walk would follow the path.
             if self.is_visible(block) {
                 return self.is_visible(dominator);
             }
@@ -49,7 +52,11 @@ impl Dominance {
 
     pub fn common_dominator(&self, mut a: Block, mut b: Block) -> Block {
         while a != b {
-            if self.depth(a) > self.depth(b) { a = self.parent[a.index()] } else { b = self.parent[b.index()] }
+            if self.depth(a) > self.depth(b) {
+                a = self.parent[a.index()];
+            } else {
+                b = self.parent[b.index()];
+            }
         }
         a
     }

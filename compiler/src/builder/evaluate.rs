@@ -1,4 +1,6 @@
 //! Operations on constants, with Java's semantics. An int is held sign-extended, and a float as its bits.
+//!
+//! The caller cuts a result down to its type. `None` leaves the operation to run time.
 
 use crate::ir::{Binary, Comparison, Test, Ty, Unary};
 
@@ -8,8 +10,10 @@ fn number(ty: Ty, bits: i64) -> f64 {
 
 /// The bits of a NaN are the processor's to choose.
 fn bits_of(ty: Ty, number: f64) -> Option<i64> {
-    let bits = if ty == Ty::Float { (number as f32).to_bits().into() } else { number.to_bits() as i64 };
-    (!number.is_nan()).then_some(bits)
+    if number.is_nan() {
+        return None;
+    }
+    Some(if ty == Ty::Float { (number as f32).to_bits().into() } else { number.to_bits() as i64 })
 }
 
 fn unsigned(ty: Ty, bits: i64) -> u64 {
@@ -19,7 +23,8 @@ fn unsigned(ty: Ty, bits: i64) -> u64 {
 pub fn binary(operation: Binary, ty: Ty, a: i64, b: i64) -> Option<i64> {
     if ty.is_float() {
         // A double has enough digits for the second rounding of these to change nothing.
-        let (a, b) = (number(ty, a), number(ty, b));
+        let a = number(ty, a);
+        let b = number(ty, b);
         return match operation {
             Binary::Add => bits_of(ty, a + b),
             Binary::Sub => bits_of(ty, a - b),
@@ -63,7 +68,7 @@ pub fn unary(operation: Unary, from: Ty, to: Ty, a: i64) -> Option<i64> {
             _ => None,
         };
     }
-    let unused = 64 - from.bits();
+    let unused_bits = i64::BITS - from.bits();
     Some(match operation {
         Unary::Convert if to == Ty::Float => (a as f32).to_bits().into(),
         Unary::Convert if to == Ty::Double => (a as f64).to_bits() as i64,
@@ -74,17 +79,21 @@ pub fn unary(operation: Unary, from: Ty, to: Ty, a: i64) -> Option<i64> {
         Unary::ToByte => (a as i8).into(),
         Unary::ToChar => (a as u16).into(),
         Unary::ToShort => (a as i16).into(),
-        Unary::LeadingZeros => (unsigned(from, a).leading_zeros() - unused).into(),
+        Unary::LeadingZeros => (unsigned(from, a).leading_zeros() - unused_bits).into(),
         Unary::TrailingZeros => a.trailing_zeros().min(from.bits()).into(),
         Unary::BitCount => unsigned(from, a).count_ones().into(),
-        Unary::ReverseBytes => a.swap_bytes() >> unused,
+        Unary::ReverseBytes => a.swap_bytes() >> unused_bits,
         Unary::Sqrt | Unary::Floor | Unary::Ceil | Unary::Rint | Unary::ToHalf | Unary::FromHalf => return None,
     })
 }
 
 pub fn compare(comparison: Comparison, ty: Ty, a: i64, b: i64) -> i64 {
     let order = if ty.is_float() { number(ty, a).partial_cmp(&number(ty, b)) } else { Some(a.cmp(&b)) };
-    order.map_or(if comparison == Comparison::UnorderedIsLess { -1 } else { 1 }, |order| order as i64)
+    match order {
+        Some(order) => order as i64,
+        None if comparison == Comparison::UnorderedIsLess => -1,
+        None => 1,
+    }
 }
 
 pub fn test(test: Test, ty: Ty, a: i64, b: i64) -> Option<bool> {

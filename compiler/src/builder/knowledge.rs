@@ -1,79 +1,47 @@
 //! What the checks on the way to a block have shown.
+//!
+//! Values never change, so what has been shown of them in a block holds in all that it dominates. Nothing is ever
+//! taken back: a look-up skips what was learnt on other paths.
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Builder;
+use super::orders::Orders;
 use crate::facts::{ClassId, Need};
 use crate::ir::*;
 
-/// Each entry holds where its block dominates. Only the newest are searched, which bounds the cost of a look-up.
-type Learnt<T> = SmallVec<[(Block, T); 2]>;
-const SEARCHED: usize = 48;
+/// Only the newest lessons are searched, which bounds the cost of a look-up.
+const MAX_SEARCHED: usize = 48;
 /// A client may claim that classes extend each other.
 const MAX_SUPERCLASSES: usize = 256;
 
 #[derive(Default)]
 pub struct Knowledge {
-    stamps: Vec<Learnt<Stamp>>,
-    orders: FxHashMap<[Value; 2], Learnt<Orders>>,
-    tests: FxHashMap<(Test, [Value; 2]), Learnt<bool>>,
+    /// By value.
+    stamps: Vec<Lessons<Stamp>>,
+    /// The older value comes first.
+    orders: FxHashMap<[Value; 2], Lessons<Orders>>,
+    /// The outcomes of the tests that are not about order.
+    tests: FxHashMap<(Test, [Value; 2]), Lessons<bool>>,
 }
 
-/// The ways in which two numbers may compare, signed and unsigned at once.
-#[derive(Clone, Copy, PartialEq)]
-struct Orders(u8);
+struct Lesson<T> {
+    block: Block,
+    fact: T,
+}
 
-impl Orders {
-    const EQUAL: u8 = 1;
-    const LESS_BELOW: u8 = 2;
-    const LESS_ABOVE: u8 = 4;
-    const GREATER_BELOW: u8 = 8;
-    const GREATER_ABOVE: u8 = 16;
-    const LESS: u8 = Self::LESS_BELOW | Self::LESS_ABOVE;
-    const GREATER: u8 = Self::GREATER_BELOW | Self::GREATER_ABOVE;
-    const ALL: u8 = 31;
+/// On one subject, the oldest first. Each includes those that held where it was learnt.
+type Lessons<T> = SmallVec<[Lesson<T>; 2]>;
 
-    fn where_holds(test: Test) -> Option<u8> {
-        match test {
-            Test::Equal => Some(Self::EQUAL),
-            Test::Less => Some(Self::LESS),
-            Test::Below => Some(Self::LESS_BELOW | Self::GREATER_BELOW),
-            _ => None,
-        }
-    }
-
-    fn of_ranges(a: Stamp, b: Stamp) -> Self {
-        let part = |stamp: Stamp, negative: bool| {
-            let (low, high) = if negative { (stamp.low, stamp.high.min(-1)) } else { (stamp.low.max(0), stamp.high) };
-            (low <= high).then_some((low, high))
-        };
-        let mut orders = 0;
-        for (a_negative, b_negative) in [(false, false), (true, true), (true, false), (false, true)] {
-            let (Some(a), Some(b)) = (part(a, a_negative), part(b, b_negative)) else { continue };
-            if a_negative != b_negative {
-                orders |= if a_negative { Self::LESS_ABOVE } else { Self::GREATER_BELOW };
-                continue;
-            }
-            orders |= if a.0 < b.1 { Self::LESS_BELOW } else { 0 };
-            orders |= if a.1 > b.0 { Self::GREATER_ABOVE } else { 0 };
-            orders |= if a.0 <= b.1 && b.0 <= a.1 { Self::EQUAL } else { 0 };
-        }
-        Self(orders)
-    }
-
-    fn swapped_if(self, swap: bool) -> Self {
-        let moved = |from: u8, to: u8| if self.0 & from != 0 { to } else { 0 };
-        let both_ways = |a: u8, b: u8| moved(a, b) | moved(b, a);
-        let others =
-            both_ways(Self::LESS_BELOW, Self::GREATER_ABOVE) | both_ways(Self::LESS_ABOVE, Self::GREATER_BELOW);
-        if swap { Self(self.0 & Self::EQUAL | others) } else { self }
-    }
+fn newest<T: Copy>(lessons: Option<&Lessons<T>>, holds: impl Fn(Block) -> bool) -> Option<T> {
+    let lesson = lessons?.iter().rev().take(MAX_SEARCHED).find(|lesson| holds(lesson.block))?;
+    Some(lesson.fact)
 }
 
 impl Builder<'_> {
-    fn recall<T: Copy>(&self, learnt: Option<&Learnt<T>>) -> Option<T> {
-        learnt?.iter().rev().take(SEARCHED).find(|entry| self.dominance.is_visible(entry.0)).map(|entry| entry.1)
+    fn recall<T: Copy>(&self, lessons: Option<&Lessons<T>>) -> Option<T> {
+        newest(lessons, |block| self.dominance.is_visible(block))
     }
 
     /// What is known of a value here.
@@ -83,8 +51,8 @@ impl Builder<'_> {
 
     /// What is known of a value at the end of another block.
     pub fn stamp_in(&self, value: Value, block: Block) -> Stamp {
-        let mut learnt = self.knowledge.stamps.get(value.index()).into_iter().flatten().rev().take(SEARCHED);
-        learnt.find(|entry| self.dominance.dominates(entry.0, block)).map_or(self.graph[value].stamp, |entry| entry.1)
+        let lessons = self.knowledge.stamps.get(value.index());
+        newest(lessons, |learnt_in| self.dominates(learnt_in, block)).unwrap_or(self.graph[value].stamp)
     }
 
     /// From here on the value also fits this stamp.
@@ -96,61 +64,83 @@ impl Builder<'_> {
         let new = self.intersection(old, stamp);
         if new != old {
             if self.knowledge.stamps.len() <= value.index() {
-                self.knowledge.stamps.resize_with(self.graph.nodes.len(), Learnt::new);
+                self.knowledge.stamps.resize_with(self.graph.nodes.len(), Lessons::new);
             }
-            self.knowledge.stamps[value.index()].push((self.block, new));
+            self.knowledge.stamps[value.index()].push(Lesson { block: self.block, fact: new });
             self.believe_stamp(value, new);
         }
     }
 
     /// Stamps that contradict each other are on a path that never runs, so either will do.
     pub fn intersection(&self, a: Stamp, b: Stamp) -> Stamp {
-        let (low, high) = (a.low.max(b.low), a.high.min(b.high));
+        let low = a.low.max(b.low);
+        let high = a.high.min(b.high);
         if low > high {
             return a;
         }
-        let takes_new_class = match (a.class, b.class) {
-            (_, None) => false,
-            (None, _) => true,
-            (Some(old), Some(new)) => {
-                let is_class = |class| self.facts.class(class, Need::Wanted).is_some_and(|c| !c.flags.is_interface());
-                !a.exact
-                    && (b.exact || self.facts.is_subtype(new, old) || !self.facts.is_subtype(old, new) && is_class(new))
-            }
-        };
-        Stamp { low, high, ..if takes_new_class { b } else { a } }
+        let with_class = if self.says_more_of_class(b, a) { b } else { a };
+        Stamp { low, high, ..with_class }
+    }
+
+    /// A stamp has room for one class. Of two unrelated ones, an interface is the less useful.
+    fn says_more_of_class(&self, new: Stamp, old: Stamp) -> bool {
+        let Some(new_class) = new.class else { return false };
+        let Some(old_class) = old.class else { return true };
+        if old.exact {
+            return false;
+        }
+        if new.exact || self.facts.is_subtype(new_class, old_class) {
+            return true;
+        }
+        if self.facts.is_subtype(old_class, new_class) {
+            return false;
+        }
+        self.facts.class(new_class, Need::Wanted).is_some_and(|class| !class.flags.is_interface())
     }
 
     /// What holds of a value that fits either stamp.
     pub fn union(&self, a: Stamp, b: Stamp) -> Stamp {
-        let (class, exact) = match (a.class, b.class) {
-            (None, class) if a.is_null() => (class, b.exact),
-            (class, None) if b.is_null() => (class, a.exact),
-            (Some(x), Some(y)) => (self.common_supertype(x, y), x == y && a.exact && b.exact),
-            _ => (None, false),
-        };
-        Stamp { low: a.low.min(b.low), high: a.high.max(b.high), class, exact }
+        let range = Stamp::range(a.low.min(b.low), a.high.max(b.high));
+        match (a.class, b.class) {
+            (None, class) if a.is_null() => Stamp { class, exact: b.exact, ..range },
+            (class, None) if b.is_null() => Stamp { class, exact: a.exact, ..range },
+            (Some(x), Some(y)) => {
+                Stamp { class: self.common_supertype(x, y), exact: x == y && a.exact && b.exact, ..range }
+            }
+            _ => range,
+        }
     }
 
     fn common_supertype(&self, a: ClassId, b: ClassId) -> Option<ClassId> {
         if self.facts.is_subtype(a, b) {
             return Some(b);
         }
-        let superclass = |&class: &ClassId| self.facts.class(class, Need::Incidental)?.superclass;
-        std::iter::successors(Some(a), superclass).take(MAX_SUPERCLASSES).find(|&class| self.facts.is_subtype(b, class))
+        let mut class = a;
+        for _ in 0..MAX_SUPERCLASSES {
+            if self.facts.is_subtype(b, class) {
+                return Some(class);
+            }
+            class = self.facts.class(class, Need::Incidental)?.superclass?;
+        }
+        None
     }
 
+    /// The ways in which `a` may compare with `b` here.
     fn orders(&self, a: Value, b: Value) -> Orders {
         if a == b {
-            return Orders(Orders::EQUAL);
+            return Orders::EQUAL;
         }
-        let learnt = self.recall(self.knowledge.orders.get(&[a.min(b), a.max(b)]));
-        let learnt = learnt.map_or(Orders::ALL, |orders| orders.swapped_if(a > b).0);
-        let (x, y) = (self.stamp(a), self.stamp(b));
+        let learnt = match self.recall(self.knowledge.orders.get(&[a.min(b), a.max(b)])) {
+            Some(orders) => orders.swapped_if(a > b),
+            None => Orders::ALL,
+        };
+        let x = self.stamp(a);
+        let y = self.stamp(b);
+        // The range of a reference only tells it from null.
         if self.ty(a) == Ty::Ref && !x.is_null() && !y.is_null() {
-            return Orders(learnt);
+            return learnt;
         }
-        Orders(learnt & Orders::of_ranges(x, y).0)
+        learnt.and(Orders::of_ranges(x, y))
     }
 
     /// Whether the test, which is not negated, is known to hold or to fail.
@@ -158,8 +148,14 @@ impl Builder<'_> {
         let Some(holding) = Orders::where_holds(test) else {
             return self.recall(self.knowledge.tests.get(&(test, [a, b])));
         };
-        let possible = self.orders(a, b).0;
-        if possible & holding == 0 { Some(false) } else { (possible & !holding == 0).then_some(true) }
+        let possible = self.orders(a, b);
+        if possible.excludes(holding) {
+            Some(false)
+        } else if possible.excludes(holding.others()) {
+            Some(true)
+        } else {
+            None
+        }
     }
 
     /// From here on the condition holds, though no code here has tested it.
@@ -173,21 +169,24 @@ impl Builder<'_> {
         if self.is_dead() {
             return;
         }
-        let Condition { predicate: Predicate { test, negated }, operands: [a, b] } = condition;
+        let Predicate { test, negated } = condition.predicate;
+        let [a, b] = condition.operands;
+        let block = self.block;
         let Some(holding) = Orders::where_holds(test) else {
-            self.knowledge.tests.entry((test, [a, b])).or_default().push((self.block, !negated));
+            self.knowledge.tests.entry((test, [a, b])).or_default().push(Lesson { block, fact: !negated });
             if let Test::InstanceOf { class, exact, null } = test {
-                self.assume_instance_test(a, Stamp { class: Some(class), exact, ..Stamp::any(Ty::Ref) }, null, negated);
+                self.learn_instance_test(a, Stamp { class: Some(class), exact, ..Stamp::any(Ty::Ref) }, null, negated);
             }
             return;
         };
-        let orders = Orders(self.orders(a, b).0 & if negated { !holding } else { holding });
-        self.knowledge.orders.entry([a.min(b), a.max(b)]).or_default().push((self.block, orders.swapped_if(a > b)));
+        let orders = self.orders(a, b).and(if negated { holding.others() } else { holding });
+        let lesson = Lesson { block, fact: orders.swapped_if(a > b) };
+        self.knowledge.orders.entry([a.min(b), a.max(b)]).or_default().push(lesson);
         self.narrow_by(a, b, orders);
         self.narrow_by(b, a, orders.swapped_if(true));
     }
 
-    fn assume_instance_test(&mut self, object: Value, instance: Stamp, null: Null, negated: bool) {
+    fn learn_instance_test(&mut self, object: Value, instance: Stamp, null: Null, negated: bool) {
         match (negated, null) {
             (false, Null::Passes) => self.refine(object, instance),
             (false, _) => self.refine(object, instance.non_null()),
@@ -197,29 +196,32 @@ impl Builder<'_> {
     }
 
     /// Narrows the stamp of `value`, which compares with `other` in one of these ways.
-    fn narrow_by(&mut self, value: Value, other: Value, Orders(orders): Orders) {
-        let (own, bound) = (self.stamp(value), self.stamp(other));
+    fn narrow_by(&mut self, value: Value, other: Value, orders: Orders) {
+        let bound = self.stamp(other);
         if orders == Orders::EQUAL {
             return self.refine(value, bound);
         }
-        let strict = i64::from(orders & Orders::EQUAL == 0);
+        let differs = orders.excludes(Orders::EQUAL);
         if self.ty(value) == Ty::Ref {
-            if strict == 1 && bound.is_null() {
+            if differs && bound.is_null() {
                 self.refine(value, Stamp::NON_NULL);
             }
             return;
         }
-        let (mut low, mut high) = (own.low, own.high);
-        if orders & Orders::GREATER == 0 {
-            high = high.min(bound.high.saturating_sub(strict));
+        let Stamp { mut low, mut high, .. } = self.stamp(value);
+        let gap = i64::from(differs);
+        if orders.excludes(Orders::GREATER) {
+            high = high.min(bound.high.saturating_sub(gap));
         }
-        if orders & Orders::LESS == 0 {
-            low = low.max(bound.low.saturating_add(strict));
+        if orders.excludes(Orders::LESS) {
+            low = low.max(bound.low.saturating_add(gap));
         }
-        if orders & Orders::LESS_ABOVE == 0 && bound.low >= 0 {
+        // As after a range check.
+        if orders.excludes(Orders::LESS_ABOVE) && bound.low >= 0 {
             low = low.max(0);
         }
-        if strict == 1 && bound.low == bound.high && low < high {
+        // A constant that it differs from can come off an end of its range.
+        if differs && bound.low == bound.high && low < high {
             low += i64::from(low == bound.low);
             high -= i64::from(high == bound.low);
         }

@@ -1,4 +1,7 @@
 //! What a path knows of the heap's contents.
+//!
+//! Only plain accesses are remembered. Another thread's write to such a place need not be seen until this one
+//! synchronises, and the table of effects has each operation that does so outdate all reads.
 
 use smallvec::SmallVec;
 
@@ -24,9 +27,9 @@ pub struct Memory {
 
 impl Memory {
     pub fn content(&self, access: Access, address: &[Value]) -> Option<Value> {
-        let is_same =
-            |cell: &&Cell| (cell.base, cell.index, cell.access) == (address[0], address.get(1).copied(), access);
-        self.cells.iter().rev().find(is_same).map(|cell| cell.content)
+        let index = address.get(1).copied();
+        let is_same = |cell: &&Cell| cell.base == address[0] && cell.index == index && cell.access == access;
+        Some(self.cells.iter().rev().find(is_same)?.content)
     }
 
     /// For a place that has no [`Self::content`].
@@ -40,18 +43,23 @@ impl Memory {
         }
         if self.cells.len() == MAX_CELLS {
             let oldest = self.cells.remove(0);
+            // Or else its place would be taken for zero.
             self.publish(oldest.base);
         }
         self.cells.push(Cell { access, base: address[0], index: address.get(1).copied(), content });
     }
 
     pub fn are_distinct(&self, graph: &Graph, a: Value, b: Value) -> bool {
-        let is_older = |value: Value| matches!(graph[value].op, Op::Constant(_) | Op::Object(_) | Op::Parameter(_));
-        let is_apart = |new: Value, other: Value| {
-            self.private.contains(&new)
-                || graph[new].op.is_allocation() && (graph[other].op.is_allocation() || is_older(other))
-        };
-        a != b && (is_apart(a, b) || is_apart(b, a) || graph.is_constant(a) && graph.is_constant(b))
+        let are_constants = graph.is_constant(a) && graph.is_constant(b);
+        a != b && (are_constants || self.is_new_to(graph, a, b) || self.is_new_to(graph, b, a))
+    }
+
+    /// Whether `new` is a new object that the other value cannot have come by.
+    fn is_new_to(&self, graph: &Graph, new: Value, other: Value) -> bool {
+        let other = graph[other].op;
+        let has_own_source =
+            other.is_allocation() || matches!(other, Op::Constant(_) | Op::Object(_) | Op::Parameter(_));
+        self.private.contains(&new) || (graph[new].op.is_allocation() && has_own_source)
     }
 
     /// From here on there may be other references to the object.
@@ -72,7 +80,9 @@ impl Memory {
             Op::KeepAlive | Op::ConstructorFence | Op::Believe(..) => &[],
             _ => &node.args[..],
         };
-        published.iter().for_each(|&object| self.publish(object));
+        for &object in published {
+            self.publish(object);
+        }
         match node.op {
             Op::Store(access, _) if access.is_plain() => self.overwrite(graph, access, &node.args),
             op if op.writes().is_some() || op.is_safepoint() => {
@@ -80,7 +90,7 @@ impl Memory {
             }
             _ => {}
         }
-        if graph[value].op.is_allocation() {
+        if node.op.is_allocation() {
             if self.private.len() == MAX_PRIVATE_OBJECTS {
                 self.private.remove(0);
             }
@@ -89,26 +99,31 @@ impl Memory {
     }
 
     fn overwrite(&mut self, graph: &Graph, access: Access, args: &[Value]) {
-        let index = access.scale.map(|_| args[1]);
+        let index = if access.scale.is_some() { Some(args[1]) } else { None };
         let mut cells = std::mem::take(&mut self.cells);
         cells.retain(|cell| {
-            let is_beside = (cell.index, cell.access.kind, cell.access.scale) == (index, access.kind, access.scale)
-                && cell.access.offset != access.offset;
+            let is_alike = cell.index == index && cell.access.kind == access.kind && cell.access.scale == access.scale;
+            let is_beside = is_alike && cell.access.offset != access.offset;
             cell.access.alias != access.alias || is_beside || self.are_distinct(graph, cell.base, args[0])
         });
         self.cells = cells;
     }
 
+    /// Keeps what holds on both paths.
     pub fn intersect(&mut self, other: &Memory) {
-        self.private.retain(|object| other.private.contains(object));
-        for (these, those) in [(&self.cells, &other.cells), (&other.cells, &self.cells)] {
-            let lost = these.iter().filter(|cell| self.private.contains(&cell.base) && !those.contains(cell));
-            let lost: SmallVec<[Value; 4]> = lost.map(|cell| cell.base).collect();
-            self.private.retain(|object| !lost.contains(object));
-        }
+        // An object that loses a cell cannot stay private, or else that place would be taken for zero.
+        let has_all_of = |these: &[Cell], those: &[Cell], object: Value| {
+            those.iter().all(|cell| cell.base != object || these.contains(cell))
+        };
+        self.private.retain(|&mut object| {
+            other.private.contains(&object)
+                && has_all_of(&self.cells, &other.cells, object)
+                && has_all_of(&other.cells, &self.cells, object)
+        });
         self.cells.retain(|cell| other.cells.contains(cell));
     }
 
+    /// The body has not been seen yet, and may publish anything.
     pub fn enter_loop(&mut self, writes: impl Fn(Alias) -> bool) {
         self.private.clear();
         self.cells.retain(|cell| !writes(cell.access.alias));

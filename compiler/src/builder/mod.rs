@@ -1,9 +1,11 @@
 //! Makes a graph in one forward walk, and optimises each node as it arrives: it folds constants, numbers values, drops
 //! checks that are decided, and forwards stores to loads.
 //!
-//! What was learnt in a block holds in the blocks that it dominates, and is simply not seen from others. After a trap
-//! that is always taken the builder is *dead*: it takes further nodes, drops them, and answers with zeros.
+//! The caller must finish all forward paths to a block before it merges them, and say what a loop writes as it opens it.
+//! What was learnt in a block then holds in the blocks that it dominates, and is simply not seen from others. After a
+//! trap that is always taken the builder is *dead*: it takes further nodes, drops them, and answers with zeros.
 
+mod accesses;
 mod arithmetic;
 mod audit;
 mod conditions;
@@ -14,6 +16,8 @@ mod evaluate;
 mod knowledge;
 mod memory;
 mod objects;
+mod orders;
+mod paths;
 mod phis;
 mod ranges;
 
@@ -39,7 +43,15 @@ pub struct Builder<'a> {
     alive: bool,
     dominance: Dominance,
     knowledge: Knowledge,
-    numbered: FxHashMap<(Op, Ty, Args), SmallVec<[Value; 2]>>,
+    /// The pure nodes so far. There may be equal ones, in different blocks.
+    numbered: FxHashMap<Expression, SmallVec<[Value; 2]>>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct Expression {
+    op: Op,
+    ty: Ty,
+    args: Args,
 }
 
 /// What holds on a path, as opposed to in a block and all that it dominates.
@@ -111,7 +123,7 @@ impl<'a> Builder<'a> {
         let value = self.graph.add_node(self.block, op, ty, args);
         self.graph[value].state = state;
         self.graph[self.block].body.push(value);
-        // It can reach a new object through a frame, and write to it.
+        // A debugger can reach a new object through a frame, and write to it.
         if self.has_debugger && op.is_safepoint() {
             self.flow.memory.publish_all();
         }
@@ -151,14 +163,14 @@ impl<'a> Builder<'a> {
             }
             return self.graph.constant(ty, stamp.low);
         }
-        let key = (op, ty, Args::from_slice(args));
-        let mut equals = self.numbered.get(&key).into_iter().flatten().rev();
+        let expression = Expression { op, ty, args: Args::from_slice(args) };
+        let mut equals = self.numbered.get(&expression).into_iter().flatten().rev();
         if let Some(&value) = equals.find(|&&value| self.dominance.is_visible(self.graph[value].block)) {
             self.refine(value, stamp);
             return value;
         }
         let value = self.append_with(op, ty, args, None, stamp);
-        self.numbered.entry(key).or_default().push(value);
+        self.numbered.entry(expression).or_default().push(value);
         value
     }
 
@@ -185,136 +197,5 @@ impl<'a> Builder<'a> {
 
     pub fn trap(&mut self, trap: Trap, state: StateId) {
         self.append(Op::Trap(trap), Ty::Void, &[], Some(state));
-    }
-
-    /// Ends a path that will never be compiled, because a fact is missing.
-    pub fn abandon(&mut self) {
-        self.alive = false;
-    }
-
-    /// Sets the current path aside, if there is one.
-    pub fn leave(&mut self) -> Option<Edge> {
-        std::mem::take(&mut self.alive).then(|| Edge { block: self.block, flow: std::mem::take(&mut self.flow) })
-    }
-
-    pub fn resume(&mut self, edge: Edge) {
-        debug_assert!(!self.alive, "the current path would be lost");
-        (self.block, self.flow, self.alive) = (edge.block, edge.flow, true);
-        self.dominance.move_to(edge.block);
-    }
-
-    /// Returns whether there was a path to resume.
-    pub fn resume_if_any(&mut self, edge: Option<Edge>) -> bool {
-        edge.map(|edge| self.resume(edge)).is_some()
-    }
-
-    fn add_block(&mut self, dominator: Block) -> Block {
-        self.dominance.add_block(dominator);
-        self.graph.add_block()
-    }
-
-    /// Ends the block with a terminator that has a successor for each probability.
-    pub fn split(&mut self, op: Op, args: &[Value], probabilities: &[f32]) -> Vec<Edge> {
-        if !self.alive {
-            return Vec::new();
-        }
-        self.append(op, Ty::Void, args, None);
-        let mut edges = Vec::with_capacity(probabilities.len());
-        for &probability in probabilities {
-            let block = self.add_block(self.block);
-            self.graph.add_edge(self.block, block, probability);
-            edges.push(Edge { block, flow: self.flow.clone() });
-        }
-        edges
-    }
-
-    /// Gives the paths on which the condition holds and fails, where they are possible.
-    pub fn branch(&mut self, condition: Condition, probability: f32) -> (Option<Edge>, Option<Edge>) {
-        let condition = match self.simplify(condition) {
-            Simplified::Open(condition) => condition,
-            Simplified::Decided(true) => return (self.leave(), None),
-            Simplified::Decided(false) => return (None, self.leave()),
-        };
-        let mut edges = self.split(Op::If(condition.predicate), &condition.operands, &[probability, 1.0 - probability]);
-        let [fails, holds] = [!condition, condition].map(|known| {
-            self.resume(edges.pop()?);
-            self.learn(known);
-            self.leave()
-        });
-        (holds, fails)
-    }
-
-    /// Goes on where the condition holds, and returns the other path.
-    pub fn continue_if(&mut self, condition: Condition, probability: f32) -> Option<Edge> {
-        let (holds, fails) = self.branch(condition, probability);
-        self.resume_if_any(holds);
-        fails
-    }
-
-    /// Goes on with all these paths as one. [`Self::phi`] takes its arguments in the same order.
-    pub fn merge(&mut self, mut edges: Vec<Edge>) {
-        if edges.len() <= 1 {
-            self.resume_if_any(edges.pop());
-            return;
-        }
-        let dominator = edges.iter().fold(edges[0].block, |a, edge| self.dominance.common_dominator(a, edge.block));
-        let block = self.add_block(dominator);
-        edges.iter().for_each(|edge| self.connect(edge.block, block));
-        let flow = edges.into_iter().map(|edge| edge.flow).reduce(|mut flow, other| {
-            flow.memory.intersect(&other.memory);
-            flow.restart = flow.restart.filter(|_| flow.restart == other.restart);
-            flow.polled &= other.polled;
-            flow
-        });
-        self.resume(Edge { block, flow: flow.unwrap_or_default() });
-    }
-
-    /// Merges paths that each have a value, or that all have none.
-    pub fn join(&mut self, paths: Vec<(Edge, Option<Value>)>) -> Option<Value> {
-        let (edges, values): (Vec<_>, Vec<_>) = paths.into_iter().unzip();
-        self.merge(edges);
-        let values: Args = values.into_iter().collect::<Option<_>>()?;
-        (!values.is_empty()).then(|| self.phi(&values))
-    }
-
-    fn connect(&mut self, from: Block, to: Block) {
-        let goto = self.graph.add_node(from, Op::Goto, Ty::Void, &[]);
-        self.graph[from].body.push(goto);
-        self.graph.add_edge(from, to, 1.0);
-    }
-
-    /// Goes on in a new loop header. `writes` tells whether the loop may change memory of an alias class.
-    pub fn open_loop(&mut self, writes: impl Fn(Alias) -> bool) -> Block {
-        let header = self.add_block(self.block);
-        self.connect(self.block, header);
-        self.block = header;
-        self.dominance.move_to(header);
-        self.flow.memory.enter_loop(writes);
-        (self.flow.restart, self.flow.polled) = (None, false);
-        header
-    }
-
-    /// Ends the path with a back edge. There is a value for each phi of the header.
-    pub fn close_loop(&mut self, header: Block, values: &[Value]) {
-        if self.leave().is_some() {
-            self.connect(self.block, header);
-            for (index, &value) in values.iter().enumerate() {
-                let phi = self.graph[header].phis[index];
-                self.graph[phi].args.push(value);
-            }
-        }
-    }
-
-    /// Adds nodes to the end of a dominating block, knowing only what is known there. They must leave it alive.
-    pub fn in_dominator<T>(&mut self, block: Block, build: impl FnOnce(&mut Self) -> T) -> T {
-        let (here, flow) = (std::mem::replace(&mut self.block, block), std::mem::take(&mut self.flow));
-        let terminator = self.graph[block].body.pop();
-        self.dominance.move_to(block);
-        let result = build(self);
-        assert!(self.alive && self.block == block, "code that moves out of a loop cannot end a block");
-        self.graph[block].body.extend(terminator);
-        (self.block, self.flow) = (here, flow);
-        self.dominance.move_to(here);
-        result
     }
 }

@@ -1,4 +1,6 @@
 //! The range of an integer operation's result.
+//!
+//! A sum, difference or product that may wrap gets no range. The analysis of induction variables counts on that.
 
 use super::Builder;
 use crate::facts::Kind;
@@ -9,40 +11,48 @@ fn all_ones_up_to(high: i64) -> i64 {
     i64::MAX >> ((high | 1).leading_zeros() - 1)
 }
 
-fn fitting(ty: Ty, ends: impl IntoIterator<Item = i128>) -> Option<Stamp> {
-    let (low, high) = ends.into_iter().fold((i128::MAX, i128::MIN), |(low, high), end| (low.min(end), high.max(end)));
+/// The smallest range around these numbers, if the type has room for it.
+fn fitting(ty: Ty, numbers: &[i128]) -> Option<Stamp> {
+    let low = *numbers.iter().min()?;
+    let high = *numbers.iter().max()?;
     let stamp = Stamp::range(low.try_into().ok()?, high.try_into().ok()?);
-    stamp.is_within(Stamp::any(ty)).then_some(stamp)
+    if stamp.is_within(Stamp::any(ty)) { Some(stamp) } else { None }
 }
 
 impl Builder<'_> {
     /// The range of a sum, difference or product, if it cannot overflow.
     pub(super) fn exact_range(&self, operation: Binary, a: Value, b: Value) -> Option<Stamp> {
-        let (x, y) = (self.stamp(a), self.stamp(b));
-        let corners = [(x.low, y.low), (x.low, y.high), (x.high, y.low), (x.high, y.high)];
-        let result = |(x, y): (i64, i64)| match operation {
+        let x = self.stamp(a);
+        let y = self.stamp(b);
+        let exact = |x: i64, y: i64| match operation {
             Binary::Add => i128::from(x) + i128::from(y),
             Binary::Sub => i128::from(x) - i128::from(y),
             _ => i128::from(x) * i128::from(y),
         };
-        fitting(self.ty(a), corners.map(result))
+        fitting(self.ty(a), &[exact(x.low, y.low), exact(x.low, y.high), exact(x.high, y.low), exact(x.high, y.high)])
     }
 
     pub(super) fn binary_range(&self, operation: Binary, a: Value, b: Value) -> Option<Stamp> {
-        let (ty, x, y) = (self.ty(a), self.stamp(a), self.stamp(b));
-        let count = self.graph.bits(b).map(|count| count as u32 & (ty.bits() - 1));
+        let ty = self.ty(a);
+        if ty.is_float() {
+            return None;
+        }
+        let x = self.stamp(a);
+        let y = self.stamp(b);
+        let shift_count = self.graph.bits(b).map(|count| count as u32 & (ty.bits() - 1));
         let range = |low, high| Some(Stamp::range(low, high));
-        match (operation, count) {
-            _ if ty.is_float() => None,
+        match (operation, shift_count) {
             (Binary::Add | Binary::Sub | Binary::Mul, _) => self.exact_range(operation, a, b),
             (Binary::Div, _) if y.low > 0 => range((x.low / y.low).min(0), (x.high / y.low).max(0)),
             (Binary::Rem, _) => {
                 let most = y.low.unsigned_abs().max(y.high.unsigned_abs()).saturating_sub(1) as i64;
                 range(x.low.clamp(-most, 0), x.high.clamp(0, most))
             }
-            (Binary::And, _) => range(0, [x, y].iter().filter(|stamp| stamp.low >= 0).map(|stamp| stamp.high).min()?),
+            (Binary::And, _) if x.low >= 0 && y.low >= 0 => range(0, x.high.min(y.high)),
+            (Binary::And, _) if x.low >= 0 => range(0, x.high),
+            (Binary::And, _) if y.low >= 0 => range(0, y.high),
             (Binary::Or | Binary::Xor, _) if x.low >= 0 && y.low >= 0 => range(0, all_ones_up_to(x.high | y.high)),
-            (Binary::Shl, Some(count)) => fitting(ty, [x.low, x.high].map(|end| i128::from(end) << count)),
+            (Binary::Shl, Some(count)) => fitting(ty, &[x.low, x.high].map(|end| i128::from(end) << count)),
             (Binary::Shr, Some(count)) => range(x.low >> count, x.high >> count),
             (Binary::Shr, None) => range(x.low.min(0), x.high.max(0)),
             (Binary::UnsignedShr, Some(count)) if x.low >= 0 => range(x.low >> count, x.high >> count),
@@ -53,13 +63,14 @@ impl Builder<'_> {
     }
 
     pub(super) fn unary_range(&self, operation: Unary, to: Ty, a: Value) -> Option<Stamp> {
-        let (from, x) = (self.ty(a), self.stamp(a));
+        let from = self.ty(a);
+        let x = self.stamp(a);
         match operation {
             Unary::ToHalf => Some(Stamp::of_kind(Kind::Short)),
             _ if from.is_float() || to.is_float() => None,
-            Unary::Negate => fitting(to, [x.low, x.high].map(|end| -i128::from(end))),
-            Unary::Abs => fitting(to, [0, x.low, x.high].map(|end| i128::from(end).abs())),
-            Unary::Convert => x.is_within(Stamp::any(to)).then_some(x),
+            Unary::Negate => fitting(to, &[x.low, x.high].map(|end| -i128::from(end))),
+            Unary::Abs => fitting(to, &[0, x.low, x.high].map(|end| i128::from(end).abs())),
+            Unary::Convert if x.is_within(Stamp::any(to)) => Some(x),
             Unary::ZeroExtend => Some(if x.low >= 0 { x } else { Stamp::range(0, u32::MAX.into()) }),
             Unary::ToByte => Some(Stamp::of_kind(Kind::Byte)),
             Unary::ToChar => Some(Stamp::of_kind(Kind::Char)),
