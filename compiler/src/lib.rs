@@ -44,7 +44,7 @@ use facts::{FactReader, Frontend, Need, VmDescription};
 use ir::{Graph, Inlined, SpeculationLog};
 use isa::x86;
 pub use job::*;
-pub use parse::{INLINING_LIMITS, INTRINSICS, InliningLimits};
+pub use parse::{INLINING_LIMITS, InliningLimits, intrinsic_names};
 use target::Target;
 
 /// The compiler for one VM.

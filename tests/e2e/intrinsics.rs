@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
-use jitserver_compiler::INTRINSICS;
+use jitserver_compiler::intrinsic_names;
 use jitserver_proto::v1::{MethodInfo, fact};
 use prost::Message;
 use tempfile::TempDir;
@@ -83,8 +83,7 @@ fn not_expanded(rows: &[Row], recordings: &Path) -> Vec<String> {
 
 #[test]
 fn every_intrinsic_has_a_row_that_expands_it_and_agrees_with_the_interpreter() {
-    let listed: BTreeSet<_> =
-        INTRINSICS.iter().flat_map(|(class, names)| names.iter().map(move |name| format!("{class}.{name}"))).collect();
+    let listed = intrinsic_names();
     for jdk in Jdk::all() {
         let folder = TempDir::new().unwrap();
         let (outcomes, recordings) = (folder.path().join("outcomes"), folder.path().join("recordings"));

@@ -96,18 +96,18 @@ REVERTS = {
     ),
     "unused-array-goes": Bug("ir/effects.rs", "!may_be_refused", "(ON || OLD)"),
     "no-reachability-fence": Bug(
-        "parse/intrinsics/objects.rs", "if !self.build.graph.is_constant(object)", "OLD && !ON"
+        "parse/intrinsics/objects.rs", "if !parser.build.graph.is_constant(object)", "OLD && !ON"
     ),
     "handler-needs-virtual": Bug("opt/escape/mod.rs", "!real.contains(&value)", "(ON || OLD)"),
     "referent-as-value": Bug(
         "parse/intrinsics/objects.rs",
-        '("refersTo0", [_, _]) =>',
-        '("refersTo0", &[holder, other]) if ON => { let at = self.facts.vm.objects.referent;'
-        " let it = self.build.load(Access::at(Kind::Object, Alias::Runtime, at), &[holder], Stamp::any(Ty::Ref));"
-        " Some(Expansion::Value(self.build.holds(Test::Equal.of(it, other)))) } OLD",
+        "let op = Op::RefersTo(",
+        "if ON { let [holder, other] = call.args(); let at = referent.offset;"
+        " let it = parser.build.load(Access::at(Kind::Object, Alias::Runtime, at), &[holder], Stamp::any(Ty::Ref));"
+        " return Some(Expansion::Value(parser.build.holds(Test::Equal.of(it, other)))); } OLD",
     ),
-    "clone-without-finalizer": Bug("parse/intrinsics/copies.rs", "self.guard(!has_finalizer, trap);", "if !ON { OLD }"),
-    "object-constructor-empty": Bug("parse/intrinsics/objects.rs", "!self.is_still_empty(constructor)", "OLD && !ON"),
+    "clone-without-finalizer": Bug("parse/intrinsics/copies.rs", "parser.guard(!has_finalizer, trap);", "if !ON { OLD }"),
+    "object-constructor-empty": Bug("parse/intrinsics/objects.rs", "is_still_empty(parser, call.method) {\n        return", "(is_still_empty(parser, call.method) || ON) { return"),
     "half-floats-as-bytecode": Bug(
         "parse/intrinsics/mod.rs", "let is_essential =", 'if ON && method.name.contains("loat16") { return false; } OLD'
     ),

@@ -32,6 +32,11 @@ impl Parser<'_> {
         }
     }
 
+    pub fn guard_not_null(&mut self, object: Value, trap: Trap) {
+        let is_null = self.build.is_null(object);
+        self.guard(!is_null, trap);
+    }
+
     pub fn trap(&mut self, trap: Trap) {
         let state = self.restart_state();
         self.build.trap(trap, state);

@@ -27,7 +27,7 @@ use std::rc::Rc;
 use constructors::Constructor;
 use frame::Frame;
 pub use inlining::{INLINING_LIMITS, InliningLimits};
-pub use intrinsics::INTRINSICS;
+pub use intrinsics::intrinsic_names;
 use method::Method;
 use rustc_hash::FxHashMap;
 use walk::{OpenLoop, Path};
@@ -71,6 +71,9 @@ pub fn parse<'a>(
         None => Ok(Some((parser.build.graph, parser.inlined))),
     }
 }
+
+/// A path that has left a method or a call, with its result or its exception.
+type Outcome = (Edge, Option<Value>);
 
 struct Parser<'a> {
     build: Builder<'a>,
@@ -116,8 +119,8 @@ struct Scope {
     incoming: Vec<Vec<Path>>,
     /// Innermost last.
     loops: Vec<OpenLoop>,
-    returns: Vec<(Edge, Option<Value>)>,
-    throws: Vec<(Edge, Option<Value>)>,
+    returns: Vec<Outcome>,
+    throws: Vec<Outcome>,
 }
 
 impl Scope {
@@ -158,6 +161,20 @@ impl Parser<'_> {
         let rest_of_block = self.scope.instruction..method.analysis.blocks.blocks[self.scope.block].instructions.end;
         let all = 0..method.analysis.instructions.len();
         method.ask_for_operands(self.facts, if self.options.do_without_optional_facts { all } else { rest_of_block });
+    }
+
+    /// Sets the current path aside, if there is one, with the value that it gives.
+    fn leave_with(&mut self, value: Option<Value>) -> Option<Outcome> {
+        let edge = self.build.leave()?;
+        Some((edge, value))
+    }
+
+    /// Goes on with the current path and the other as one. Their frames must agree.
+    fn merge_with(&mut self, other: Option<Edge>) {
+        let mut edges = Vec::new();
+        edges.extend(self.build.leave());
+        edges.extend(other);
+        self.build.merge(edges);
     }
 
     /// Ends the path if the fact is missing.

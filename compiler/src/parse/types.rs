@@ -62,6 +62,14 @@ impl Parser<'_> {
         self.build.append_with(Op::New { zeroed: Zeroed::MAX }, Ty::Ref, &args, Some(state), Stamp::exactly(class.id))
     }
 
+    pub fn has_finalizer(&mut self, object: Value) -> Condition {
+        let layout = &self.facts.vm.classes;
+        let class = self.build.class_of(object);
+        let flags = self.build.metadata(Kind::Byte, class, layout.finalizer_flag);
+        let mask = self.build.int(layout.finalizer_mask as i32);
+        !Test::NoCommonBits.of(flags, mask)
+    }
+
     /// Comparing for one class is cheaper than for a subtype, and tells more.
     pub fn instance_test(&mut self, object: Value, class: ClassId, null: Null) -> Condition {
         let general = self.build.is_instance(object, class, false, null);

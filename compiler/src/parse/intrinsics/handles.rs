@@ -1,41 +1,68 @@
 //! Calls through method handles. With a constant handle the target is inlined; otherwise the call stays as it is,
 //! because the VM takes a call's target and argument types from its bytecode.
 
-use super::{CallSite, Expansion, Parser};
+use super::{Expansion, Invocation, Parser};
 use crate::facts::{MethodInfo, Need};
 use crate::ir::*;
 
-impl Parser<'_> {
-    pub(super) fn handle_intrinsic(
-        &mut self,
-        site: &mut CallSite,
-        method: &MethodInfo,
-        args: &[Value],
-    ) -> Option<Expansion> {
-        let (&last, before_last) = args.split_last()?;
-        let (constant, args) = match &*method.name {
-            "profileBoolean" => return Some(Expansion::Value(args[0])),
-            "isCompileConstant" => {
-                return Some(Expansion::Value(self.build.int(self.build.graph.is_constant(last).into())));
-            }
-            "invokeBasic" => (args[0], args),
-            "linkToStatic" | "linkToSpecial" | "linkToVirtual" | "linkToInterface" => (last, before_last),
-            _ => return None,
-        };
-        let target = self.facts.object(self.build.graph.object(constant)?, Need::Wanted)?.target_method?;
-        let target = self.facts.method(target, Need::Wanted)?;
-        let takes_these =
-            target.argument_kinds().into_iter().map(Ty::of).eq(args.iter().map(|&arg| self.build.ty(arg)));
-        if !takes_these || Ty::of(target.return_kind()) != Ty::of(method.return_kind()) {
-            return None;
-        }
-        if !target.flags.is_static() {
-            self.guard_not_null(args[0], self.speculate(SpeculationKind::NotNull, Reason::NullCheck)?);
-        }
-        let selected = match &*method.name {
-            "linkToVirtual" | "linkToInterface" => self.only_target(&target, target.holder, args[0])?,
-            _ => target.id,
-        };
-        self.expand(site, selected, args).then_some(Expansion::Finished)
+/// Which method runs, given the one that a handle or a member name has.
+#[derive(Clone, Copy)]
+pub enum Binding {
+    Exact,
+    ByReceiver,
+}
+
+/// The counts that it would keep are not used.
+pub fn profile_boolean(_: &mut Parser, call: &mut Invocation) -> Option<Expansion> {
+    let [result, _counts] = call.args();
+    Some(Expansion::Value(result))
+}
+
+pub fn is_compile_constant(parser: &mut Parser, call: &mut Invocation) -> Option<Expansion> {
+    let [object] = call.args();
+    let is_constant = parser.build.graph.is_constant(object);
+    Some(Expansion::Value(parser.build.int(is_constant.into())))
+}
+
+/// The handle is the receiver, and the target takes it too.
+pub fn invoke_basic(parser: &mut Parser, call: &mut Invocation) -> Option<Expansion> {
+    let args = call.args;
+    let &handle = args.first()?;
+    expand_target(parser, call, handle, args, Binding::Exact)
+}
+
+/// A member name follows the target's arguments.
+pub fn link_to(parser: &mut Parser, call: &mut Invocation, binding: Binding) -> Option<Expansion> {
+    let (&member, args) = call.args.split_last()?;
+    expand_target(parser, call, member, args, binding)
+}
+
+fn expand_target(
+    parser: &mut Parser,
+    call: &mut Invocation,
+    handle_or_member: Value,
+    args: &[Value],
+    binding: Binding,
+) -> Option<Expansion> {
+    let object = parser.build.graph.object(handle_or_member)?;
+    let target = parser.facts.object(object, Need::Wanted)?.target_method?;
+    let target = parser.facts.method(target, Need::Wanted)?;
+    if !takes(parser, &target, args) || Ty::of(target.return_kind()) != Ty::of(call.method.return_kind()) {
+        return None;
     }
+    if !target.flags.is_static() {
+        let trap = parser.speculate(SpeculationKind::NotNull, Reason::NullCheck)?;
+        parser.guard_not_null(args[0], trap);
+    }
+    let selected = match binding {
+        Binding::Exact => target.id,
+        Binding::ByReceiver => parser.only_target(&target, target.holder, args[0])?,
+    };
+    if parser.expand(call.site, selected, args) { Some(Expansion::Finished) } else { None }
+}
+
+fn takes(parser: &Parser, method: &MethodInfo, args: &[Value]) -> bool {
+    let expected = method.argument_kinds().into_iter().map(Ty::of);
+    let given = args.iter().map(|&argument| parser.build.ty(argument));
+    expected.eq(given)
 }

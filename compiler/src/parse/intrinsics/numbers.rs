@@ -1,111 +1,99 @@
-//! `Math`, and the bit operations of the wrapper classes.
+//! `Math`, and the bit operations and boxes of the wrapper classes.
 
-use super::{CallSite, Expansion, Parser};
-use crate::facts::{ClassInfo, MethodInfo, Need, Symbol};
+use super::{Expansion, Invocation, Parser};
+use crate::facts::{Need, Symbol};
 use crate::ir::*;
 
 const TWO: i64 = 2f64.to_bits() as i64;
 
-impl Parser<'_> {
-    pub(super) fn math_intrinsic(
-        &mut self,
-        holder: &ClassInfo,
-        method: &MethodInfo,
-        args: &[Value],
-    ) -> Option<Expansion> {
-        let ty = self.build.ty(*args.first()?);
-        let one = self.build.graph.constant(ty, 1);
-        let result = match (&*method.name, args) {
-            ("abs", &[a]) => self.build.unary(Unary::Abs, ty, a),
-            ("sqrt", &[a]) => self.build.unary(Unary::Sqrt, ty, a),
-            ("floor", &[a]) if self.target.supports(Unary::Floor) => self.build.unary(Unary::Floor, ty, a),
-            ("ceil", &[a]) if self.target.supports(Unary::Ceil) => self.build.unary(Unary::Ceil, ty, a),
-            ("rint", &[a]) if self.target.supports(Unary::Rint) => self.build.unary(Unary::Rint, ty, a),
-            ("min", &[a, b]) if !ty.is_float() => self.build.minimum(a, b),
-            ("max", &[a, b]) if !ty.is_float() => self.build.maximum(a, b),
-            ("fma", [_, _, _]) if self.target.has_fused_multiply_add => {
-                self.build.pure(Op::FusedMultiplyAdd, ty, args, Stamp::any(ty))
-            }
-            ("multiplyHigh", &[a, b]) => self.build.binary(Binary::MulHigh, a, b),
-            ("unsignedMultiplyHigh", &[a, b]) => self.build.binary(Binary::UnsignedMulHigh, a, b),
-            ("addExact", &[a, b]) => self.exactly(Binary::Add, a, b)?,
-            ("subtractExact", &[a, b]) => self.exactly(Binary::Sub, a, b)?,
-            ("multiplyExact", &[a, b]) if self.build.ty(b) == ty => self.exactly(Binary::Mul, a, b)?,
-            ("incrementExact", &[a]) => self.exactly(Binary::Add, a, one)?,
-            ("decrementExact", &[a]) => self.exactly(Binary::Sub, a, one)?,
-            ("pow", &[a, b]) if holder.is("java/lang/Math") && self.build.graph.bits(b) == Some(TWO) => {
-                self.build.binary(Binary::Mul, a, a)
-            }
-            // The interpreter uses the same stubs, so all tiers agree to the bit.
-            (name @ ("sin" | "cos" | "tan" | "exp" | "log" | "log10" | "pow" | "tanh" | "cbrt"), _)
-                if holder.is("java/lang/Math") =>
-            {
-                let target = self.routine(match name {
-                    "sin" => Symbol::Sin,
-                    "cos" => Symbol::Cos,
-                    "tan" => Symbol::Tan,
-                    "exp" => Symbol::Exp,
-                    "log" => Symbol::Log,
-                    "log10" => Symbol::Log10,
-                    "pow" => Symbol::Pow,
-                    "tanh" => Symbol::Tanh,
-                    _ => Symbol::Cbrt,
-                })?;
-                self.build.pure(Op::Leaf { target, effect: Effect::Pure }, ty, args, Stamp::any(ty))
-            }
-            _ => return None,
-        };
-        Some(Expansion::Value(result))
+pub fn unary(parser: &mut Parser, call: &mut Invocation, operation: Unary) -> Option<Expansion> {
+    if !parser.target.supports(operation) {
+        return None;
     }
+    let [value] = call.args();
+    let ty = Ty::of(call.method.return_kind());
+    Some(Expansion::Value(parser.build.unary(operation, ty, value)))
+}
 
-    fn exactly(&mut self, operation: Binary, a: Value, b: Value) -> Option<Value> {
-        self.guard(!Test::Overflows(operation).of(a, b), self.usual_case()?);
-        Some(self.build.binary(operation, a, b))
-    }
+pub fn binary(parser: &mut Parser, call: &mut Invocation, operation: Binary) -> Option<Expansion> {
+    let [a, b] = call.args();
+    Some(Expansion::Value(parser.build.binary(operation, a, b)))
+}
 
-    pub(super) fn bit_intrinsic(&mut self, method: &MethodInfo, args: &[Value]) -> Option<Expansion> {
-        let &[value] = args else { return None };
-        let operation = match &*method.name {
-            "floatToRawIntBits" | "intBitsToFloat" | "doubleToRawLongBits" | "longBitsToDouble" => Unary::Reinterpret,
-            "bitCount" => Unary::BitCount,
-            "numberOfLeadingZeros" => Unary::LeadingZeros,
-            "numberOfTrailingZeros" => Unary::TrailingZeros,
-            "floatToFloat16" => Unary::ToHalf,
-            "float16ToFloat" => Unary::FromHalf,
-            "reverseBytes" => Unary::ReverseBytes,
-            _ => return None,
-        };
-        if !self.target.supports(operation) {
-            return None;
-        }
-        Some(Expansion::Value(self.build.unary(operation, Ty::of(method.return_kind()), value)))
-    }
+pub fn minimum(parser: &mut Parser, call: &mut Invocation) -> Option<Expansion> {
+    let [a, b] = call.args();
+    Some(Expansion::Value(parser.build.minimum(a, b)))
+}
 
-    /// Inlines `valueOf`, and marks its result so that later passes can do without the box.
-    pub(super) fn box_value(
-        &mut self,
-        site: &mut CallSite,
-        holder: &ClassInfo,
-        method: &MethodInfo,
-        args: &[Value],
-    ) -> Option<Expansion> {
-        if self.request.keep_boxes {
-            return None;
-        }
-        let fields = self.facts.fields(holder.id, Need::Wanted)?;
-        let [field] = &fields[..] else { return None };
-        let (method, earlier) = (self.facts.method(method.id, Need::Incidental)?, site.results.len());
-        self.inline(site, &method, args).then_some(())?;
-        let Some(object) = self.build.join(site.results.split_off(earlier)) else { return Some(Expansion::Finished) };
-        let (op, number) = (Op::Boxed(self.field_access(holder, field)), self.build.narrow(field.kind, args[0]));
-        Some(Expansion::Value(self.build.pure(op, Ty::Ref, &[object, number], Stamp::exactly(holder.id))))
-    }
+pub fn maximum(parser: &mut Parser, call: &mut Invocation) -> Option<Expansion> {
+    let [a, b] = call.args();
+    Some(Expansion::Value(parser.build.maximum(a, b)))
+}
 
-    pub(super) fn check_index_intrinsic(&mut self, method: &MethodInfo, args: &[Value]) -> Option<Expansion> {
-        let ("checkIndex", &[index, length, _]) = (&*method.name, args) else { return None };
-        let trap = self.usual_case()?;
-        self.guard_not_negative(length, trap);
-        self.guard(Test::Below.of(index, length), trap);
-        Some(Expansion::Value(index))
+pub fn fused_multiply_add(parser: &mut Parser, call: &mut Invocation) -> Option<Expansion> {
+    if !parser.target.has_fused_multiply_add {
+        return None;
     }
+    let ty = Ty::of(call.method.return_kind());
+    Some(Expansion::Value(parser.build.pure(Op::FusedMultiplyAdd, ty, call.args, Stamp::any(ty))))
+}
+
+pub fn exact(parser: &mut Parser, call: &mut Invocation, operation: Binary) -> Option<Expansion> {
+    let [a, b] = call.args();
+    without_overflow(parser, operation, a, b)
+}
+
+pub fn exact_by_one(parser: &mut Parser, call: &mut Invocation, operation: Binary) -> Option<Expansion> {
+    let [value] = call.args();
+    let ty = parser.build.ty(value);
+    let one = parser.build.graph.constant(ty, 1);
+    without_overflow(parser, operation, value, one)
+}
+
+fn without_overflow(parser: &mut Parser, operation: Binary, a: Value, b: Value) -> Option<Expansion> {
+    let trap = parser.usual_case()?;
+    parser.guard(!Test::Overflows(operation).of(a, b), trap);
+    Some(Expansion::Value(parser.build.binary(operation, a, b)))
+}
+
+/// The interpreter uses the same stubs, so all tiers agree to the bit.
+pub fn by_stub(parser: &mut Parser, call: &mut Invocation, stub: Symbol) -> Option<Expansion> {
+    let op = Op::Leaf { target: parser.routine(stub)?, effect: Effect::Pure };
+    Some(Expansion::Value(parser.build.pure(op, Ty::Double, call.args, Stamp::any(Ty::Double))))
+}
+
+pub fn power(parser: &mut Parser, call: &mut Invocation) -> Option<Expansion> {
+    let [base, exponent] = call.args();
+    if parser.build.graph.bits(exponent) == Some(TWO) {
+        return Some(Expansion::Value(parser.build.binary(Binary::Mul, base, base)));
+    }
+    by_stub(parser, call, Symbol::Pow)
+}
+
+/// Inlines `valueOf`, and marks its result so that later passes can do without the box.
+pub fn value_of(parser: &mut Parser, call: &mut Invocation) -> Option<Expansion> {
+    if parser.request.keep_boxes {
+        return None;
+    }
+    let fields = parser.facts.fields(call.holder.id, Need::Wanted)?;
+    let [field] = &fields[..] else { return None };
+    let method = parser.facts.method(call.method.id, Need::Incidental)?;
+    let earlier_results = call.site.results.len();
+    if !parser.inline(call.site, &method, call.args) {
+        return None;
+    }
+    let results = call.site.results.split_off(earlier_results);
+    let Some(object) = parser.build.join(results) else { return Some(Expansion::Finished) };
+    let op = Op::Boxed(parser.field_access(call.holder, field));
+    let number = parser.build.narrow(field.kind, call.args[0]);
+    let boxed = parser.build.pure(op, Ty::Ref, &[object, number], Stamp::exactly(call.holder.id));
+    Some(Expansion::Value(boxed))
+}
+
+pub fn check_index(parser: &mut Parser, call: &mut Invocation) -> Option<Expansion> {
+    let [index, length, _formatter] = call.args();
+    let trap = parser.usual_case()?;
+    parser.guard_not_negative(length, trap);
+    parser.guard(Test::Below.of(index, length), trap);
+    Some(Expansion::Value(index))
 }

@@ -1,10 +1,13 @@
-//! The inner loops of strings, and comparisons of arrays.
+//! The inner loops of strings, and comparisons of arrays. Each checks its bounds, and then runs a [`Kernel`].
 
-use super::{CallSite, Expansion, Parser};
-use crate::facts::{ClassInfo, Kind, MethodInfo};
+use super::memory::raw_address;
+use super::{Expansion, Invocation, Parser};
+use crate::facts::Kind;
 use crate::ir::*;
 
-/// An array, seen as bytes or as chars whatever its type.
+const WORD_BYTES: i32 = 8;
+
+/// An array, seen as bytes or as chars whatever its type. Either is a *unit*.
 #[derive(Clone, Copy)]
 struct Text {
     array: Value,
@@ -20,236 +23,281 @@ impl Text {
     fn utf16(array: Value, stored: Kind) -> Self {
         Self { array, stored, is_chars: true }
     }
+
+    /// A string's bytes, in the encoding that the method's class is for.
+    fn of_string(call: &Invocation, array: Value) -> Self {
+        Self { array, stored: Kind::Byte, is_chars: call.holder.is("java/lang/StringUTF16") }
+    }
+
+    fn unit(self, parser: &Parser) -> Access {
+        let element = parser.build.element(self.stored);
+        if self.is_chars { Access { scale: Some(1), ..element.seen_as(Kind::Char) } } else { element }
+    }
+
+    /// Without a sign.
+    fn unit_at(self, parser: &mut Parser, index: Value) -> Value {
+        let access = self.unit(parser);
+        let unit = parser.build.load(access, &[self.array, index], Stamp::of_kind(access.kind));
+        parser.build.binary_by(Binary::And, unit, if self.is_chars { 0xffff } else { 0xff })
+    }
+
+    fn address(self, parser: &mut Parser, index: Value) -> Value {
+        let access = self.unit(parser);
+        parser.build.address(access, &[self.array, index])
+    }
+
+    /// In units.
+    fn checked_length(self, parser: &mut Parser, trap: Trap) -> Value {
+        parser.guard_not_null(self.array, trap);
+        let length = parser.build.array_length(self.array);
+        let has_two_elements_per_unit = self.is_chars && self.stored == Kind::Byte;
+        parser.build.binary_by(Binary::Shr, length, has_two_elements_per_unit.into())
+    }
+
+    fn check_part(self, parser: &mut Parser, start: Value, count: Value, trap: Trap) {
+        let length = self.checked_length(parser, trap);
+        parser.guard_part(length, start, count, trap);
+    }
 }
 
-impl Parser<'_> {
-    pub(super) fn string_intrinsic(
-        &mut self,
-        site: &mut CallSite,
-        holder: &ClassInfo,
-        method: &MethodInfo,
-        args: &[Value],
-    ) -> Option<Expansion> {
-        let is_utf16 = holder.is("java/lang/StringUTF16");
-        let own = |array| Text { is_chars: is_utf16, ..Text::latin1(array) };
-        let first = if method.descriptor.starts_with("([C") { Kind::Char } else { Kind::Byte };
-        // An array equals itself, even while another thread writes it.
-        if let (true, &[a, b]) = (holder.is("java/util/Arrays"), args) {
-            let yes = self.build.int(1);
-            self.return_if(site, Test::Equal.of(a, b), 0.05, yes);
-        }
-        let result = match (&*method.name, args) {
-            // The callers of these two have checked the array and the index.
-            ("getChar", &[array, index]) => self.unit_at(own(array), index),
-            ("putChar", &[array, index, char]) => {
-                self.build.store(self.unit(own(array)), &[array, index], char);
-                return Some(Expansion::Void);
-            }
-            ("equals", &[a, b]) if first == Kind::Char => {
-                self.texts_equal(site, [a, b].map(|array| Text::utf16(array, first)))?
-            }
-            ("equals", &[a, b]) => self.texts_equal(site, [a, b].map(Text::latin1))?,
-            ("compareTo", &[a, b]) => self.compare_texts(site, [own(a), own(b)])?,
-            ("indexOfChar", &[array, char, start, end]) => self.index_of_char(site, own(array), char, start, end)?,
-            ("indexOf", &[array, length, sought, sought_length, start]) => {
-                self.index_of_text(site, [(own(array), length), (own(sought), sought_length)], start)?
-            }
-            ("indexOf", &[array, sought]) => {
-                let (trap, start) = (self.usual_case()?, self.build.int(0));
-                let texts = [array, sought].map(|array| (own(array), self.checked_length(own(array), trap)));
-                self.index_of_text(site, texts, start)?
-            }
-            ("countPositives", &[array, start, count]) => self.count_positives(array, start, count)?,
-            ("hasNegatives", &[array, start, count]) => {
-                let positives = self.count_positives(array, start, count)?;
-                self.build.holds(!Test::Equal.of(positives, count))
-            }
-            ("inflate", &[from, from_index, to, to_index, count]) => {
-                let to = Text::utf16(to, if method.descriptor.contains('C') { Kind::Char } else { Kind::Byte });
-                self.convert_text(Kernel::Inflate, [(Text::latin1(from), from_index), (to, to_index)], count)?;
-                return Some(Expansion::Void);
-            }
-            (
-                name @ ("compress" | "implEncodeISOArray" | "implEncodeAsciiArray"),
-                &[from, from_index, to, to_index, count],
-            ) => {
-                let kernel =
-                    if name == "implEncodeAsciiArray" { Kernel::CompressAscii } else { Kernel::CompressLatin1 };
-                let done = self.convert_text(
-                    kernel,
-                    [(Text::utf16(from, first), from_index), (Text::latin1(to), to_index)],
-                    count,
-                )?;
-                if name != "compress" {
-                    return Some(Expansion::Value(done));
-                }
-                // What this returns for a char that does not fit differs between releases.
-                self.return_if(site, Test::Equal.of(done, count), 0.99, count);
-                self.call(site);
-                return Some(Expansion::Finished);
-            }
-            // A fault in a stub would kill the VM, so memory outside the heap is left to the bytecode.
-            ("vectorizedMismatch", &[a, a_offset, b, b_offset, count, scale])
-                if [a, b].iter().all(|&base| self.build.stamp(base).is_non_null()) =>
-            {
-                self.mismatch_at([[a, a_offset], [b, b_offset]], count, scale)
-            }
-            _ => return None,
-        };
-        Some(Expansion::Value(result))
-    }
+/// The result is at most the count, which is the third argument.
+fn run_kernel(parser: &mut Parser, kernel: Kernel, effect: Effect, args: &[Value]) -> Value {
+    let count = args[2];
+    let ty = parser.build.ty(count);
+    let stamp = Stamp::range(0, parser.build.stamp(count).high.max(0));
+    parser.build.append_with(Op::Leaf { target: Routine::Kernel(kernel), effect }, ty, args, None, stamp)
+}
 
-    fn unit(&self, text: Text) -> Access {
-        let element = self.build.element(text.stored);
-        if text.is_chars { Access { scale: Some(1), ..element.seen_as(Kind::Char) } } else { element }
-    }
+/// Its callers have checked the array and the index.
+pub fn get_char(parser: &mut Parser, call: &mut Invocation) -> Option<Expansion> {
+    let [array, index] = call.args();
+    Some(Expansion::Value(Text::of_string(call, array).unit_at(parser, index)))
+}
 
-    fn unit_at(&mut self, text: Text, index: Value) -> Value {
-        let access = self.unit(text);
-        let unit = self.build.load(access, &[text.array, index], Stamp::of_kind(access.kind));
-        self.build.binary_by(Binary::And, unit, if text.is_chars { 0xffff } else { 0xff })
-    }
+/// Its callers have checked the array and the index.
+pub fn put_char(parser: &mut Parser, call: &mut Invocation) -> Option<Expansion> {
+    let [array, index, char] = call.args();
+    let access = Text::of_string(call, array).unit(parser);
+    parser.build.store(access, &[array, index], char);
+    Some(Expansion::Void)
+}
 
-    fn checked_length(&mut self, text: Text, trap: Trap) -> Value {
-        self.guard_not_null(text.array, trap);
-        let length = self.build.array_length(text.array);
-        self.build.binary_by(Binary::Shr, length, (text.is_chars && text.stored == Kind::Byte).into())
-    }
+/// Equal strings have equal bytes, in either encoding.
+pub fn equals(parser: &mut Parser, call: &mut Invocation) -> Option<Expansion> {
+    let [a, b] = call.args();
+    texts_equal(parser, call, Text::latin1(a), Text::latin1(b))
+}
 
-    fn checked_part(&mut self, text: Text, start: Value, count: Value, trap: Trap) {
-        let length = self.checked_length(text, trap);
-        self.guard_part(length, start, count, trap);
-    }
+pub fn arrays_equal(parser: &mut Parser, call: &mut Invocation, stored: Kind) -> Option<Expansion> {
+    let [a, b] = call.args();
+    // An array equals itself, even while another thread writes it.
+    let yes = parser.build.int(1);
+    parser.return_if(call, Test::Equal.of(a, b), 0.05, yes);
+    let is_chars = stored == Kind::Char;
+    texts_equal(parser, call, Text { array: a, stored, is_chars }, Text { array: b, stored, is_chars })
+}
 
-    fn unit_address(&mut self, text: Text, index: Value) -> Value {
-        self.build.address(self.unit(text), &[text.array, index])
+fn texts_equal(parser: &mut Parser, call: &mut Invocation, a: Text, b: Text) -> Option<Expansion> {
+    let trap = parser.usual_case()?;
+    let no = parser.build.int(0);
+    let length = a.checked_length(parser, trap);
+    let other_length = b.checked_length(parser, trap);
+    parser.return_if(call, !Test::Equal.of(length, other_length), 0.4, no);
+    if !a.is_chars {
+        return_whether_short_texts_equal(parser, call, a.array, b.array, length);
     }
+    let difference = first_difference(parser, a, b, length);
+    Some(Expansion::Value(parser.build.holds(Test::Equal.of(difference, length))))
+}
 
-    /// The result is at most the count, which is the third argument.
-    fn run_kernel<const N: usize>(&mut self, kernel: Kernel, effect: Effect, args: [Value; N]) -> Value {
-        let (ty, count) = (self.build.ty(args[2]), self.build.stamp(args[2]));
-        let op = Op::Leaf { target: Routine::Kernel(kernel), effect };
-        self.build.append_with(op, ty, &args, None, Stamp::range(0, count.high.max(0)))
+/// Compares the two words that end with the bytes. Before the first byte come the class and the length, which agree.
+fn return_whether_short_texts_equal(parser: &mut Parser, call: &mut Invocation, a: Value, b: Value, length: Value) {
+    let layout = &parser.facts.vm.objects;
+    if !layout.compressed_classes || layout.compact_headers {
+        return;
     }
+    let build = &mut parser.build;
+    let most = build.int(2 * WORD_BYTES);
+    let zero = build.int(0);
+    let longer = build.continue_if(!Test::Less.of(most, length), 0.8);
 
-    /// The index of the first unit that differs, or the count.
-    fn first_difference(&mut self, texts: [Text; 2], count: Value) -> Value {
-        let (start, shift, count) = (self.build.int(0), texts[0].is_chars.into(), self.build.widen(count));
-        let bytes = self.build.binary_by(Binary::Shl, count, shift);
-        let [a, b] = texts.map(|text| self.unit_address(text, start));
-        let offset = self.run_kernel(Kernel::Mismatch, Effect::Reads, [a, b, bytes]);
-        let index = self.build.binary_by(Binary::Shr, offset, shift);
-        self.build.unary(Unary::Convert, Ty::Int, index)
+    let word = build.element(Kind::Byte).seen_as(Kind::Long);
+    let word_before = Access { offset: word.offset - WORD_BYTES, ..word };
+    let rest = build.binary_by(Binary::Sub, length, WORD_BYTES.into());
+    let first_end = build.maximum(rest, zero);
+    let mut difference = build.long(0);
+    for end in [length, first_end] {
+        let of_a = build.load(word_before, &[a, end], Stamp::any(Ty::Long));
+        let of_b = build.load(word_before, &[b, end], Stamp::any(Ty::Long));
+        let bits = build.binary(Binary::Xor, of_a, of_b);
+        difference = build.binary(Binary::Or, difference, bits);
     }
+    let are_equal = build.is_zero(difference);
+    let result = build.holds(are_equal);
+    parser.return_to(call.site, Some(result));
+    parser.build.resume_if_any(longer);
+}
 
-    fn texts_equal(&mut self, site: &mut CallSite, texts: [Text; 2]) -> Option<Value> {
-        let (trap, no) = (self.usual_case()?, self.build.int(0));
-        let [length, other_length] = texts.map(|text| self.checked_length(text, trap));
-        self.return_if(site, !Test::Equal.of(length, other_length), 0.4, no);
-        if !texts[0].is_chars {
-            self.return_whether_short_texts_equal(site, texts.map(|text| text.array), length);
-        }
-        let difference = self.first_difference(texts, length);
-        Some(self.build.holds(Test::Equal.of(difference, length)))
-    }
+/// The index of the first unit that differs, or the count.
+fn first_difference(parser: &mut Parser, a: Text, b: Text, count: Value) -> Value {
+    let zero = parser.build.int(0);
+    let log_unit_bytes = i64::from(a.is_chars);
+    let count = parser.build.widen(count);
+    let bytes = parser.build.binary_by(Binary::Shl, count, log_unit_bytes);
+    let a = a.address(parser, zero);
+    let b = b.address(parser, zero);
+    let offset = run_kernel(parser, Kernel::Mismatch, Effect::Reads, &[a, b, bytes]);
+    let index = parser.build.binary_by(Binary::Shr, offset, log_unit_bytes);
+    parser.build.unary(Unary::Convert, Ty::Int, index)
+}
 
-    /// Compares the two words that end with the bytes. Before the first byte come the class and the length, which agree.
-    fn return_whether_short_texts_equal(&mut self, site: &mut CallSite, arrays: [Value; 2], length: Value) {
-        let layout = &self.facts.vm.objects;
-        if !layout.compressed_classes || layout.compact_headers {
-            return;
-        }
-        let (most, zero) = (self.build.int(16), self.build.int(0));
-        let longer = self.build.continue_if(!Test::Less.of(most, length), 0.8);
-        let word =
-            Access { offset: layout.elements(Kind::Byte) - 8, ..self.build.element(Kind::Byte).seen_as(Kind::Long) };
-        let rest = self.build.binary_by(Binary::Sub, length, 8);
-        let (ends, mut difference) = ([length, self.build.maximum(rest, zero)], self.build.long(0));
-        for end in ends {
-            let [a, b] = arrays.map(|array| self.build.load(word, &[array, end], Stamp::any(Ty::Long)));
-            let bits = self.build.binary(Binary::Xor, a, b);
-            difference = self.build.binary(Binary::Or, difference, bits);
-        }
-        let are_equal = self.build.is_zero(difference);
-        let result = self.build.holds(are_equal);
-        self.return_to(site, Some(result));
-        self.build.resume_if_any(longer);
-    }
+pub fn compare_to(parser: &mut Parser, call: &mut Invocation) -> Option<Expansion> {
+    let [a, b] = call.args().map(|array| Text::of_string(call, array));
+    let trap = parser.usual_case()?;
+    let a_length = a.checked_length(parser, trap);
+    let b_length = b.checked_length(parser, trap);
+    let shorter = parser.build.minimum(a_length, b_length);
+    let index = first_difference(parser, a, b, shorter);
+    let is_prefix = parser.build.continue_if(!Test::Equal.of(index, shorter), 0.7);
 
-    fn compare_texts(&mut self, site: &mut CallSite, texts: [Text; 2]) -> Option<Value> {
-        let trap = self.usual_case()?;
-        let [length, other_length] = texts.map(|text| self.checked_length(text, trap));
-        let shorter = self.build.minimum(length, other_length);
-        let index = self.first_difference(texts, shorter);
-        let is_prefix = self.build.continue_if(!Test::Equal.of(index, shorter), 0.7);
-        let [a, b] = texts.map(|text| self.unit_at(text, index));
-        let difference = self.build.binary(Binary::Sub, a, b);
-        self.return_to(site, Some(difference));
-        self.build.resume_if_any(is_prefix);
-        Some(self.build.binary(Binary::Sub, length, other_length))
-    }
+    let a_unit = a.unit_at(parser, index);
+    let b_unit = b.unit_at(parser, index);
+    let difference = parser.build.binary(Binary::Sub, a_unit, b_unit);
+    parser.return_to(call.site, Some(difference));
 
-    fn index_of_char(
-        &mut self,
-        site: &mut CallSite,
-        text: Text,
-        char: Value,
-        start: Value,
-        end: Value,
-    ) -> Option<Value> {
-        let (trap, none) = (self.usual_case()?, self.build.int(-1));
-        let (kernel, chars) = if text.is_chars { (Kernel::FindChar, 1 << 16) } else { (Kernel::FindByte, 1 << 8) };
-        let fits = Test::Below.of(char, self.build.int(chars));
-        self.guard(fits, trap);
-        let count = self.build.binary(Binary::Sub, end, start);
-        self.checked_part(text, start, count, trap);
-        let address = self.unit_address(text, start);
-        let found = self.run_kernel(kernel, Effect::Reads, [address, char, count]);
-        self.return_if(site, Test::Equal.of(found, count), 0.5, none);
-        Some(self.build.binary(Binary::Add, start, found))
-    }
+    parser.build.resume_if_any(is_prefix);
+    Some(Expansion::Value(parser.build.binary(Binary::Sub, a_length, b_length)))
+}
 
-    /// Each text comes with its length.
-    fn index_of_text(&mut self, site: &mut CallSite, texts: [(Text, Value); 2], start: Value) -> Option<Value> {
-        let [(text, length), (sought, sought_length)] = texts;
-        let (trap, zero, none) = (self.usual_case()?, self.build.int(0), self.build.int(-1));
-        self.guard(Test::Less.of(zero, sought_length), trap);
-        self.checked_part(sought, zero, sought_length, trap);
-        let rest = self.build.binary(Binary::Sub, length, start);
-        self.checked_part(text, start, rest, trap);
-        self.return_if(site, Test::Less.of(rest, sought_length), 0.1, none);
-        let spare = self.build.binary(Binary::Sub, rest, sought_length);
-        let places = self.build.binary_by(Binary::Add, spare, 1);
-        let args = [self.unit_address(text, start), self.unit_address(sought, zero), places, sought_length];
-        let found =
-            self.run_kernel(if text.is_chars { Kernel::FindChars } else { Kernel::FindBytes }, Effect::Reads, args);
-        self.return_if(site, Test::Equal.of(found, places), 0.5, none);
-        Some(self.build.binary(Binary::Add, start, found))
-    }
+pub fn index_of_char(parser: &mut Parser, call: &mut Invocation) -> Option<Expansion> {
+    let [array, char, start, end] = call.args();
+    let text = Text::of_string(call, array);
+    let trap = parser.usual_case()?;
+    let none = parser.build.int(-1);
+    let unit_values = parser.build.int(if text.is_chars { 1 << 16 } else { 1 << 8 });
+    parser.guard(Test::Below.of(char, unit_values), trap);
+    let count = parser.build.binary(Binary::Sub, end, start);
+    text.check_part(parser, start, count, trap);
 
-    fn count_positives(&mut self, array: Value, start: Value, count: Value) -> Option<Value> {
-        self.checked_part(Text::latin1(array), start, count, self.usual_case()?);
-        let address = self.unit_address(Text::latin1(array), start);
-        Some(self.run_kernel(Kernel::FindNegative, Effect::Reads, [address, count, count]))
-    }
+    let address = text.address(parser, start);
+    let kernel = if text.is_chars { Kernel::FindChar } else { Kernel::FindByte };
+    let found = run_kernel(parser, kernel, Effect::Reads, &[address, char, count]);
+    parser.return_if(call, Test::Equal.of(found, count), 0.5, none);
+    Some(Expansion::Value(parser.build.binary(Binary::Add, start, found)))
+}
 
-    /// The source comes first. Returns how many units were converted.
-    fn convert_text(&mut self, kernel: Kernel, parts: [(Text, Value); 2], count: Value) -> Option<Value> {
-        let trap = self.usual_case()?;
-        parts.into_iter().for_each(|(text, start)| self.checked_part(text, start, count, trap));
-        let [from, to] = parts.map(|(text, start)| self.unit_address(text, start));
-        Some(self.run_kernel(kernel, Effect::Writes(self.unit(parts[1].0).alias), [from, to, count]))
-    }
+struct Search {
+    text: Text,
+    length: Value,
+    sought: Text,
+    sought_length: Value,
+    start: Value,
+}
 
-    /// Each place is a base and an offset, as for `Unsafe`. -1 says that no element differs and none is left to check.
-    fn mismatch_at(&mut self, places: [[Value; 2]; 2], count: Value, scale: Value) -> Value {
-        let count = self.build.unary(Unary::ZeroExtend, Ty::Long, count);
-        let bytes = self.build.binary(Binary::Shl, count, scale);
-        let access = Access::indexed(Kind::Byte, Alias::Unknown, 0, 0);
-        let [a, b] = places.map(|place| self.build.address(access, &place));
-        let offset = self.run_kernel(Kernel::Mismatch, Effect::Reads, [a, b, bytes]);
-        let index = self.build.binary(Binary::Shr, offset, scale);
-        let (index, none) = (self.build.unary(Unary::Convert, Ty::Int, index), self.build.int(-1));
-        self.build.select(Test::Equal.of(offset, bytes), none, index)
+pub fn index_of(parser: &mut Parser, call: &mut Invocation) -> Option<Expansion> {
+    let [text, sought] = call.args().map(|array| Text::of_string(call, array));
+    let trap = parser.usual_case()?;
+    let start = parser.build.int(0);
+    let length = text.checked_length(parser, trap);
+    let sought_length = sought.checked_length(parser, trap);
+    search(parser, call, Search { text, length, sought, sought_length, start })
+}
+
+pub fn index_of_from(parser: &mut Parser, call: &mut Invocation) -> Option<Expansion> {
+    let [text, length, sought, sought_length, start] = call.args();
+    let text = Text::of_string(call, text);
+    let sought = Text::of_string(call, sought);
+    search(parser, call, Search { text, length, sought, sought_length, start })
+}
+
+fn search(parser: &mut Parser, call: &mut Invocation, search: Search) -> Option<Expansion> {
+    let Search { text, length, sought, sought_length, start } = search;
+    let trap = parser.usual_case()?;
+    let zero = parser.build.int(0);
+    let none = parser.build.int(-1);
+    parser.guard(Test::Less.of(zero, sought_length), trap);
+    sought.check_part(parser, zero, sought_length, trap);
+    let rest = parser.build.binary(Binary::Sub, length, start);
+    text.check_part(parser, start, rest, trap);
+    parser.return_if(call, Test::Less.of(rest, sought_length), 0.1, none);
+
+    let spare = parser.build.binary(Binary::Sub, rest, sought_length);
+    let places = parser.build.binary_by(Binary::Add, spare, 1);
+    let args = [text.address(parser, start), sought.address(parser, zero), places, sought_length];
+    let kernel = if text.is_chars { Kernel::FindChars } else { Kernel::FindBytes };
+    let found = run_kernel(parser, kernel, Effect::Reads, &args);
+    parser.return_if(call, Test::Equal.of(found, places), 0.5, none);
+    Some(Expansion::Value(parser.build.binary(Binary::Add, start, found)))
+}
+
+pub fn count_positives(parser: &mut Parser, call: &mut Invocation) -> Option<Expansion> {
+    Some(Expansion::Value(leading_positives(parser, call)?))
+}
+
+pub fn has_negatives(parser: &mut Parser, call: &mut Invocation) -> Option<Expansion> {
+    let [_, _, count] = call.args();
+    let positives = leading_positives(parser, call)?;
+    Some(Expansion::Value(parser.build.holds(!Test::Equal.of(positives, count))))
+}
+
+fn leading_positives(parser: &mut Parser, call: &Invocation) -> Option<Value> {
+    let [array, start, count] = call.args();
+    let text = Text::latin1(array);
+    let trap = parser.usual_case()?;
+    text.check_part(parser, start, count, trap);
+    let address = text.address(parser, start);
+    // This kernel has no use for its second argument.
+    Some(run_kernel(parser, Kernel::FindNegative, Effect::Reads, &[address, count, count]))
+}
+
+/// The chars go to an array of this kind.
+pub fn inflate(parser: &mut Parser, call: &mut Invocation, stored: Kind) -> Option<Expansion> {
+    let [from, _, to, _, _] = call.args();
+    convert(parser, call, Kernel::Inflate, Text::latin1(from), Text::utf16(to, stored))?;
+    Some(Expansion::Void)
+}
+
+/// The chars come from an array of this kind.
+pub fn encode(parser: &mut Parser, call: &mut Invocation, stored: Kind, kernel: Kernel) -> Option<Expansion> {
+    let [from, _, to, _, _] = call.args();
+    let done = convert(parser, call, kernel, Text::utf16(from, stored), Text::latin1(to))?;
+    Some(Expansion::Value(done))
+}
+
+/// The chars come from an array of this kind.
+pub fn compress(parser: &mut Parser, call: &mut Invocation, stored: Kind) -> Option<Expansion> {
+    let [from, _, to, _, count] = call.args();
+    let done = convert(parser, call, Kernel::CompressLatin1, Text::utf16(from, stored), Text::latin1(to))?;
+    parser.return_if(call, Test::Equal.of(done, count), 0.99, count);
+    // What it returns for a char that does not fit differs between releases.
+    Some(parser.call_instead(call))
+}
+
+/// For a method whose arguments are those of `arraycopy`. Returns how many units were converted.
+fn convert(parser: &mut Parser, call: &Invocation, kernel: Kernel, from: Text, to: Text) -> Option<Value> {
+    let [_, from_index, _, to_index, count] = call.args();
+    let trap = parser.usual_case()?;
+    from.check_part(parser, from_index, count, trap);
+    to.check_part(parser, to_index, count, trap);
+    let args = [from.address(parser, from_index), to.address(parser, to_index), count];
+    let effect = Effect::Writes(to.unit(parser).alias);
+    Some(run_kernel(parser, kernel, effect, &args))
+}
+
+/// The result -1 says that no element differs, and that none is left for the caller to check.
+pub fn vectorized_mismatch(parser: &mut Parser, call: &mut Invocation) -> Option<Expansion> {
+    let [a, a_offset, b, b_offset, count, scale] = call.args();
+    // A fault in a kernel would kill the VM, so memory outside the heap is left to the bytecode.
+    if !parser.build.stamp(a).is_non_null() || !parser.build.stamp(b).is_non_null() {
+        return None;
     }
+    let count = parser.build.unary(Unary::ZeroExtend, Ty::Long, count);
+    let bytes = parser.build.binary(Binary::Shl, count, scale);
+    let a = raw_address(parser, a, a_offset);
+    let b = raw_address(parser, b, b_offset);
+    let offset = run_kernel(parser, Kernel::Mismatch, Effect::Reads, &[a, b, bytes]);
+    let index = parser.build.binary(Binary::Shr, offset, scale);
+    let index = parser.build.unary(Unary::Convert, Ty::Int, index);
+    let none = parser.build.int(-1);
+    Some(Expansion::Value(parser.build.select(Test::Equal.of(offset, bytes), none, index)))
 }
