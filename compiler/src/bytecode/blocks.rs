@@ -29,6 +29,7 @@ pub struct BlockMap {
     pub blocks: Vec<BytecodeBlock>,
     /// The reachable blocks. Every edge leads forwards, or to the header of a loop around it.
     pub order: Vec<usize>,
+    /// How many blocks are not copies.
     originals: usize,
 }
 
@@ -39,35 +40,51 @@ impl BlockMap {
         starts.extend(rotations.iter().map(|rotation| rotation.test));
         starts.sort_unstable();
         starts.dedup();
-        let ends = starts.iter().skip(1).copied().chain([instructions.len()]);
-        let blocks = starts.iter().zip(ends).map(|(&start, end)| BytecodeBlock {
-            bci: instructions[start].bci,
-            instructions: start..end,
-            successors: SmallVec::new(),
-            handlers: SmallVec::new(),
-            better_header: None,
-            loop_body: None,
-        });
-        let mut map = Self { blocks: blocks.collect(), order: Vec::new(), originals: starts.len() };
-        for index in 0..map.originals {
-            let body = &instructions[map.blocks[index].instructions.clone()];
-            let last = &body[body.len() - 1].instruction;
-            let covering = handlers_at(handlers, body[0].bci).map(|handler| map.starting_at(handler.handler.into()));
-            let covering = covering.collect::<Result<SmallVec<_>, _>>()?;
-            let mut successors = last.targets().map(|bci| map.starting_at(bci)).collect::<Result<SmallVec<_>, _>>()?;
-            successors.extend(last.falls_through().then_some(index + 1));
-            if body.iter().any(|located| located.instruction.can_throw()) {
-                successors.extend_from_slice(&covering);
-            }
-            successors.sort_unstable();
-            successors.dedup();
-            (map.blocks[index].successors, map.blocks[index].handlers) = (successors, covering);
+
+        let mut map = Self { blocks: Vec::with_capacity(starts.len()), order: Vec::new(), originals: starts.len() };
+        for (index, &start) in starts.iter().enumerate() {
+            let end = starts.get(index + 1).copied().unwrap_or(instructions.len());
+            map.blocks.push(BytecodeBlock {
+                bci: instructions[start].bci,
+                instructions: start..end,
+                successors: SmallVec::new(),
+                handlers: SmallVec::new(),
+                better_header: None,
+                loop_body: None,
+            });
+        }
+        for block in 0..map.originals {
+            map.add_edges(block, instructions, handlers)?;
         }
         for rotation in rotations {
             let top = map.starting_at(instructions[rotation.top].bci)?;
             map.blocks[top].better_header = Some(instructions[rotation.test].bci);
         }
         Ok(map)
+    }
+
+    fn add_edges(&mut self, block: usize, instructions: &[Located], handlers: &[Handler]) -> Result<(), Refusal> {
+        let body = &instructions[self.blocks[block].instructions.clone()];
+        let last = &body[body.len() - 1].instruction;
+        let mut covering = SmallVec::new();
+        for handler in handlers_at(handlers, body[0].bci) {
+            covering.push(self.starting_at(handler.handler.into())?);
+        }
+        let mut successors = SmallVec::new();
+        for target in last.targets() {
+            successors.push(self.starting_at(target)?);
+        }
+        if last.falls_through() {
+            successors.push(block + 1);
+        }
+        if body.iter().any(|located| located.instruction.can_throw()) {
+            successors.extend_from_slice(&covering);
+        }
+        successors.sort_unstable();
+        successors.dedup();
+        self.blocks[block].successors = successors;
+        self.blocks[block].handlers = covering;
+        Ok(())
     }
 
     /// The original block, not a copy.
@@ -77,6 +94,7 @@ impl BlockMap {
             .map_err(|_| malformed(format!("no block starts at {bci}")))
     }
 
+    /// The one that starts at `bci`, which may be a copy.
     pub fn successor(&self, block: usize, bci: u32) -> usize {
         let successors = &self.blocks[block].successors;
         let found = successors.binary_search_by_key(&bci, |&successor| self.blocks[successor].bci);
@@ -84,19 +102,26 @@ impl BlockMap {
     }
 }
 
+/// Indices of instructions, in no order.
 fn block_starts(instructions: &[Located], handlers: &[Handler]) -> Result<Vec<usize>, Refusal> {
     let index_of = |bci: u32| instructions.binary_search_by_key(&bci, |located| located.bci);
     let start_at = |bci: u32| index_of(bci).map_err(|_| malformed(format!("no instruction starts at {bci}")));
     let mut starts = vec![0];
     for handler in handlers {
-        starts.extend([start_at(handler.start.into())?, start_at(handler.handler.into())?]);
-        starts.extend(index_of(handler.end.into()));
+        starts.push(start_at(handler.start.into())?);
+        starts.push(start_at(handler.handler.into())?);
+        // The range may end with the code.
+        if let Ok(end) = index_of(handler.end.into()) {
+            starts.push(end);
+        }
     }
     for (index, Located { instruction, .. }) in instructions.iter().enumerate() {
         for target in instruction.targets() {
             starts.push(start_at(target)?);
         }
-        starts.extend(instruction.is_jsr_or_ret().then_some(index));
+        if instruction.is_jsr_or_ret() {
+            starts.push(index);
+        }
         let Some(next) = instructions.get(index + 1) else { break };
         // A block of its own lets the parser test or return each result of an inlined call apart.
         let consumes_result = matches!(instruction, Instruction::Invoke(_))

@@ -1,156 +1,18 @@
-//! Bytes to instructions. Bytecodes that differ only in a type or an operand become one instruction.
+//! Bytes to instructions.
 
-use super::malformed;
+use super::opcode::*;
+use super::{Case, Instruction, Located, PoolRef, Relation, Switch, malformed};
 use crate::facts::Kind;
 use crate::ir::{Binary, Comparison, Ty, Unary};
 use crate::job::Refusal;
 
-/// The opcodes that name a [`crate::facts::LinkKey`].
-pub mod opcode {
-    pub const LDC: u8 = 18;
-    pub const PUTSTATIC: u8 = 179;
-    pub const PUTFIELD: u8 = 181;
-    pub const INVOKESPECIAL: u8 = 183;
-    pub const INVOKESTATIC: u8 = 184;
-    pub const INVOKEINTERFACE: u8 = 185;
-    pub const INVOKEDYNAMIC: u8 = 186;
-    pub const INSTANCEOF: u8 = 193;
-}
-
-/// An operand that the constant pool resolves.
-#[derive(Clone, Copy, Debug)]
-pub struct PoolRef {
-    pub opcode: u8,
-    pub operand: u32,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Relation {
-    Eq,
-    Ne,
-    Lt,
-    Ge,
-    Gt,
-    Le,
-}
-
-#[derive(Clone, Debug)]
-pub struct Switch {
-    pub default: u32,
-    /// Each key with its target, by rising key.
-    pub cases: Vec<(i32, u32)>,
-}
-
-#[derive(Clone, Debug)]
-pub enum Instruction {
-    Nop,
-    /// The bits of a number, or null.
-    Constant(Ty, i64),
-    LoadConstant {
-        pool_ref: PoolRef,
-        is_wide: bool,
-    },
-    Load(Ty, u16),
-    Store(Ty, u16),
-    Increment(u16, i16),
-    ArrayLoad(Kind),
-    ArrayStore(Kind),
-    Pop(u8),
-    /// Copies the top `slots` slots to below `under` further ones.
-    Duplicate {
-        slots: u8,
-        under: u8,
-    },
-    Swap,
-    Binary(Ty, Binary),
-    Unary {
-        operation: Unary,
-        from: Ty,
-        to: Ty,
-    },
-    Compare(Ty, Comparison),
-    If {
-        ty: Ty,
-        relation: Relation,
-        with_zero: bool,
-        target: u32,
-    },
-    Goto(u32),
-    /// `jsr` and `ret`. A return address is the bci as an int.
-    Subroutine(u32),
-    SubroutineReturn(u16),
-    Switch(Box<Switch>),
-    Return(Ty),
-    Field(PoolRef),
-    Invoke(PoolRef),
-    New(PoolRef),
-    NewPrimitiveArray(Kind),
-    NewObjectArray(PoolRef),
-    NewMultiArray(PoolRef, u8),
-    ArrayLength,
-    Throw,
-    CheckCast(PoolRef),
-    InstanceOf(PoolRef),
-    MonitorEnter,
-    MonitorExit,
-}
-
-#[derive(Clone, Debug)]
-pub struct Located {
-    pub bci: u32,
-    pub instruction: Instruction,
-}
-
-impl Instruction {
-    pub fn pool_ref(&self) -> Option<PoolRef> {
-        use Instruction::*;
-        match *self {
-            LoadConstant { pool_ref, .. }
-            | Field(pool_ref)
-            | Invoke(pool_ref)
-            | New(pool_ref)
-            | NewObjectArray(pool_ref)
-            | NewMultiArray(pool_ref, _)
-            | CheckCast(pool_ref)
-            | InstanceOf(pool_ref) => Some(pool_ref),
-            _ => None,
-        }
-    }
-
-    pub fn falls_through(&self) -> bool {
-        !matches!(self, Self::Goto(_) | Self::Switch(_) | Self::Return(_) | Self::Throw) && !self.is_jsr_or_ret()
-    }
-
-    pub fn is_jsr_or_ret(&self) -> bool {
-        matches!(self, Self::Subroutine(_) | Self::SubroutineReturn(_))
-    }
-
-    /// In compiled code. A `monitorexit` that fails is left to the interpreter, so its handler may hold other monitors.
-    pub fn can_throw(&self) -> bool {
-        use Instruction::*;
-        match self {
-            ArrayLoad(_) | ArrayStore(_) | NewPrimitiveArray(_) | ArrayLength | Throw | MonitorEnter => true,
-            Binary(Ty::Int | Ty::Long, operation) => matches!(operation, self::Binary::Div | self::Binary::Rem),
-            other => other.pool_ref().is_some(),
-        }
-    }
-
-    pub fn targets(&self) -> impl Iterator<Item = u32> {
-        let (first, cases) = match self {
-            Self::If { target, .. } | Self::Goto(target) | Self::Subroutine(target) => (Some(*target), &[][..]),
-            Self::Switch(switch) => (Some(switch.default), &switch.cases[..]),
-            _ => (None, &[][..]),
-        };
-        first.into_iter().chain(cases.iter().map(|case| case.1))
-    }
-}
-
 pub fn decode(code: &[u8]) -> Result<Vec<Located>, Refusal> {
-    let mut reader = Reader { code, at: 0 };
+    let mut reader = Reader { code, at: 0, bci: 0 };
     let mut instructions = Vec::with_capacity(code.len() / 2 + 1);
     while reader.at < code.len() {
-        let bci = reader.at as u32;
-        instructions.push(Located { bci, instruction: reader.instruction(bci)? });
+        reader.bci = reader.at as u32;
+        let instruction = reader.instruction()?;
+        instructions.push(Located { bci: reader.bci, instruction });
     }
     match instructions.last() {
         Some(last) if !last.instruction.falls_through() => Ok(instructions),
@@ -158,19 +20,46 @@ pub fn decode(code: &[u8]) -> Result<Vec<Located>, Refusal> {
     }
 }
 
+// These are in the order in which runs of opcodes go through them.
 const TYPES: [Ty; 6] = [Ty::Int, Ty::Long, Ty::Float, Ty::Double, Ty::Ref, Ty::Void];
 const RELATIONS: [Relation; 6] = [Relation::Eq, Relation::Ne, Relation::Lt, Relation::Ge, Relation::Gt, Relation::Le];
 const ELEMENTS: [Kind; 8] =
     [Kind::Int, Kind::Long, Kind::Float, Kind::Double, Kind::Object, Kind::Byte, Kind::Char, Kind::Short];
+/// Each for the first four types.
+const ARITHMETIC: [Binary; 5] = [Binary::Add, Binary::Sub, Binary::Mul, Binary::Div, Binary::Rem];
+/// Each for the first two types.
+const BITWISE: [Binary; 6] = [Binary::Shl, Binary::Shr, Binary::UnsignedShr, Binary::And, Binary::Or, Binary::Xor];
+/// The operand of `newarray`, from [`FIRST_ARRAY_TYPE`] on.
+const ARRAY_TYPES: [Kind; 8] =
+    [Kind::Boolean, Kind::Char, Kind::Float, Kind::Double, Kind::Byte, Kind::Short, Kind::Int, Kind::Long];
+const FIRST_ARRAY_TYPE: usize = 4;
+/// The first so many locals have a load and a store of their own, for each type.
+const SHORT_LOCALS: usize = 4;
+
+/// Each of the four types of number converts to the three others in turn.
+fn conversion(index: usize) -> Instruction {
+    let from = index / 3;
+    let other = index % 3;
+    let to = if other < from { other } else { other + 1 };
+    Instruction::Unary { operation: Unary::Convert, from: TYPES[from], to: TYPES[to] }
+}
+
+fn unary(operation: Unary, ty: Ty) -> Instruction {
+    Instruction::Unary { operation, from: ty, to: ty }
+}
 
 struct Reader<'a> {
     code: &'a [u8],
     at: usize,
+    /// Of the instruction that is being read.
+    bci: u32,
 }
 
 impl Reader<'_> {
     fn unsigned(&mut self, bytes: usize) -> Result<u32, Refusal> {
-        let operand = self.code.get(self.at..self.at + bytes).ok_or_else(|| malformed("an operand is cut off"))?;
+        let Some(operand) = self.code.get(self.at..self.at + bytes) else {
+            return Err(malformed("an operand is cut off"));
+        };
         self.at += bytes;
         Ok(operand.iter().fold(0, |value, &byte| value << 8 | u32::from(byte)))
     }
@@ -180,117 +69,138 @@ impl Reader<'_> {
         Ok((self.unsigned(bytes)? as i32) << unused >> unused)
     }
 
-    fn target(&mut self, bci: u32, bytes: usize) -> Result<u32, Refusal> {
-        Ok(bci.wrapping_add_signed(self.signed(bytes)?))
+    fn local(&mut self, bytes: usize) -> Result<u16, Refusal> {
+        Ok(self.unsigned(bytes)? as u16)
+    }
+
+    fn target(&mut self, bytes: usize) -> Result<u32, Refusal> {
+        let offset = self.signed(bytes)?;
+        Ok(self.bci.wrapping_add_signed(offset))
     }
 
     fn pool_ref(&mut self, opcode: u8, bytes: usize) -> Result<PoolRef, Refusal> {
         Ok(PoolRef { opcode, operand: self.unsigned(bytes)? })
     }
 
-    fn branch(&mut self, bci: u32, ty: Ty, relation: usize, with_zero: bool) -> Result<Instruction, Refusal> {
-        Ok(Instruction::If { ty, relation: RELATIONS[relation], with_zero, target: self.target(bci, 2)? })
+    fn branch(&mut self, ty: Ty, relation: usize, with_zero: bool) -> Result<Instruction, Refusal> {
+        Ok(Instruction::If { ty, relation: RELATIONS[relation], with_zero, target: self.target(2)? })
     }
 
-    fn switch(&mut self, bci: u32, is_table: bool) -> Result<Instruction, Refusal> {
+    fn switch(&mut self, opcode: u8) -> Result<Instruction, Refusal> {
         self.at = self.at.next_multiple_of(4);
-        let default = self.target(bci, 4)?;
-        let cases = if is_table {
-            let keys = self.signed(4)?..=self.signed(4)?;
-            keys.map(|key| Ok((key, self.target(bci, 4)?))).collect::<Result<Vec<_>, Refusal>>()?
+        let default = self.target(4)?;
+        let mut cases = Vec::new();
+        if opcode == TABLESWITCH {
+            let low = self.signed(4)?;
+            let high = self.signed(4)?;
+            for key in low..=high {
+                cases.push(Case { key, target: self.target(4)? });
+            }
         } else {
-            (0..self.signed(4)?).map(|_| Ok((self.signed(4)?, self.target(bci, 4)?))).collect::<Result<_, Refusal>>()?
-        };
-        if !cases.is_sorted_by(|a, b| a.0 < b.0) {
+            let count = self.signed(4)?;
+            for _ in 0..count {
+                let key = self.signed(4)?;
+                cases.push(Case { key, target: self.target(4)? });
+            }
+        }
+        if !cases.is_sorted_by(|a, b| a.key < b.key) {
             return Err(malformed("the keys of a switch are out of order"));
         }
         Ok(Instruction::Switch(Box::new(Switch { default, cases })))
     }
 
-    fn instruction(&mut self, bci: u32) -> Result<Instruction, Refusal> {
+    fn array_type(&mut self) -> Result<Kind, Refusal> {
+        let index = (self.unsigned(1)? as usize).wrapping_sub(FIRST_ARRAY_TYPE);
+        ARRAY_TYPES.get(index).copied().ok_or_else(|| malformed("newarray of no type"))
+    }
+
+    fn instruction(&mut self) -> Result<Instruction, Refusal> {
         use Instruction as I;
         let mut code = self.unsigned(1)? as u8;
+        // In bytes, of a local's index and of an increment.
         let mut width = 1;
-        if code == 196 {
-            (code, width) = (self.unsigned(1)? as u8, 2);
+        if code == WIDE {
+            code = self.unsigned(1)? as u8;
+            width = 2;
         }
-        let n = usize::from(code);
+        let after = |first: u8| usize::from(code - first);
+        let short_type = |first: u8| TYPES[after(first) / SHORT_LOCALS];
+        let short_local = |first: u8| (after(first) % SHORT_LOCALS) as u16;
         Ok(match code {
-            0 => I::Nop,
-            1 => I::Constant(Ty::Ref, 0),
-            2..=8 => I::Constant(Ty::Int, n as i64 - 3),
-            9..=10 => I::Constant(Ty::Long, n as i64 - 9),
-            11..=13 => I::Constant(Ty::Float, f32::from(code - 11).to_bits().into()),
-            14..=15 => I::Constant(Ty::Double, f64::from(code - 14).to_bits() as i64),
-            16..=17 => I::Constant(Ty::Int, self.signed(n - 15)?.into()),
-            18..=20 => I::LoadConstant {
-                pool_ref: self.pool_ref(opcode::LDC, if code == 18 { 1 } else { 2 })?,
-                is_wide: code == 20,
-            },
-            21..=25 => I::Load(TYPES[n - 21], self.unsigned(width)? as u16),
-            26..=45 => I::Load(TYPES[(n - 26) / 4], (n as u16 - 26) % 4),
-            46..=53 => I::ArrayLoad(ELEMENTS[n - 46]),
-            54..=58 => I::Store(TYPES[n - 54], self.unsigned(width)? as u16),
-            59..=78 => I::Store(TYPES[(n - 59) / 4], (n as u16 - 59) % 4),
-            79..=86 => I::ArrayStore(ELEMENTS[n - 79]),
-            87..=88 => I::Pop(code - 86),
-            89..=94 => I::Duplicate { slots: 1 + (code - 89) / 3, under: (code - 89) % 3 },
-            95 => I::Swap,
-            96..=115 => {
-                use Binary::*;
-                I::Binary(TYPES[n % 4], [Add, Sub, Mul, Div, Rem][(n - 96) / 4])
-            }
-            116..=119 => I::Unary { operation: Unary::Negate, from: TYPES[n % 4], to: TYPES[n % 4] },
-            120..=131 => {
-                use Binary::*;
-                I::Binary(TYPES[n % 2], [Shl, Shr, UnsignedShr, And, Or, Xor][(n - 120) / 2])
-            }
-            132 => I::Increment(self.unsigned(width)? as u16, self.signed(width)? as i16),
-            133..=144 => {
-                let (from, other) = ((n - 133) / 3, (n - 133) % 3);
-                I::Unary { operation: Unary::Convert, from: TYPES[from], to: TYPES[other + usize::from(other >= from)] }
-            }
-            145..=147 => {
-                let operation = [Unary::ToByte, Unary::ToChar, Unary::ToShort][n - 145];
-                I::Unary { operation, from: Ty::Int, to: Ty::Int }
-            }
-            148 => I::Compare(Ty::Long, Comparison::Signed),
-            149..=152 => {
-                let comparison = [Comparison::UnorderedIsLess, Comparison::UnorderedIsGreater][(n - 149) % 2];
-                I::Compare(TYPES[2 + (n - 149) / 2], comparison)
-            }
-            153..=158 => self.branch(bci, Ty::Int, n - 153, true)?,
-            159..=164 => self.branch(bci, Ty::Int, n - 159, false)?,
-            165..=166 => self.branch(bci, Ty::Ref, n - 165, false)?,
-            167 => I::Goto(self.target(bci, 2)?),
-            168 | 201 => I::Subroutine(self.target(bci, if code == 168 { 2 } else { 4 })?),
-            169 => I::SubroutineReturn(self.unsigned(width)? as u16),
-            170..=171 => self.switch(bci, code == 170)?,
-            172..=177 => I::Return(TYPES[n - 172]),
-            178..=181 => I::Field(self.pool_ref(code, 2)?),
-            182..=184 => I::Invoke(self.pool_ref(code, 2)?),
-            185 => {
+            NOP => I::Nop,
+            ACONST_NULL => I::Constant(Ty::Ref, 0),
+            ICONST_M1..=ICONST_5 => I::Constant(Ty::Int, i64::from(code) - i64::from(ICONST_0)),
+            LCONST_0..=LCONST_1 => I::Constant(Ty::Long, (code - LCONST_0).into()),
+            FCONST_0..=FCONST_2 => I::Constant(Ty::Float, f32::from(code - FCONST_0).to_bits().into()),
+            DCONST_0..=DCONST_1 => I::Constant(Ty::Double, f64::from(code - DCONST_0).to_bits() as i64),
+            BIPUSH => I::Constant(Ty::Int, self.signed(1)?.into()),
+            SIPUSH => I::Constant(Ty::Int, self.signed(2)?.into()),
+            // All three share their links.
+            LDC => I::LoadConstant { pool_ref: self.pool_ref(LDC, 1)?, is_wide: false },
+            LDC_W => I::LoadConstant { pool_ref: self.pool_ref(LDC, 2)?, is_wide: false },
+            LDC2_W => I::LoadConstant { pool_ref: self.pool_ref(LDC, 2)?, is_wide: true },
+
+            ILOAD..=ALOAD => I::Load(TYPES[after(ILOAD)], self.local(width)?),
+            ILOAD_0..=ALOAD_3 => I::Load(short_type(ILOAD_0), short_local(ILOAD_0)),
+            IALOAD..=SALOAD => I::ArrayLoad(ELEMENTS[after(IALOAD)]),
+            ISTORE..=ASTORE => I::Store(TYPES[after(ISTORE)], self.local(width)?),
+            ISTORE_0..=ASTORE_3 => I::Store(short_type(ISTORE_0), short_local(ISTORE_0)),
+            IASTORE..=SASTORE => I::ArrayStore(ELEMENTS[after(IASTORE)]),
+            IINC => I::Increment(self.local(width)?, self.signed(width)? as i16),
+
+            POP => I::Pop(1),
+            POP2 => I::Pop(2),
+            DUP..=DUP_X2 => I::Duplicate { slots: 1, under: code - DUP },
+            DUP2..=DUP2_X2 => I::Duplicate { slots: 2, under: code - DUP2 },
+            SWAP => I::Swap,
+
+            IADD..=DREM => I::Binary(TYPES[after(IADD) % 4], ARITHMETIC[after(IADD) / 4]),
+            INEG..=DNEG => unary(Unary::Negate, TYPES[after(INEG)]),
+            ISHL..=LXOR => I::Binary(TYPES[after(ISHL) % 2], BITWISE[after(ISHL) / 2]),
+            I2L..=D2F => conversion(after(I2L)),
+            I2B => unary(Unary::ToByte, Ty::Int),
+            I2C => unary(Unary::ToChar, Ty::Int),
+            I2S => unary(Unary::ToShort, Ty::Int),
+            LCMP => I::Compare(Ty::Long, Comparison::Signed),
+            FCMPL => I::Compare(Ty::Float, Comparison::UnorderedIsLess),
+            FCMPG => I::Compare(Ty::Float, Comparison::UnorderedIsGreater),
+            DCMPL => I::Compare(Ty::Double, Comparison::UnorderedIsLess),
+            DCMPG => I::Compare(Ty::Double, Comparison::UnorderedIsGreater),
+
+            IFEQ..=IFLE => self.branch(Ty::Int, after(IFEQ), true)?,
+            IF_ICMPEQ..=IF_ICMPLE => self.branch(Ty::Int, after(IF_ICMPEQ), false)?,
+            IF_ACMPEQ..=IF_ACMPNE => self.branch(Ty::Ref, after(IF_ACMPEQ), false)?,
+            IFNULL..=IFNONNULL => self.branch(Ty::Ref, after(IFNULL), true)?,
+            GOTO => I::Goto(self.target(2)?),
+            GOTO_W => I::Goto(self.target(4)?),
+            JSR => I::Subroutine(self.target(2)?),
+            JSR_W => I::Subroutine(self.target(4)?),
+            RET => I::SubroutineReturn(self.local(width)?),
+            TABLESWITCH | LOOKUPSWITCH => self.switch(code)?,
+            IRETURN..=RETURN => I::Return(TYPES[after(IRETURN)]),
+            ATHROW => I::Throw,
+
+            GETSTATIC..=PUTFIELD => I::Field(self.pool_ref(code, 2)?),
+            INVOKEVIRTUAL..=INVOKESTATIC => I::Invoke(self.pool_ref(code, 2)?),
+            INVOKEINTERFACE => {
                 let pool_ref = self.pool_ref(code, 2)?;
+                // The count of arguments, which the descriptor has too, and a zero.
                 self.unsigned(2)?;
                 I::Invoke(pool_ref)
             }
-            186 => I::Invoke(self.pool_ref(code, 4)?),
-            187 => I::New(self.pool_ref(code, 2)?),
-            188 => {
-                let letter = b"ZCFDBSIJ".get((self.unsigned(1)? as usize).wrapping_sub(4));
-                I::NewPrimitiveArray(Kind::from_letter(*letter.ok_or_else(|| malformed("newarray of no type"))?))
-            }
-            189 => I::NewObjectArray(self.pool_ref(code, 2)?),
-            190 => I::ArrayLength,
-            191 => I::Throw,
-            192 => I::CheckCast(self.pool_ref(opcode::INSTANCEOF, 2)?),
-            193 => I::InstanceOf(self.pool_ref(code, 2)?),
-            194 => I::MonitorEnter,
-            195 => I::MonitorExit,
-            197 => I::NewMultiArray(self.pool_ref(code, 2)?, self.unsigned(1)? as u8),
-            198..=199 => self.branch(bci, Ty::Ref, n - 198, true)?,
-            200 => I::Goto(self.target(bci, 4)?),
-            _ => return Err(malformed(format!("unknown opcode {code} at {bci}"))),
+            INVOKEDYNAMIC => I::Invoke(self.pool_ref(code, 4)?),
+
+            NEW => I::New(self.pool_ref(code, 2)?),
+            NEWARRAY => I::NewPrimitiveArray(self.array_type()?),
+            ANEWARRAY => I::NewObjectArray(self.pool_ref(code, 2)?),
+            MULTIANEWARRAY => I::NewMultiArray(self.pool_ref(code, 2)?, self.unsigned(1)? as u8),
+            ARRAYLENGTH => I::ArrayLength,
+            // These two share their links.
+            CHECKCAST => I::CheckCast(self.pool_ref(INSTANCEOF, 2)?),
+            INSTANCEOF => I::InstanceOf(self.pool_ref(INSTANCEOF, 2)?),
+            MONITORENTER => I::MonitorEnter,
+            MONITOREXIT => I::MonitorExit,
+            _ => return Err(malformed(format!("unknown opcode {code} at {}", self.bci))),
         })
     }
 }

@@ -6,38 +6,58 @@ use crate::ir::Ty;
 use crate::job::Refusal;
 
 const MAX_WORDS: usize = 1 << 22;
+const WORD_BITS: usize = u64::BITS as usize;
 
+/// A set of locals for each instruction, found by going backwards over all blocks until nothing changes.
 pub struct Liveness {
+    /// In each set.
     words: usize,
     bits: Vec<u64>,
 }
 
+fn bit(local: usize) -> u64 {
+    1 << (local % WORD_BITS)
+}
+
+fn add_all(set: &mut [u64], others: &[u64]) {
+    for (word, more) in set.iter_mut().zip(others) {
+        *word |= more;
+    }
+}
+
+/// From what is live after the instruction to what is live before it.
+fn step_back(live: &mut [u64], instruction: &Instruction) {
+    match *instruction {
+        Instruction::Store(_, local) => live[usize::from(local) / WORD_BITS] &= !bit(local.into()),
+        Instruction::Load(_, local) | Instruction::Increment(local, _) | Instruction::SubroutineReturn(local) => {
+            live[usize::from(local) / WORD_BITS] |= bit(local.into());
+        }
+        _ => {}
+    }
+}
+
 impl Liveness {
     pub(super) fn new(instructions: &[Located], map: &BlockMap, bytecode: &Bytecode) -> Result<Self, Refusal> {
-        let words = usize::from(bytecode.max_locals).div_ceil(64);
+        let words = usize::from(bytecode.max_locals).div_ceil(WORD_BITS);
         if words * instructions.len() > MAX_WORDS {
             return Err(Refusal::new("too_large", "it has too many locals for its length"));
         }
         let mut liveness = Self { words, bits: vec![0; words * instructions.len()] };
-        let (mut live, mut caught) = (vec![0; words], vec![0; words]);
-        let mut changed = true;
-        while std::mem::take(&mut changed) {
+        let mut live = vec![0; words];
+        let mut live_in_handlers = vec![0; words];
+        let mut has_changed = true;
+        while has_changed {
+            has_changed = false;
             for block in map.blocks.iter().rev() {
                 liveness.union_at_starts(&mut live, map, &block.successors);
-                liveness.union_at_starts(&mut caught, map, &block.handlers);
+                liveness.union_at_starts(&mut live_in_handlers, map, &block.handlers);
                 for index in block.instructions.clone().rev() {
-                    match instructions[index].instruction {
-                        Instruction::Store(_, local) => live[usize::from(local / 64)] &= !(1 << (local % 64)),
-                        Instruction::Load(_, local)
-                        | Instruction::Increment(local, _)
-                        | Instruction::SubroutineReturn(local) => {
-                            live[usize::from(local / 64)] |= 1 << (local % 64);
-                        }
-                        _ => {}
-                    }
-                    for (word, stored) in liveness.bits[index * words..][..words].iter_mut().enumerate() {
-                        live[word] |= caught[word];
-                        changed |= std::mem::replace(stored, live[word]) != live[word];
+                    step_back(&mut live, &instructions[index].instruction);
+                    // An asynchronous exception may come at any instruction.
+                    add_all(&mut live, &live_in_handlers);
+                    for (stored, &word) in liveness.bits[index * words..].iter_mut().zip(&live) {
+                        has_changed |= *stored != word;
+                        *stored = word;
                     }
                 }
             }
@@ -48,13 +68,16 @@ impl Liveness {
     fn union_at_starts(&self, union: &mut [u64], map: &BlockMap, blocks: &[usize]) {
         union.fill(0);
         for &block in blocks {
-            let start = map.blocks[block].instructions.start * self.words;
-            union.iter_mut().zip(&self.bits[start..]).for_each(|(word, more)| *word |= more);
+            add_all(union, self.before(map.blocks[block].instructions.start));
         }
     }
 
+    fn before(&self, instruction: usize) -> &[u64] {
+        &self.bits[instruction * self.words..][..self.words]
+    }
+
     pub fn is_live(&self, instruction: usize, local: usize) -> bool {
-        self.bits[instruction * self.words + local / 64] >> (local % 64) & 1 != 0
+        self.before(instruction)[local / WORD_BITS] & bit(local) != 0
     }
 }
 
@@ -82,14 +105,16 @@ impl Analysis {
             && self.instructions.iter().any(overwrites)
     }
 
+    /// The type as which some path from the start of `block` reads the local before it writes it.
     fn next_read(&self, block: usize, local: usize, reaches_handlers: fn(&Instruction) -> bool) -> Option<Ty> {
         let mut seen = vec![false; self.blocks.blocks.len()];
         let mut work = vec![block];
         'blocks: while let Some(index) = work.pop() {
             let block = &self.blocks.blocks[index];
-            if std::mem::replace(&mut seen[index], true) || !self.liveness.is_live(block.instructions.start, local) {
+            if seen[index] || !self.liveness.is_live(block.instructions.start, local) {
                 continue;
             }
+            seen[index] = true;
             for located in &self.instructions[block.instructions.clone()] {
                 if reaches_handlers(&located.instruction) {
                     work.extend(&block.handlers);

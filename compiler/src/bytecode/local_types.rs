@@ -32,27 +32,41 @@ impl LocalTypes {
         while let Some(index) = work.pop() {
             let block = &map.blocks[index];
             let mut types = known.0[&block.instructions.start].clone();
-            let mut flow_to = |targets: &[usize], types: &Types| {
-                let starts = targets.iter().map(|&target| (target, map.blocks[target].instructions.start));
-                work.extend(starts.filter(|&(_, start)| known.narrow(start, types)).map(|(target, _)| target));
-            };
-            flow_to(&block.handlers, &types);
+            known.flow_to(map, &block.handlers, &types, &mut work);
             for located in &instructions[block.instructions.clone()] {
                 if let Instruction::Store(ty, local) = located.instruction {
                     store(&mut types, local.into(), ty);
-                    flow_to(&block.handlers, &types);
+                    known.flow_to(map, &block.handlers, &types, &mut work);
                 }
             }
-            flow_to(&block.successors, &types);
+            known.flow_to(map, &block.successors, &types, &mut work);
         }
         known
     }
 
+    /// Adds the blocks that this changes to the work.
+    fn flow_to(&mut self, map: &BlockMap, blocks: &[usize], types: &Types, work: &mut Vec<usize>) {
+        for &block in blocks {
+            if self.narrow(map.blocks[block].instructions.start, types) {
+                work.push(block);
+            }
+        }
+    }
+
     /// Returns whether that changed anything.
     fn narrow(&mut self, start: usize, incoming: &Types) -> bool {
-        let Some(types) = self.0.get_mut(&start) else { return self.0.insert(start, incoming.clone()).is_none() };
-        let conflicts = types.iter_mut().zip(incoming).filter(|(ty, other)| ty.is_some() && **ty != **other);
-        conflicts.map(|(ty, _)| *ty = None).count() > 0
+        let Some(types) = self.0.get_mut(&start) else {
+            self.0.insert(start, incoming.clone());
+            return true;
+        };
+        let mut has_changed = false;
+        for (ty, other) in types.iter_mut().zip(incoming) {
+            if ty.is_some() && ty != other {
+                *ty = None;
+                has_changed = true;
+            }
+        }
+        has_changed
     }
 
     pub fn at(&self, first_instruction: usize, local: usize) -> Option<Ty> {

@@ -36,10 +36,13 @@ pub(super) fn depths(instructions: &[Located], map: &BlockMap) -> Result<Vec<usi
                 _ => {}
             }
         }
-        work.extend(ways_on(instructions, map, index).map(|next| (next, depth)));
+        work.extend(ways_on(instructions, map, index).into_iter().map(|next| (next, depth)));
     }
     Ok(depths.into_iter().map(Option::unwrap_or_default).collect())
 }
+
+/// For each monitor that is held, outermost first, the local that is known to have its object.
+type Homes = Vec<Option<u16>>;
 
 /// The interpreter also goes on after a `monitorexit` of another object than the innermost, whether that fails or not.
 /// It might then get to an OSR entry with other monitors than the code takes over.
@@ -50,42 +53,57 @@ pub(super) fn check_entry(
     entry: usize,
     depth: usize,
 ) -> Result<(), Refusal> {
-    // For each monitor, the local that is known to hold its object. `None` once an exit was in doubt.
-    let mut work: Vec<(usize, Option<Vec<Option<u16>>>)> = vec![(0, Some(Vec::new()))];
+    // Each path has a block, and what it holds there. That is `None` once an exit was in doubt.
+    let mut work: Vec<(usize, Option<Homes>)> = vec![(0, Some(Homes::new()))];
     let mut seen = FxHashSet::default();
     while let Some((index, mut held)) = work.pop() {
+        let block = &map.blocks[index];
         // A subroutine that was left without a `ret` goes on in a copy of the loop.
-        let is_entry = map.blocks[index].bci == map.blocks[entry].bci;
-        if is_entry && held.as_ref().map(Vec::len) != Some(depth) || seen.len() > MAX_PATHS + map.blocks.len() {
+        let is_entry = block.bci == map.blocks[entry].bci;
+        let has_depth = held.as_ref().is_some_and(|homes| homes.len() == depth);
+        let has_too_many_paths = seen.len() > MAX_PATHS + map.blocks.len();
+        if is_entry && !has_depth || has_too_many_paths {
             return Err(Refusal::new("unbalanced_monitors", "the loop may be entered with other monitors"));
         }
         if !seen.insert((index, held.clone())) {
             continue;
         }
-        let block = &map.blocks[index];
         // If a handler's class cannot be linked, the VM throws that error from the handler's start.
         if handlers.iter().any(|handler| handler.catch_type != 0 && u32::from(handler.handler) == block.bci) {
             work.extend(block.handlers.iter().map(|&handler| (handler, held.clone())));
         }
         let body = &instructions[block.instructions.clone()];
         for (position, Located { instruction, .. }) in body.iter().enumerate() {
-            let (home, is_exit) = (home_of_top(&body[..position]), matches!(instruction, Instruction::MonitorExit));
-            held.take_if(|homes| is_exit && (home.is_none() || homes.last() != Some(&home)));
+            let home = home_of_top(&body[..position]);
+            let is_innermost = home.is_some() && held.as_ref().is_some_and(|homes| homes.last() == Some(&home));
+            if matches!(instruction, Instruction::MonitorExit) && !is_innermost {
+                held = None;
+            }
             if instruction.can_throw() || held.is_none() {
                 work.extend(block.handlers.iter().map(|&handler| (handler, held.clone())));
             }
-            match (instruction, &mut held) {
-                (Instruction::MonitorEnter, Some(homes)) => homes.push(home),
-                (Instruction::MonitorExit, Some(homes)) => _ = homes.pop(),
-                (Instruction::Store(_, local), Some(homes)) => {
-                    homes.iter_mut().for_each(|home| _ = home.take_if(|it| it == local));
-                }
-                _ => {}
+            if let Some(homes) = &mut held {
+                update_homes(homes, instruction, home);
             }
         }
-        work.extend(ways_on(instructions, map, index).map(|next| (next, held.clone())));
+        work.extend(ways_on(instructions, map, index).into_iter().map(|next| (next, held.clone())));
     }
     Ok(())
+}
+
+fn update_homes(homes: &mut Homes, instruction: &Instruction, home_of_top: Option<u16>) {
+    match *instruction {
+        Instruction::MonitorEnter => homes.push(home_of_top),
+        Instruction::MonitorExit => _ = homes.pop(),
+        Instruction::Store(_, local) => {
+            for home in homes {
+                if *home == Some(local) {
+                    *home = None;
+                }
+            }
+        }
+        _ => {}
+    }
 }
 
 /// The local that has the same value as the top of the stack, after these instructions.
@@ -99,10 +117,15 @@ fn home_of_top(before: &[Located]) -> Option<u16> {
 }
 
 /// The successors of a block that has not thrown.
-fn ways_on<'a>(instructions: &'a [Located], map: &'a BlockMap, index: usize) -> impl Iterator<Item = usize> + 'a {
+fn ways_on(instructions: &[Located], map: &BlockMap, index: usize) -> Vec<usize> {
     let block = &map.blocks[index];
     let last = &instructions[block.instructions.end - 1].instruction;
-    let resumed = block.successors.iter().copied().filter(move |_| matches!(last, Instruction::SubroutineReturn(_)));
-    let targets = last.targets().map(move |target| map.successor(index, target));
-    targets.chain(resumed).chain(last.falls_through().then_some(index + 1))
+    if matches!(last, Instruction::SubroutineReturn(_)) {
+        return block.successors.to_vec();
+    }
+    let mut ways: Vec<usize> = last.targets().map(|target| map.successor(index, target)).collect();
+    if last.falls_through() {
+        ways.push(index + 1);
+    }
+    ways
 }

@@ -3,21 +3,23 @@
 //! A loop with a side entry, which an OSR entry into an inner loop makes of every outer one, gets a copy of the way
 //! from that entry to its header. So the IR is always reducible.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use std::ops::Range;
 
-use super::BlockMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::smallvec;
+
+use super::blocks::{BlockMap, BytecodeBlock};
 use crate::job::Refusal;
 
 const MAX_LOOP_DEPTH: usize = 64;
 const MAX_COPIED_BLOCKS: usize = 20_000;
 
 impl BlockMap {
+    /// Fills in [`BlockMap::order`], and the body of each loop.
     pub(super) fn order_from(&mut self, entry: usize) -> Result<(), Refusal> {
         let count = self.blocks.len();
-        let only_forwards = |(index, block): (usize, &super::blocks::BytecodeBlock)| {
-            block.successors.iter().all(|&successor| successor > index)
-        };
-        if self.blocks.iter().enumerate().all(only_forwards) {
+        let leads_only_forwards = |block: usize| self.blocks[block].successors.iter().all(|&next| next > block);
+        if (0..count).all(leads_only_forwards) {
             self.order = (entry..count).collect();
             return Ok(());
         }
@@ -27,12 +29,14 @@ impl BlockMap {
             rank[block] = position;
         }
         // A block before the entry, so that the entry may be in a loop like any other.
-        let mut start = self.blocks[entry].clone();
-        start.successors = [entry].into_iter().collect();
-        self.blocks.push(start);
+        let start = count;
+        self.blocks.push(BytecodeBlock { successors: smallvec![entry], ..self.blocks[entry].clone() });
         rank.push(0);
+
         let mut nester = Nester { limit: count + MAX_COPIED_BLOCKS, map: self, rank };
-        nester.arrange(count, (0..count).collect(), 0)?;
+        nester.arrange(start, (0..count).collect(), 0)?;
+
+        // That block is the first in the order, and has done its job.
         self.order.remove(0);
         for body in self.blocks.iter_mut().filter_map(|block| block.loop_body.as_mut()) {
             *body = body.start - 1..body.end - 1;
@@ -59,7 +63,9 @@ impl BlockMap {
 
 struct Nester<'a> {
     map: &'a mut BlockMap,
+    /// Of each block, in reverse postorder. A copy has that of its original.
     rank: Vec<usize>,
+    /// On the number of blocks.
     limit: usize,
 }
 
@@ -79,7 +85,8 @@ impl Nester<'_> {
         }
         for component in components {
             let first = component[0];
-            if first == head || component.len() == 1 && !self.map.blocks[first].successors.contains(&first) {
+            let is_cycle = component.len() > 1 || self.map.blocks[first].successors.contains(&first);
+            if first == head || !is_cycle {
                 self.map.order.push(first);
             } else {
                 let start = self.map.order.len();
@@ -90,64 +97,96 @@ impl Nester<'_> {
         Ok(())
     }
 
-    /// In topological order, each with its header first. Edges to `head` do not count.
+    /// In topological order, each with its header first. Edges to `head` do not count. This is Kosaraju's method.
     fn components(&self, head: usize, rest: &FxHashSet<usize>) -> Vec<Vec<usize>> {
         let postorder = self.map.postorder(head, |block| rest.contains(&block));
         let mut predecessors = FxHashMap::<usize, Vec<usize>>::default();
         for &block in &postorder {
-            for &successor in self.map.blocks[block].successors.iter().filter(|&next| rest.contains(next)) {
-                predecessors.entry(successor).or_default().push(block);
+            for &successor in &self.map.blocks[block].successors {
+                if rest.contains(&successor) {
+                    predecessors.entry(successor).or_default().push(block);
+                }
             }
         }
-        let (blocks, mut allocated) = (&self.map.blocks, FxHashSet::default());
+        let mut assigned = FxHashSet::default();
         let mut components = Vec::new();
         for &root in postorder.iter().rev() {
-            if !allocated.insert(root) {
+            if !assigned.insert(root) {
                 continue;
             }
             let mut component = vec![root];
             let mut next = 0;
-            while let Some(block) = component.get(next) {
-                let found = predecessors.remove(block).unwrap_or_default();
-                component.extend(found.into_iter().filter(|&predecessor| allocated.insert(predecessor)));
+            while next < component.len() {
+                for predecessor in predecessors.remove(&component[next]).unwrap_or_default() {
+                    if assigned.insert(predecessor) {
+                        component.push(predecessor);
+                    }
+                }
                 next += 1;
             }
-            component.sort_unstable_by_key(|&block| (self.rank[block], block));
-            let is_better = |&block: &usize| Some(blocks[block].bci) == blocks[component[0]].better_header;
-            let header = component.iter().position(is_better).unwrap_or(0);
-            component.swap(0, header);
+            self.put_header_first(&mut component);
             components.push(component);
         }
         components
     }
 
-    /// Mends the first component that is entered elsewhere than at its header, and returns the new blocks.
-    fn remove_side_entries(&mut self, components: &[Vec<usize>]) -> Option<std::ops::Range<usize>> {
-        let mut inner = FxHashMap::default();
-        for (index, component) in components.iter().enumerate() {
-            inner.extend(component[1..].iter().map(|&block| (block, index)));
+    fn put_header_first(&self, component: &mut [usize]) {
+        let blocks = &self.map.blocks;
+        component.sort_unstable_by_key(|&block| (self.rank[block], block));
+        if let Some(bci) = blocks[component[0]].better_header
+            && let Some(better) = component.iter().position(|&block| blocks[block].bci == bci)
+        {
+            component.swap(0, better);
         }
-        let entered = components.iter().enumerate().find_map(|(index, component)| {
-            let mut successors = component.iter().flat_map(|&block| &self.map.blocks[block].successors);
-            successors.find_map(|successor| inner.get(successor).copied().filter(|&other| other != index))
-        })?;
+    }
+
+    /// Mends the first component that is entered elsewhere than at its header, and returns the new blocks.
+    fn remove_side_entries(&mut self, components: &[Vec<usize>]) -> Option<Range<usize>> {
+        // The component of each block that is no header.
+        let mut owners = FxHashMap::default();
+        for (index, component) in components.iter().enumerate() {
+            for &block in &component[1..] {
+                owners.insert(block, index);
+            }
+        }
+        let entered = self.entered_from_the_side(components, &owners)?;
         let first_copy = self.map.blocks.len();
         let mut copies = FxHashMap::default();
-        let mut redirect: Vec<usize> = components[..entered].iter().flatten().copied().collect();
-        while let Some(block) = redirect.pop() {
+        // Only earlier components can lead there. Their edges go to copies, and so do the edges of those.
+        let mut work = components[..entered].concat();
+        while let Some(block) = work.pop() {
             for position in 0..self.map.blocks[block].successors.len() {
                 let successor = self.map.blocks[block].successors[position];
-                if inner.get(&successor) == Some(&entered) {
-                    let copy = *copies.entry(successor).or_insert_with(|| {
-                        redirect.push(self.map.blocks.len());
-                        self.map.blocks.push(self.map.blocks[successor].clone());
-                        self.rank.push(self.rank[successor]);
-                        self.map.blocks.len() - 1
-                    });
-                    self.map.blocks[block].successors[position] = copy;
+                if owners.get(&successor) != Some(&entered) {
+                    continue;
                 }
+                let copy = *copies.entry(successor).or_insert_with(|| {
+                    let copy = self.copy_block(successor);
+                    work.push(copy);
+                    copy
+                });
+                self.map.blocks[block].successors[position] = copy;
             }
         }
         Some(first_copy..self.map.blocks.len())
+    }
+
+    fn entered_from_the_side(&self, components: &[Vec<usize>], owners: &FxHashMap<usize, usize>) -> Option<usize> {
+        for (index, component) in components.iter().enumerate() {
+            for successor in component.iter().flat_map(|&block| &self.map.blocks[block].successors) {
+                if let Some(&owner) = owners.get(successor)
+                    && owner != index
+                {
+                    return Some(owner);
+                }
+            }
+        }
+        None
+    }
+
+    fn copy_block(&mut self, block: usize) -> usize {
+        self.map.blocks.push(self.map.blocks[block].clone());
+        self.rank.push(self.rank[block]);
+        self.map.blocks.len() - 1
     }
 }

@@ -1,41 +1,51 @@
 //! How deep the operand stack is where a block starts.
 
-use super::{Analysis, Instruction, malformed};
+use super::{Analysis, Instruction, Located, malformed};
 use crate::ir::Ty;
 use crate::job::Refusal;
 
 impl Analysis {
     /// In slots. `member_effects` is that of the [`crate::job::Request`].
     pub fn entry_stack_depth(&self, member_effects: &[i32]) -> Result<i64, Refusal> {
-        let members = self.instructions.iter().filter(|located| located.instruction.stack_effect().is_none());
-        let mut members: Vec<u32> = members.map(|located| located.bci).collect();
-        // Those in subroutines have copies.
-        members.sort_unstable();
-        members.dedup();
+        let members = self.member_bcis();
         if members.len() != member_effects.len() {
             return Err(malformed("the request has not one stack effect for each field access and call"));
         }
         let member_effect = |bci| member_effects[members.partition_point(|&earlier| earlier < bci)];
-        let (blocks, entry_bci) = (&self.blocks.blocks, self.blocks.blocks[self.blocks.order[0]].bci);
-        // In verified code all paths to a block agree.
-        let (mut seen, mut work) = (vec![false; blocks.len()], vec![(0, 0)]);
-        while let Some((index, depth)) = work.pop() {
+        let blocks = &self.blocks.blocks;
+        let entry_bci = blocks[self.blocks.order[0]].bci;
+        // In verified code all paths to a block agree, so the first that gets there will do.
+        let mut seen = vec![false; blocks.len()];
+        let mut work = vec![(0, 0)];
+        while let Some((index, mut depth)) = work.pop() {
             let block = &blocks[index];
             if block.bci == entry_bci {
                 return Ok(depth);
             }
-            if !std::mem::replace(&mut seen[index], true) {
-                let effects = self.instructions[block.instructions.clone()].iter().map(|located| {
-                    i64::from(located.instruction.stack_effect().unwrap_or_else(|| member_effect(located.bci)))
-                });
-                let end = depth + effects.sum::<i64>();
-                // A successor may be a copy of the handler.
-                let is_handler = |next: usize| block.handlers.iter().any(|&it| blocks[it].bci == blocks[next].bci);
-                let depth_at = |next: &usize| if is_handler(*next) { 1 } else { end };
-                work.extend(block.successors.iter().map(|next| (*next, depth_at(next))));
+            if seen[index] {
+                continue;
+            }
+            seen[index] = true;
+            for Located { bci, instruction } in &self.instructions[block.instructions.clone()] {
+                depth += i64::from(instruction.stack_effect().unwrap_or_else(|| member_effect(*bci)));
+            }
+            for &next in &block.successors {
+                // A successor may be a copy of the handler. There the exception is all that the stack has.
+                let is_handler = block.handlers.iter().any(|&handler| blocks[handler].bci == blocks[next].bci);
+                work.push((next, if is_handler { 1 } else { depth }));
             }
         }
         Err(malformed("no path leads to the entry"))
+    }
+
+    /// Of the field accesses and calls, sorted.
+    fn member_bcis(&self) -> Vec<u32> {
+        let members = self.instructions.iter().filter(|located| located.instruction.stack_effect().is_none());
+        let mut bcis: Vec<u32> = members.map(|located| located.bci).collect();
+        // Those in subroutines have copies.
+        bcis.sort_unstable();
+        bcis.dedup();
+        bcis
     }
 }
 

@@ -1,6 +1,7 @@
 //! Gives each chain of `jsr` calls its own copy of the method, in which a `ret` has one place to go.
 
-use super::{BlockMap, Instruction, Located, malformed};
+use super::blocks::{BlockMap, BytecodeBlock};
+use super::{Instruction, Located, malformed};
 use crate::job::Refusal;
 
 const MAX_INSTRUCTIONS: usize = 1 << 20;
@@ -42,55 +43,107 @@ fn depth_left(homes: &[Option<u16>], local: u16) -> Result<usize, Refusal> {
 impl BlockMap {
     /// Returns which of the original blocks run outside any subroutine.
     pub(super) fn expand_subroutines(&mut self, instructions: &mut Vec<Located>) -> Result<Vec<bool>, Refusal> {
-        let (originals, length) = (self.blocks.clone(), instructions.len());
-        let count = originals.len();
-        let mut chains: Vec<Vec<Activation>> = vec![Vec::new()];
-        let (mut reached, mut work) = (vec![false; count], vec![0]);
-        while let Some(index) = work.pop() {
-            if std::mem::replace(&mut reached[index], true) {
+        let originals = self.blocks.clone();
+        let original_length = instructions.len();
+        let mut expander = Expander { map: self, instructions, originals, original_length, chains: vec![Chain::new()] };
+        expander.expand()
+    }
+}
+
+/// The subroutines that are active, outermost first.
+type Chain = Vec<Activation>;
+
+/// The blocks and the instructions of each copy follow those of the one before. The first copy is the original.
+struct Expander<'a> {
+    map: &'a mut BlockMap,
+    instructions: &'a mut Vec<Located>,
+    originals: Vec<BytecodeBlock>,
+    /// In instructions.
+    original_length: usize,
+    /// For each copy of the method.
+    chains: Vec<Chain>,
+}
+
+impl Expander<'_> {
+    fn expand(&mut self) -> Result<Vec<bool>, Refusal> {
+        let count = self.originals.len();
+        let mut reached = vec![false; count];
+        let mut work = vec![0];
+        while let Some(block) = work.pop() {
+            if reached[block] {
                 continue;
             }
-            let (mut chain, original) = (chains[index / count].clone(), index % count);
-            let first = |block: usize| &instructions[originals[block].instructions.start].instruction;
-            let target = match *first(original) {
-                Instruction::Subroutine(bci) => {
-                    let start = self.starting_at(bci)?;
-                    // Subroutines do not recurse, so one that is in the chain was left without a `ret`.
-                    chain.truncate(chain.iter().position(|active| active.start == start).unwrap_or(chain.len()));
-                    chain.push(Activation { start, resume: original + 1 });
-                    start
-                }
-                Instruction::SubroutineReturn(local) => {
-                    let code_of =
-                        |active: &Activation| &instructions[originals[active.start].instructions.start..length];
-                    let homes: Vec<_> = chain.iter().map(code_of).map(home_of_address).collect();
-                    let left = chain.split_off(depth_left(&homes, local)?);
-                    Some(left[0].resume).filter(|&block| block < count).ok_or_else(|| malformed("ret past the end"))?
-                }
+            reached[block] = true;
+            let mut chain = self.chains[block / count].clone();
+            let original = block % count;
+            // A `jsr` or a `ret` has a block to itself.
+            let target = match self.code_from(original)[0].instruction {
+                Instruction::Subroutine(bci) => self.enter(&mut chain, bci, original + 1)?,
+                Instruction::SubroutineReturn(local) => self.leave(&mut chain, local)?,
                 _ => {
-                    work.extend(self.blocks[index].successors.iter().chain(&self.blocks[index].handlers));
+                    work.extend(&self.map.blocks[block].successors);
+                    work.extend(&self.map.blocks[block].handlers);
                     continue;
                 }
             };
-            let copy = chains.iter().position(|known| *known == chain).unwrap_or(chains.len());
-            if copy == chains.len() {
-                if instructions.len() + length > MAX_INSTRUCTIONS {
-                    return Err(Refusal::new("too_large", "its subroutines need too many copies"));
-                }
-                chains.push(chain);
-                instructions.extend_from_within(..length);
-                reached.resize(reached.len() + count, false);
-                self.blocks.extend(originals.iter().cloned().map(|mut block| {
-                    block.instructions =
-                        block.instructions.start + copy * length..block.instructions.end + copy * length;
-                    block.successors.iter_mut().chain(&mut block.handlers).for_each(|other| *other += copy * count);
-                    block
-                }));
-            }
-            self.blocks[index].successors = [copy * count + target].into_iter().collect();
-            work.push(copy * count + target);
+            let successor = self.copy_for(chain)? * count + target;
+            reached.resize(self.map.blocks.len(), false);
+            self.map.blocks[block].successors = [successor].into_iter().collect();
+            work.push(successor);
         }
         reached.truncate(count);
         Ok(reached)
+    }
+
+    /// From an original block to the end of the method.
+    fn code_from(&self, block: usize) -> &[Located] {
+        &self.instructions[self.originals[block].instructions.start..self.original_length]
+    }
+
+    /// Returns the original block in which the subroutine starts.
+    fn enter(&self, chain: &mut Chain, bci: u32, resume: usize) -> Result<usize, Refusal> {
+        let start = self.map.starting_at(bci)?;
+        // Subroutines do not recurse, so one that is in the chain was left without a `ret`.
+        if let Some(depth) = chain.iter().position(|active| active.start == start) {
+            chain.truncate(depth);
+        }
+        chain.push(Activation { start, resume });
+        Ok(start)
+    }
+
+    /// Returns the original block that a `ret` of this local goes to.
+    fn leave(&self, chain: &mut Chain, local: u16) -> Result<usize, Refusal> {
+        let homes: Vec<_> = chain.iter().map(|active| home_of_address(self.code_from(active.start))).collect();
+        let depth = depth_left(&homes, local)?;
+        let resume = chain[depth].resume;
+        chain.truncate(depth);
+        if resume >= self.originals.len() {
+            return Err(malformed("ret past the end"));
+        }
+        Ok(resume)
+    }
+
+    /// Makes the copy if there is none yet.
+    fn copy_for(&mut self, chain: Chain) -> Result<usize, Refusal> {
+        if let Some(copy) = self.chains.iter().position(|known| *known == chain) {
+            return Ok(copy);
+        }
+        let first_instruction = self.instructions.len();
+        if first_instruction + self.original_length > MAX_INSTRUCTIONS {
+            return Err(Refusal::new("too_large", "its subroutines need too many copies"));
+        }
+        self.instructions.extend_from_within(..self.original_length);
+        let first_block = self.map.blocks.len();
+        for original in &self.originals {
+            let mut block = original.clone();
+            block.instructions.start += first_instruction;
+            block.instructions.end += first_instruction;
+            for other in block.successors.iter_mut().chain(&mut block.handlers) {
+                *other += first_block;
+            }
+            self.map.blocks.push(block);
+        }
+        self.chains.push(chain);
+        Ok(self.chains.len() - 1)
     }
 }

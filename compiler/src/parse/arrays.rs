@@ -37,26 +37,27 @@ impl Parser<'_> {
 
     pub fn new_multi_array(&mut self, pool_ref: PoolRef, dimensions: u8) -> Option<Value> {
         let class = self.link_class(pool_ref)?;
-        let mut args = self.pop_many(dimensions.into());
-        let outermost = self.facts.class(class, Need::Required);
-        let levels = std::iter::successors(outermost, |array| self.facts.class(array.element_class?, Need::Wanted));
-        let levels: Vec<_> = levels.take(args.len().min(MAX_EXPANDED_DIMENSIONS)).collect();
-        if levels.len() == args.len() {
-            for &length in &args {
+        let lengths = self.pop_many(dimensions.into());
+        let levels = self.array_levels(class, lengths.len().min(MAX_EXPANDED_DIMENSIONS));
+        if levels.len() == lengths.len() {
+            for &length in &lengths {
                 let is_negative = self.build.is_negative(length);
                 self.interpret_unless(!is_negative, Reason::Constraint);
             }
-            return Some(self.allocate_nest(&levels, &args));
+            return Some(self.allocate_nest(&levels, &lengths));
         }
+        let mut args = lengths;
         args.insert(0, self.build.class(class));
         let state = self.state_before();
-        Some(self.build.append_with(
-            Op::Runtime(Runtime::NewMultiArray),
-            Ty::Ref,
-            &args,
-            Some(state),
-            Stamp::exactly(class),
-        ))
+        let op = Op::Runtime(Runtime::NewMultiArray);
+        Some(self.build.append_with(op, Ty::Ref, &args, Some(state), Stamp::exactly(class)))
+    }
+
+    /// An array class, that of its elements and so on, up to a count or to a fact that is missing.
+    fn array_levels(&self, class: ClassId, count: usize) -> Vec<Arc<ClassInfo>> {
+        let outermost = self.facts.class(class, Need::Required);
+        let levels = std::iter::successors(outermost, |array| self.facts.class(array.element_class?, Need::Wanted));
+        levels.take(count).collect()
     }
 
     /// Nothing else sees these arrays yet, so the interpreter can start all over from any point.
@@ -66,7 +67,8 @@ impl Parser<'_> {
         if lengths.len() == 1 || self.build.is_dead() {
             return array;
         }
-        let (state, zero) = (self.state_before(), self.build.int(0));
+        let state = self.state_before();
+        let zero = self.build.int(0);
         self.build.append(Op::LoopEntry(self.site().at(lengths.len())), Ty::Void, &[], Some(state));
         let allocation = self.build.graph[array].op;
         let header = self.build.open_loop(|alias| alias == Alias::Element(Kind::Object) || allocation.outdates(alias));
@@ -105,15 +107,23 @@ impl Parser<'_> {
         self.build.load(self.build.element(kind), &[array, index], stamp)
     }
 
+    /// An element of a constant `@Stable` array never changes once it is not zero.
     fn stable_element(&mut self, array: Value, index: Value, kind: Kind) -> Option<Value> {
-        let dimensions = *self.stable_dimensions.get(&array).filter(|&&count| count > 0 && !self.build.is_dead())?;
-        let (object, index) = (self.build.graph.object(array)?, self.build.graph.bits(index)?);
-        let info = self.facts.object(object, Need::Wanted)?;
-        let stored = self.facts.class(info.class, Need::Wanted)?.element_kind;
+        let dimensions = *self.stable_dimensions.get(&array)?;
+        if dimensions == 0 || self.build.is_dead() {
+            return None;
+        }
+        let object = self.build.graph.object(array)?;
+        let index = self.build.graph.bits(index)?;
+        let class = self.facts.object(object, Need::Wanted)?.class;
+        let stored = self.facts.class(class, Need::Wanted)?.element_kind;
         let layout = &self.facts.vm.objects;
-        let offset = u32::try_from(i64::from(layout.elements(kind)) + (index << layout.scale(kind))).ok()?;
-        let key = ValueKey { base: ValueBase::Object(object), offset, kind: stored };
-        let element = self.facts.value(key, Need::Wanted)?.filter(|constant| constant.bits != 0)?;
+        let offset = i64::from(layout.elements(kind)) + (index << layout.scale(kind));
+        let key = ValueKey { base: ValueBase::Object(object), offset: offset.try_into().ok()?, kind: stored };
+        let element = self.facts.value(key, Need::Wanted).flatten()?;
+        if element.bits == 0 {
+            return None;
+        }
         Some(self.fold(key, element, dimensions - 1))
     }
 
@@ -122,18 +132,24 @@ impl Parser<'_> {
         self.check_index(array, index);
         match kind {
             Kind::Object => self.check_store(array, value),
-            Kind::Byte if !self.build.stamp(value).is_within(Stamp::of_kind(Kind::Boolean)) => {
-                let is_boolean =
-                    self.build.is_instance(array, self.facts.array_class(Kind::Boolean), true, Null::Impossible);
-                if self.build.decide(is_boolean) != Some(false) {
-                    let bit = self.build.narrow(Kind::Boolean, value);
-                    value = self.build.select(is_boolean, bit, value);
-                }
-            }
+            Kind::Byte => value = self.byte_or_boolean(array, value),
             _ => {}
         }
         self.note_escape(&[value]);
         self.build.store(self.build.element(kind), &[array, index], value);
+    }
+
+    /// `bastore` serves for both kinds of array, and stores only the lowest bit of a boolean.
+    fn byte_or_boolean(&mut self, array: Value, value: Value) -> Value {
+        if self.build.stamp(value).is_within(Stamp::of_kind(Kind::Boolean)) {
+            return value;
+        }
+        let is_boolean = self.build.is_instance(array, self.facts.array_class(Kind::Boolean), true, Null::Impossible);
+        if self.build.decide(is_boolean) == Some(false) {
+            return value;
+        }
+        let bit = self.build.narrow(Kind::Boolean, value);
+        self.build.select(is_boolean, bit, value)
     }
 
     fn check_store(&mut self, array: Value, value: Value) {
@@ -141,30 +157,43 @@ impl Parser<'_> {
             return;
         }
         // Most arrays are of just their declared type, and then the element's class is a constant.
-        let stamp = self.build.stamp(array);
-        let objects = self.facts.array_class(Kind::Object);
-        let likely = stamp.class.filter(|&class| class != objects && self.facts.is_subtype(class, objects));
-        let likely = likely.or(self.declared_arrays.get(&array).copied()).unwrap_or(objects);
-        if let Some(trap) =
-            self.speculate(SpeculationKind::ExactArray, Reason::ArrayStoreCheck).filter(|_| !stamp.exact)
+        let likely = self.declared_array_class(array);
+        if !self.build.stamp(array).exact
+            && let Some(trap) = self.speculate(SpeculationKind::ExactArray, Reason::ArrayStoreCheck)
         {
             let is_likely = self.build.is_instance(array, likely, true, Null::Impossible);
             self.guard(is_likely, trap);
         }
         let exception = |parser: &mut Self| (Runtime::ArrayStore, smallvec![parser.build.class_of(value)]);
-        if let Some(element) = self.element_class(array).filter(|_| self.build.stamp(array).exact) {
+        if let Some(element) = self.element_class(array)
+            && self.build.stamp(array).exact
+        {
             let fits = self.instance_test(value, element, Null::Passes);
-            return self.check(fits, Reason::ArrayStoreCheck, exception);
+            self.check(fits, Reason::ArrayStoreCheck, exception);
+            return;
         }
         let is_null = self.build.is_null(value);
         let null = self.build.continue_if(!is_null, 0.9);
-        let (class, array_class) = (self.build.class_of(value), self.build.class_of(array));
+        let class = self.build.class_of(value);
+        let array_class = self.build.class_of(array);
         let element = self.build.class_at(Alias::Metadata, array_class, self.facts.vm.classes.element_class);
         self.check(Test::Subclass.of(class, element), Reason::ArrayStoreCheck, exception);
-        let paths = self.build.leave().into_iter().chain(null).collect();
-        self.build.merge(paths);
+        self.merge_with(null);
     }
 
+    /// For an array of references. It is a guess, since the verifier does not check arrays of interfaces.
+    fn declared_array_class(&self, array: Value) -> ClassId {
+        let object_array = self.facts.array_class(Kind::Object);
+        if let Some(class) = self.build.stamp(array).class
+            && class != object_array
+            && self.facts.is_subtype(class, object_array)
+        {
+            return class;
+        }
+        self.declared_arrays.get(&array).copied().unwrap_or(object_array)
+    }
+
+    /// What was read from an array fits into it.
     fn came_from(&self, array: Value, value: Value) -> bool {
         let node = &self.build.graph[value];
         matches!(node.op, Op::Load(access) if access.alias == Alias::Element(Kind::Object)) && node.args[0] == array

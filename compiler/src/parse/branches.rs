@@ -6,6 +6,9 @@ use crate::ir::*;
 
 /// Fewer executions than this say too little for a speculation.
 pub const MIN_SAMPLES: u64 = 40;
+/// Each way counts as taken this much more often than the profile says.
+pub const PRIOR_SAMPLES: f64 = 0.2;
+const MIN_PROBABILITY: f64 = 1e-6;
 
 impl Relation {
     pub fn between(self, a: Value, b: Value) -> Condition {
@@ -22,13 +25,16 @@ impl Relation {
 
 /// Never quite 0 or 1, and near a half for few samples.
 pub fn probability(count: u64, total: u64) -> f32 {
-    ((count as f64 + 0.2) / (total as f64 + 0.4)).clamp(1e-6, 1.0 - 1e-6) as f32
+    let smoothed = (count as f64 + PRIOR_SAMPLES) / (total as f64 + 2.0 * PRIOR_SAMPLES);
+    smoothed.clamp(MIN_PROBABILITY, 1.0 - MIN_PROBABILITY) as f32
 }
 
 impl Parser<'_> {
+    /// This copy of the subroutine has one place to return to. The interpreter takes any other.
     pub fn return_from_subroutine(&mut self, local: u16) {
         let blocks = &self.scope.method.analysis.blocks.blocks;
-        let bci = blocks[blocks[self.scope.block].successors[0]].bci;
+        let successor = blocks[self.scope.block].successors[0];
+        let bci = blocks[successor].bci;
         let address = self.build.int(bci as i32);
         self.interpret_unless(Test::Equal.of(self.local(local), address), Reason::Constraint);
         self.jump(bci);
@@ -47,7 +53,8 @@ impl Parser<'_> {
             && let Some(trap) = self.speculate(SpeculationKind::OneWay, Reason::Unreached)
         {
             self.guard(condition.negated_if(taken == 0), trap);
-            return self.jump(if taken == 0 { next } else { target });
+            self.jump(if taken == 0 { next } else { target });
+            return;
         }
         let fails = self.build.continue_if(condition, probability(taken, taken + not_taken));
         self.jump(target);

@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
-use super::Parser;
-use crate::builder::Edge;
+use super::{Outcome, Parser, Scope};
 use crate::bytecode::{PoolRef, opcode};
-use crate::facts::{CallLink, Link, MethodId, MethodInfo, Need};
+use crate::facts::{CallLink, Kind, Link, MethodId, MethodInfo, Need};
 use crate::ir::*;
 
 /// Code that was thrown away this often gets a landing pad for every call that could need one.
@@ -23,15 +22,19 @@ pub struct CallSite {
     /// Executions of the current path for each call of the root.
     pub frequency: f32,
     /// The paths on which the call has returned.
-    pub results: Vec<(Edge, Option<Value>)>,
+    pub results: Vec<Outcome>,
 }
 
 impl Parser<'_> {
     pub fn invoke(&mut self, pool_ref: PoolRef) -> Option<Value> {
         let Link::Call(link) = self.link(pool_ref)? else { panic!("an invocation linked to something else") };
         let method = self.require(self.facts.method(link.method, Need::Required))?;
-        let mut args = self.pop_many(method.argument_kinds().len() - usize::from(link.appendix.is_some()));
-        args.extend(link.appendix.map(|appendix| self.build.object(appendix)));
+        // The VM passes the appendix of a linked call as a last argument, which is not on the stack.
+        let on_stack = method.argument_kinds().len() - usize::from(link.appendix.is_some());
+        let mut args = self.pop_many(on_stack);
+        if let Some(appendix) = link.appendix {
+            args.push(self.build.object(appendix));
+        }
         if !matches!(pool_ref.opcode, opcode::INVOKESTATIC | opcode::INVOKEDYNAMIC) {
             self.check_not_null(args[0]);
         }
@@ -47,45 +50,59 @@ impl Parser<'_> {
         self.go_on_after(site.results)
     }
 
+    /// Executions of the current call for each call of the root.
     fn call_frequency(&self) -> f32 {
-        let invocations = self.scope.method.profile.invocations;
-        if invocations == 0 && self.scope.method.profile.records.is_empty() {
+        let profile = &self.scope.method.profile;
+        if profile.invocations == 0 && profile.records.is_empty() {
             return self.scope.frequency;
         }
-        let counts =
-            self.record().into_iter().flat_map(|r| r.counts.iter().chain(r.classes.iter().map(|entry| &entry.1)));
-        self.scope.frequency * counts.map(|&count| count as f32).sum::<f32>() / invocations.max(1) as f32
+        let mut calls = 0.0;
+        if let Some(record) = self.record() {
+            let by_class = record.classes.iter().map(|(_, count)| count);
+            for &count in record.counts.iter().chain(by_class) {
+                calls += count as f32;
+            }
+        }
+        self.scope.frequency * calls / profile.invocations.max(1) as f32
     }
 
     /// The verifier does not prove that `super.m()` in an interface has a receiver of that interface.
     fn check_receiver_of_special(&mut self, site: &CallSite) {
         let holder = self.scope.method.holder.clone();
-        if site.opcode == opcode::INVOKESPECIAL && holder.flags.is_interface() && *site.method.name != *"<init>" {
+        if site.opcode == opcode::INVOKESPECIAL && holder.flags.is_interface() && !site.method.is_constructor() {
             let implements = self.build.is_instance(site.args[0], holder.id, false, Null::Impossible);
             self.interpret_unless(implements, Reason::ClassCheck);
         }
     }
 
-    fn go_on_after(&mut self, results: Vec<(Edge, Option<Value>)>) -> Option<Value> {
-        let method = self.scope.method.clone();
-        let (map, block) = (&method.analysis.blocks, self.scope.block);
-        let is_last = map.blocks[block].instructions.end == self.scope.instruction + 1;
-        if !(results.len() > 1 && is_last && self.is_threaded(map.successor(block, method.bci_after(block)))) {
+    /// Returns the result, unless each path has gone on to the next block with its own.
+    fn go_on_after(&mut self, results: Vec<Outcome>) -> Option<Value> {
+        if results.len() <= 1 || !self.leads_to_threaded_block() {
             return self.build.join(results);
         }
+        let next = self.scope.method.bci_after(self.scope.block);
         let depth = self.scope.frame.stack.len();
         for (edge, result) in results {
             self.build.resume(edge);
-            result.into_iter().for_each(|result| self.push(result));
-            self.jump(method.bci_after(block));
+            if let Some(result) = result {
+                self.push(result);
+            }
+            self.jump(next);
             self.scope.frame.stack.truncate(depth);
         }
         None
     }
 
+    fn leads_to_threaded_block(&self) -> bool {
+        let Scope { method, block, instruction, .. } = &self.scope;
+        let map = &method.analysis.blocks;
+        let is_last = map.blocks[*block].instructions.end == instruction + 1;
+        is_last && self.is_threaded(map.successor(*block, method.bci_after(*block)))
+    }
+
     /// Ends the path as one on which the call has returned.
     pub fn return_to(&mut self, site: &mut CallSite, result: Option<Value>) {
-        site.results.extend(self.build.leave().map(|edge| (edge, result)));
+        site.results.extend(self.leave_with(result));
     }
 
     /// Runs the method that the receiver, if there is one, is known to select.
@@ -112,41 +129,54 @@ impl Parser<'_> {
             return;
         }
         self.note_escape(&site.args);
-        let found = site.bound.is_none().then(|| self.find_method(site)).flatten();
-        let args: Args = site.args.iter().copied().chain(found).collect();
-        let dispatch = match site.bound {
-            Some(_) if site.method.flags.is_static() => Dispatch::Static,
-            Some(_) => Dispatch::Direct,
-            None if found.is_some() => Dispatch::Found,
-            None if site.opcode == opcode::INVOKEINTERFACE => Dispatch::InterfaceCache,
-            None => Dispatch::VirtualCache,
-        };
-        let on_exception = if !self.is_protected() {
-            OnException::Unwind
-        } else if self.has_thrown()
-            || self.decompilations > MAX_DECOMPILATIONS_WITHOUT_PADS
-            || !self.speculations.allows_any()
-        {
-            OnException::Catch
+        let mut args = site.args.clone();
+        let dispatch = if site.bound.is_some() {
+            if site.method.flags.is_static() { Dispatch::Static } else { Dispatch::Direct }
+        } else if let Some(found) = self.find_method(site) {
+            args.push(found);
+            Dispatch::Found
+        } else if site.opcode == opcode::INVOKEINTERFACE {
+            Dispatch::InterfaceCache
         } else {
-            OnException::Deoptimize
+            Dispatch::VirtualCache
         };
         let method = site.bound.unwrap_or(site.link.method);
-        let target = self.facts.method(method, Need::Incidental);
-        // An interface's method may turn out to be `Reference.get`.
-        let is_known = site.bound.is_some() || site.opcode != opcode::INVOKEINTERFACE;
-        let polls = is_known && target.is_some_and(|target| !target.flags.is_native() && !target.intrinsic_candidate);
-        let call = Call { method, dispatch, on_exception, polls };
+        let on_exception = self.on_exception();
+        let call = Call { method, dispatch, on_exception, polls: self.is_sure_to_poll(site, method) };
+
         let kind = site.method.return_kind();
-        let (state, stamp) = (self.state_in_call(), self.build.declared(kind, site.link.return_class));
+        let state = self.state_in_call();
+        let stamp = self.build.declared(kind, site.link.return_class);
         let result = self.build.append_with(Op::Call(call), Ty::of(kind), &args, Some(state), stamp);
         if on_exception == OnException::Catch {
-            let mut edges = self.build.split(Op::Catch, &[], &[1.0 - THROWING_PROBABILITY, THROWING_PROBABILITY]);
-            self.build.resume_if_any(edges.pop());
-            let exception = self.build.append_with(Op::CaughtException, Ty::Ref, &[], None, self.throwable());
-            self.throw(exception);
-            self.build.resume_if_any(edges.pop());
+            self.add_landing_pad();
         }
-        self.return_to(site, (Ty::of(kind) != Ty::Void).then_some(result));
+        self.return_to(site, if kind == Kind::Void { None } else { Some(result) });
+    }
+
+    fn on_exception(&self) -> OnException {
+        if !self.is_protected() {
+            return OnException::Unwind;
+        }
+        let may_speculate = self.decompilations <= MAX_DECOMPILATIONS_WITHOUT_PADS && self.speculations.allows_any();
+        if may_speculate && !self.has_thrown() { OnException::Deoptimize } else { OnException::Catch }
+    }
+
+    fn is_sure_to_poll(&self, site: &CallSite, method: MethodId) -> bool {
+        let Some(target) = self.facts.method(method, Need::Incidental) else { return false };
+        // An interface's method may turn out to be `Reference.get`.
+        let is_known = site.bound.is_some() || site.opcode != opcode::INVOKEINTERFACE;
+        is_known && !target.flags.is_native() && !target.intrinsic_candidate
+    }
+
+    /// Follows a call, and goes on where that returns.
+    fn add_landing_pad(&mut self) {
+        let mut edges = self.build.split(Op::Catch, &[], &[1.0 - THROWING_PROBABILITY, THROWING_PROBABILITY]);
+        let thrown = edges.pop();
+        let returned = edges.pop();
+        self.build.resume_if_any(thrown);
+        let exception = self.build.append_with(Op::CaughtException, Ty::Ref, &[], None, self.throwable());
+        self.throw(exception);
+        self.build.resume_if_any(returned);
     }
 }

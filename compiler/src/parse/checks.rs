@@ -48,6 +48,7 @@ impl Parser<'_> {
     }
 
     /// Throws unless the condition holds: by a trap at first, and in compiled code once that has happened.
+    /// `exception` gives the call that makes it, on the path that throws.
     pub fn check(
         &mut self,
         condition: Condition,
@@ -60,17 +61,20 @@ impl Parser<'_> {
         // What a call has thrown most likely came from the callee.
         let instruction = &self.scope.method.analysis.instructions[self.scope.instruction].instruction;
         let has_failed = self.has_thrown() && !matches!(instruction, Instruction::Invoke(_) | Instruction::Throw);
-        if let Some(trap) = self.speculate(SpeculationKind::Passes(reason), reason).filter(|_| !has_failed) {
-            return self.guard(condition, trap);
+        if !has_failed && let Some(trap) = self.speculate(SpeculationKind::Passes(reason), reason) {
+            self.guard(condition, trap);
+            return;
         }
         // For `athrow`, see `FrameState::repeats_throw`.
         if self.request.exceptions_watched || self.scope.method.is_throw(self.scope.instruction) {
-            return self.interpret_unless(condition, reason);
+            self.interpret_unless(condition, reason);
+            return;
         }
         let (passes, fails) = self.build.branch(condition, PASSING_PROBABILITY);
         if self.build.resume_if_any(fails) {
             let (runtime, args) = exception(self);
-            let (state, stamp) = (self.state_before(), self.throwable());
+            let state = self.state_before();
+            let stamp = self.throwable();
             let exception = self.build.append_with(Op::Runtime(runtime), Ty::Ref, &args, Some(state), stamp);
             self.throw(exception);
         }

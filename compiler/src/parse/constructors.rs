@@ -12,7 +12,7 @@ pub struct Constructor {
 
 impl Parser<'_> {
     pub fn start_constructor(&self) -> Option<Constructor> {
-        if *self.scope.method.info.name != *"<init>" {
+        if !self.scope.method.info.is_constructor() {
             return None;
         }
         if self.callers.is_empty() && self.request.osr_bci.is_some() {
@@ -35,7 +35,8 @@ impl Parser<'_> {
         for (edge, result) in std::mem::take(&mut self.scope.returns) {
             self.build.resume(edge);
             self.build.append(Op::ConstructorFence, Ty::Void, object.as_slice(), None);
-            self.scope.returns.extend(self.build.leave().map(|edge| (edge, result)));
+            let outcome = self.leave_with(result);
+            self.scope.returns.extend(outcome);
         }
     }
 }

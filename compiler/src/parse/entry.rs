@@ -5,6 +5,9 @@ use crate::code::Resume;
 use crate::facts::{Kind, Symbol};
 use crate::ir::*;
 
+const WORD_BYTES: i32 = 8;
+const WORDS_PER_LOCK: usize = 2;
+
 impl Parser<'_> {
     pub fn parse_root(&mut self) {
         if self.request.osr_bci.is_some() {
@@ -26,21 +29,26 @@ impl Parser<'_> {
 
     fn receive_arguments(&mut self) {
         let method = self.scope.method.clone();
-        let receiver = (!method.info.flags.is_static()).then_some(Some(method.holder.id));
-        let mut classes = receiver.into_iter().chain(method.body.parameter_classes.iter().copied());
+        let mut classes = method.argument_classes();
         let mut arguments = Args::new();
         for (index, kind) in method.info.argument_kinds().into_iter().enumerate() {
-            // The verifier lets any int pass for a boolean or a byte.
-            let (ty, class) = (Ty::of(kind), classes.next().flatten());
-            let stamp = self.build.declared(ty.kind(), class);
-            let stamp = if index == 0 && receiver.is_some() { stamp.non_null() } else { stamp };
+            let ty = Ty::of(kind);
+            let class = classes.next().flatten();
+            // The verifier lets any int pass for a boolean or a byte, so the type counts and not the kind.
+            let mut stamp = self.build.declared(ty.kind(), class);
+            if index == 0 && !method.info.flags.is_static() {
+                stamp = stamp.non_null();
+            }
             let argument = self.build.append_with(Op::Parameter(index as u16), ty, &[], None, stamp);
-            self.declared_arrays
-                .extend(class.filter(|&class| Some(class) != stamp.class).map(|class| (argument, class)));
+            if let Some(class) = class
+                && stamp.class != Some(class)
+            {
+                self.declared_arrays.insert(argument, class);
+            }
             arguments.push(argument);
         }
         self.set_arguments(&arguments);
-        if method.holder.is("java/lang/Object") && *method.info.name == *"<init>" {
+        if method.holder.is("java/lang/Object") && method.info.is_constructor() {
             self.leave_finalizers_to_interpreter(arguments[0]);
         }
     }
@@ -54,34 +62,50 @@ impl Parser<'_> {
 
     /// Reads the buffer of an OSR entry: the locals, last first, and then each lock's box and owner, innermost first.
     fn take_over_from_interpreter(&mut self) {
-        let method = self.scope.method.clone();
-        let (analysis, locals) = (&method.analysis, usize::from(method.body.bytecode.max_locals));
         let buffer = self.build.append(Op::Parameter(0), Ty::Raw, &[], None);
-        let word = |parser: &mut Self, kind, index: usize| {
-            let offset = 8 * index as i32;
-            if kind != Kind::Object {
-                return parser.build.runtime_data(kind, buffer, offset);
-            }
-            parser.build.load(Access::off_heap_reference(Storage::OsrBuffer, offset), &[buffer], Stamp::any(Ty::Ref))
-        };
-        let locks = analysis.entry_locks + usize::from(method.info.flags.is_synchronized());
+        self.take_over_locks(buffer);
+        self.take_over_locals(buffer);
+        let free_buffer =
+            Op::Leaf { target: Routine::Vm(Symbol::OsrMigrationEnd), effect: Effect::Writes(Alias::Runtime) };
+        self.build.append(free_buffer, Ty::Void, &[buffer], None);
+    }
+
+    fn take_over_locks(&mut self, buffer: Value) {
+        let method = self.scope.method.clone();
+        let locals = usize::from(method.body.bytecode.max_locals);
+        let locks = method.analysis.entry_locks + usize::from(method.info.flags.is_synchronized());
         for lock in 0..locks {
-            let start = locals + 2 * (locks - 1 - lock);
-            let (content, owner) = (word(self, Kind::Long, start), word(self, Kind::Object, start + 1));
+            let start = locals + WORDS_PER_LOCK * (locks - 1 - lock);
+            let content = self.buffer_word(buffer, Kind::Long, start);
+            let owner = self.buffer_word(buffer, Kind::Object, start + 1);
             self.build.graph[owner].stamp = Stamp::NON_NULL;
             self.build.append(Op::AdoptLock(lock as u16), Ty::Void, &[content], None);
             self.scope.frame.locks.push(owner);
         }
+    }
+
+    fn take_over_locals(&mut self, buffer: Value) {
+        let method = self.scope.method.clone();
+        let analysis = &method.analysis;
+        let locals = usize::from(method.body.bytecode.max_locals);
         for local in 0..locals {
+            let if_live = analysis.type_of_local(self.scope.block, local);
             let if_dead = analysis.local_types.at(method.first_instruction(self.scope.block), local);
-            let Some(ty) = analysis.type_of_local(self.scope.block, local).or(if_dead) else { continue };
-            let value = word(self, ty.kind(), locals - local - ty.kind().slots());
+            let Some(ty) = if_live.or(if_dead) else { continue };
+            let value = self.buffer_word(buffer, ty.kind(), locals - local - ty.kind().slots());
             self.set_local(local, value);
-            if local == 0 && !method.info.flags.is_static() && !analysis.assigns_local(0) {
+            let is_receiver = local == 0 && !method.info.flags.is_static() && !analysis.assigns_local(0);
+            if is_receiver {
                 self.build.graph[value].stamp = self.build.declared(Kind::Object, Some(method.holder.id)).non_null();
             }
         }
-        let target = Routine::Vm(Symbol::OsrMigrationEnd);
-        self.build.append(Op::Leaf { target, effect: Effect::Writes(Alias::Runtime) }, Ty::Void, &[buffer], None);
+    }
+
+    fn buffer_word(&mut self, buffer: Value, kind: Kind, index: usize) -> Value {
+        let offset = WORD_BYTES * index as i32;
+        if kind != Kind::Object {
+            return self.build.runtime_data(kind, buffer, offset);
+        }
+        self.build.load(Access::off_heap_reference(Storage::OsrBuffer, offset), &[buffer], Stamp::any(Ty::Ref))
     }
 }

@@ -10,6 +10,14 @@ const CATCH_PROBABILITY: f32 = 0.8;
 const CATCHING_OUT_OF_MEMORY: [&str; 4] =
     ["java/lang/Throwable", "java/lang/Error", "java/lang/VirtualMachineError", "java/lang/OutOfMemoryError"];
 
+/// `None` for a handler of everything.
+fn caught_class(handler: &Handler) -> Option<PoolRef> {
+    if handler.catch_type == 0 {
+        return None;
+    }
+    Some(PoolRef { opcode: opcode::INSTANCEOF, operand: handler.catch_type.into() })
+}
+
 impl Parser<'_> {
     pub fn throwable(&self) -> Stamp {
         Stamp { class: self.facts.named_class("java/lang/Throwable"), ..Stamp::NON_NULL }
@@ -22,13 +30,17 @@ impl Parser<'_> {
         scope.is_protected || !scope.frame.locks.is_empty() || handlers.next().is_some()
     }
 
+    /// What all the handlers that cover an instruction need and do.
     pub fn handlers_of(&mut self, instruction: usize) -> Handlers {
-        let (method, mut all) = (self.scope.method.clone(), Handlers::default());
-        for handler in handlers_at(&method.body.bytecode.handlers, method.analysis.instructions[instruction].bci) {
+        let method = self.scope.method.clone();
+        let bci = method.analysis.instructions[instruction].bci;
+        let mut all = Handlers::default();
+        for handler in handlers_at(&method.body.bytecode.handlers, bci) {
             let key = (method.info.id, *handler);
-            let one = self.handlers.get(&key).copied().unwrap_or_else(|| self.describe_handler(handler));
-            self.handlers.insert(key, one);
-            all = all.union(one);
+            if !self.handlers.contains_key(&key) {
+                self.handlers.insert(key, self.describe_handler(handler));
+            }
+            all = all.union(self.handlers[&key]);
         }
         all
     }
@@ -36,8 +48,7 @@ impl Parser<'_> {
     fn describe_handler(&self, handler: &Handler) -> Handlers {
         let method = &self.scope.method;
         let described = method.analysis.describe_handler(handler.handler.into(), method.body.bytecode.max_locals);
-        let pool_ref = PoolRef { opcode: opcode::INSTANCEOF, operand: handler.catch_type.into() };
-        if handler.catch_type != 0
+        if let Some(pool_ref) = caught_class(handler)
             && let Some(Link::Class(class)) = self.facts.link(method.key(pool_ref), Need::Incidental)
             && let Some(class) = self.facts.class(class, Need::Incidental)
             && !CATCHING_OUT_OF_MEMORY.iter().any(|name| class.is(name))
@@ -51,7 +62,8 @@ impl Parser<'_> {
         let exception = self.pop();
         self.check_not_null(exception);
         if self.request.exceptions_watched {
-            return self.trap(Trap::every_time(Reason::Constraint));
+            self.trap(Trap::every_time(Reason::Constraint));
+            return;
         }
         self.throw(exception);
     }
@@ -65,19 +77,21 @@ impl Parser<'_> {
                 self.try_handler(exception, handler);
             }
         }
+        // The interpreter has its own error for a method that is left with a monitor held.
         if self.scope.frame.locks.len() > usize::from(method.info.flags.is_synchronized()) {
             self.rethrow_in_interpreter(exception, Trap::every_time(Reason::Constraint));
         }
-        self.scope.throws.extend(self.build.leave().map(|edge| (edge, Some(exception))));
+        let uncaught = self.leave_with(Some(exception));
+        self.scope.throws.extend(uncaught);
         self.scope.frame.stack = stack;
     }
 
     /// Goes on with the exceptions that the handler does not catch.
     fn try_handler(&mut self, exception: Value, handler: &Handler) {
-        if handler.catch_type == 0 {
-            return self.jump(handler.handler.into());
-        }
-        let pool_ref = PoolRef { opcode: opcode::INSTANCEOF, operand: handler.catch_type.into() };
+        let Some(pool_ref) = caught_class(handler) else {
+            self.jump(handler.handler.into());
+            return;
+        };
         match self.facts.link(self.scope.method.key(pool_ref), Need::Required) {
             Some(Link::Class(class)) => {
                 let matches = self.build.is_instance(exception, class, false, Null::Impossible);

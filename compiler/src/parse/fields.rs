@@ -2,7 +2,6 @@
 
 use super::Parser;
 use crate::bytecode::{PoolRef, opcode};
-use crate::facts::Assumption;
 use crate::facts::*;
 use crate::ir::*;
 
@@ -26,7 +25,10 @@ impl ClassInfo {
 
     /// Empty for a class that is not the JDK's.
     fn jdk_package(&self) -> &str {
-        self.name.rsplit_once('/').filter(|_| self.is_jdk).map_or("", |(package, _)| package)
+        match self.name.rsplit_once('/') {
+            Some((package, _)) if self.is_jdk => package,
+            _ => "",
+        }
     }
 }
 
@@ -42,35 +44,50 @@ impl Parser<'_> {
     pub fn access_field(&mut self, pool_ref: PoolRef) -> Option<Value> {
         let Link::Field(field) = self.link(pool_ref)? else { panic!("a field access linked to something else") };
         let holder = self.require(self.facts.class(field.holder, Need::Required))?;
-        let value = matches!(pool_ref.opcode, opcode::PUTFIELD | opcode::PUTSTATIC).then(|| self.pop());
-        if value.is_some() && field.flags.is_final() && !self.may_write_final(&field) {
-            self.trap(Trap::every_time(Reason::Unresolved));
+        if matches!(pool_ref.opcode, opcode::PUTFIELD | opcode::PUTSTATIC) {
+            self.put_field(&holder, &field);
             return None;
         }
-        let base = if field.flags.is_static() {
-            let is_initialized = self.ensure_initialized(field.holder);
-            // The VM sets System.in, out and err anew.
-            let is_stream = holder.is("java/lang/System") && ["in", "out", "err"].contains(&&*field.name);
-            if value.is_none() && is_initialized && !is_stream && (field.stable || field.flags.is_final()) {
-                // Doing without the value would take the mirror, which costs the same round trip.
-                let base = ValueBase::Static(field.holder);
-                self.require(self.facts.value(value_key(base, &field), Need::Required))?;
-                if let Some(constant) = self.constant_field(base, &holder, &field, true) {
-                    return Some(constant);
-                }
+        if field.flags.is_static() {
+            return self.get_static(&holder, &field);
+        }
+        let object = self.pop();
+        self.check_not_null(object);
+        Some(self.load_field(&holder, &field, object))
+    }
+
+    fn get_static(&mut self, holder: &ClassInfo, field: &Field) -> Option<Value> {
+        let is_initialized = self.ensure_initialized(field.holder);
+        // The VM sets System.in, out and err anew.
+        let is_stream = holder.is("java/lang/System") && matches!(&*field.name, "in" | "out" | "err");
+        if is_initialized && !is_stream && (field.stable || field.flags.is_final()) {
+            // Doing without the value would take the mirror, which costs the same round trip.
+            let base = ValueBase::Static(field.holder);
+            self.require(self.facts.value(value_key(base, field), Need::Required))?;
+            if let Some(constant) = self.constant_field(base, holder, field, true) {
+                return Some(constant);
             }
-            let mirror = self.require(self.facts.mirror(field.holder, Need::Required))?;
-            self.build.object(mirror)
+        }
+        let mirror = self.require_mirror(field.holder)?;
+        Some(self.load_field(holder, field, mirror))
+    }
+
+    fn put_field(&mut self, holder: &ClassInfo, field: &Field) {
+        let value = self.pop();
+        if field.flags.is_final() && !self.may_write_final(field) {
+            self.trap(Trap::every_time(Reason::Unresolved));
+            return;
+        }
+        let base = if field.flags.is_static() {
+            self.ensure_initialized(field.holder);
+            let Some(mirror) = self.require_mirror(field.holder) else { return };
+            mirror
         } else {
             let object = self.pop();
             self.check_not_null(object);
             object
         };
-        match value {
-            Some(value) => self.store_field(&holder, &field, base, value),
-            None => return Some(self.load_field(&holder, &field, base)),
-        }
-        None
+        self.store_field(holder, field, base, value);
     }
 
     fn may_write_final(&self, field: &Field) -> bool {
@@ -88,6 +105,7 @@ impl Parser<'_> {
             || TRUSTED_CLASSES.iter().any(|name| holder.is(name))
     }
 
+    /// Without any order, even for a volatile field.
     pub fn field_access(&self, holder: &ClassInfo, field: &Field) -> Access {
         let alias = if field.flags.is_volatile() {
             Alias::Unknown
@@ -104,33 +122,39 @@ impl Parser<'_> {
     }
 
     pub fn load_field(&mut self, holder: &ClassInfo, field: &Field, base: Value) -> Value {
-        let mut access = self.field_access(holder, field);
-        if let Some(object) = self.build.graph.object(base).filter(|_| !field.flags.is_static()) {
-            let is_trusted = field.flags.is_final() && self.has_trusted_finals(holder);
-            let constant = if holder.is("java/lang/invoke/CallSite") && *field.name == *"target" {
-                self.call_site_target(object, field)
-            } else {
-                self.constant_field(ValueBase::Object(object), holder, field, is_trusted)
-            };
-            if let Some(constant) = constant {
-                return constant;
-            }
+        if !field.flags.is_static()
+            && let Some(object) = self.build.graph.object(base)
+            && let Some(constant) = self.field_of_constant(object, holder, field)
+        {
+            return constant;
         }
+        let mut access = self.field_access(holder, field).ordered(order_of(field));
         if holder.is("java/lang/ref/Reference") && *field.name == *"referent" {
             access = access.of_referent(Strength::Weak);
         }
-        let value =
-            self.build.load(access.ordered(order_of(field)), &[base], self.build.declared(field.kind, field.class));
-        if let Some(class) = field.class.filter(|_| field.dimensions > 0) {
+        let stamp = self.build.declared(field.kind, field.class);
+        let value = self.build.load(access, &[base], stamp);
+        if field.dimensions > 0
+            && let Some(class) = field.class
+        {
             self.declared_arrays.insert(value, class);
         }
         value
     }
 
+    fn field_of_constant(&mut self, object: ObjectId, holder: &ClassInfo, field: &Field) -> Option<Value> {
+        if holder.is("java/lang/invoke/CallSite") && *field.name == *"target" {
+            return self.call_site_target(object, field);
+        }
+        let is_trusted = field.flags.is_final() && self.has_trusted_finals(holder);
+        self.constant_field(ValueBase::Object(object), holder, field, is_trusted)
+    }
+
     pub fn store_field(&mut self, holder: &ClassInfo, field: &Field, base: Value, value: Value) {
         let value = self.build.narrow(field.kind, value);
         self.note_escape(&[value]);
-        self.build.store(self.field_access(holder, field).ordered(order_of(field)), &[base], value);
+        let access = self.field_access(holder, field).ordered(order_of(field));
+        self.build.store(access, &[base], value);
         if (field.flags.is_final() || field.stable) && !field.flags.is_static() {
             self.note_final_store(base);
         }
@@ -146,14 +170,16 @@ impl Parser<'_> {
         if !(field.stable || field.flags.is_final() && trusts_final) {
             return None;
         }
-        let constant = self.facts.value(value_key(base, field), Need::Wanted)??;
+        let key = value_key(base, field);
+        let constant = self.facts.value(key, Need::Wanted).flatten()?;
         // A zero may yet be overwritten: in a stable field, or by a constructor that has let its object out early. The
         // JDK's do not.
         let is_complete = field.flags.is_static() || holder.is_jdk && !field.stable || holder.is("java/lang/String");
         if constant.bits == 0 && !(is_complete && field.flags.is_final()) {
             return None;
         }
-        Some(self.fold(value_key(base, field), constant, if field.stable { field.dimensions } else { 0 }))
+        let stable_dimensions = if field.stable { field.dimensions } else { 0 };
+        Some(self.fold(key, constant, stable_dimensions))
     }
 
     /// The fact may be from before reflection or `Unsafe` wrote the place, so the shim has to confirm it.
@@ -170,9 +196,11 @@ impl Parser<'_> {
         value
     }
 
+    /// The VM throws the code away when the target changes.
     fn call_site_target(&mut self, call_site: ObjectId, field: &Field) -> Option<Value> {
         let key = value_key(ValueBase::Object(call_site), field);
-        let target = ObjectId::new(self.facts.value(key, Need::Wanted)??.bits as u32)?;
+        let constant = self.facts.value(key, Need::Wanted).flatten()?;
+        let target = ObjectId::new(constant.bits as u32)?;
         self.facts.assume(Assumption::CallSiteTarget { call_site, target });
         Some(self.build.object(target))
     }

@@ -1,6 +1,6 @@
 //! The interpreter's frame as the parser tracks it, and frame states as snapshots of it.
 
-use super::Parser;
+use super::{Parser, Scope};
 use crate::code::Resume;
 use crate::ir::*;
 
@@ -58,6 +58,7 @@ impl Parser<'_> {
     }
 
     pub fn set_local(&mut self, local: usize, value: Value) {
+        // This overwrites half of a long or a double.
         if local > 0 && self.scope.frame.locals[local - 1].is_some_and(|before| self.is_wide(before)) {
             self.scope.frame.locals[local - 1] = None;
         }
@@ -81,10 +82,12 @@ impl Parser<'_> {
 
     pub fn state(&mut self, instruction: usize, resume: Resume, stack: &[Option<Value>]) -> StateId {
         let handlers = self.handlers_of(instruction);
-        let (frame, method) = (&self.scope.frame, &self.scope.method);
+        let Scope { frame, method, .. } = &self.scope;
         let mut slots = Vec::with_capacity(frame.locals.len() + stack.len() + frame.locks.len());
-        let locals = frame.locals.iter().enumerate();
-        slots.extend(locals.map(|(local, value)| value.filter(|_| self.keeps_local(instruction, local))));
+        for (local, &value) in frame.locals.iter().enumerate() {
+            let is_kept = value.is_some() && self.keeps_local(instruction, local);
+            slots.push(if is_kept { value } else { None });
+        }
         slots.extend(stack);
         slots.extend(frame.locks.iter().copied().map(Some));
         self.build.graph.add_state(FrameState {
@@ -109,7 +112,8 @@ impl Parser<'_> {
 
     /// The state before the current instruction, which has had no effect and pushed nothing so far.
     pub fn state_before(&mut self) -> StateId {
-        let stack: Vec<_> = self.scope.frame.stack.iter().chain(self.scope.popped.iter().rev()).copied().collect();
+        let mut stack = self.scope.frame.stack.clone();
+        stack.extend(self.scope.popped.iter().rev());
         let state = self.state(self.scope.instruction, Resume::Reexecute, &stack);
         self.build.flow.restart = Some(state);
         state
@@ -120,15 +124,18 @@ impl Parser<'_> {
         self.build.flow.restart.unwrap_or_else(|| self.state_before())
     }
 
-    /// Comes before these values escape, while the current instruction has had no effect.
+    /// Comes before these values escape, while the current instruction has had no effect. An allocation in an
+    /// earlier block may then sink to here.
     pub fn note_escape(&mut self, values: &[Value]) {
-        let (graph, here) = (&self.build.graph, self.build.block());
+        let graph = &self.build.graph;
+        let here = self.build.block();
         if values.iter().any(|&value| graph[value].op.is_allocation() && graph[value].block != here) {
             let state = self.restart_state();
             self.build.append(Op::Checkpoint, Ty::Void, &[], Some(state));
         }
     }
 
+    /// The state of a caller, whose arguments have left its stack.
     pub fn state_in_call(&mut self) -> StateId {
         let stack = self.scope.frame.stack.clone();
         self.state(self.scope.instruction, Resume::InCall, &stack)

@@ -1,6 +1,5 @@
 //! Decides which calls to inline, and parses the callee in the place of the call.
 
-use crate::job::{Pass, Stress};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -8,6 +7,7 @@ use super::calls::CallSite;
 use super::{Method, Parser, Scope};
 use crate::facts::{Kind, MethodId, MethodInfo, Need};
 use crate::ir::Value;
+use crate::job::{Pass, Stress};
 
 /// In bytes of bytecode. A trivial method takes no more code than a call of it.
 const TRIVIAL_SIZE: u32 = 10;
@@ -83,11 +83,10 @@ impl Parser<'_> {
     }
 
     fn fits_budget(&self, target: &MethodInfo, frequency: f32) -> bool {
-        let is_constructor = *target.name == *"<init>";
         let size_limit = match frequency {
             HOT_FREQUENCY.. => HOT_SIZE,
             WARM_FREQUENCY.. => WARM_SIZE,
-            COLD_FREQUENCY.. if is_constructor => WARM_SIZE,
+            COLD_FREQUENCY.. if target.is_constructor() => WARM_SIZE,
             COLD_FREQUENCY.. => ORDINARY_SIZE,
             _ => TRIVIAL_SIZE,
         };
@@ -107,24 +106,33 @@ impl Parser<'_> {
     }
 
     fn worth_inlining(&mut self, target: &Arc<MethodInfo>, frequency: f32) -> Option<Rc<Method>> {
-        let frequency = if self.options.stresses(Stress::InlineAll) { HOT_FREQUENCY } else { frequency };
-        let is_forced = target.force_inline || self.may_inline(target) && self.is_forced_by_directive(target);
-        if !(self.may_inline(target) && (is_forced || self.fits_budget(target, frequency))) {
+        if !self.may_inline(target) {
             return None;
         }
-        if !is_forced && target.code_size > TRIVIAL_SIZE && !self.options.stresses(Stress::InlineAll) {
-            let limit = if frequency >= HOT_FREQUENCY { HOT_COMPILED_SIZE } else { COMPILED_SIZE };
-            if self.facts.profile(target.id, Need::Wanted).is_some_and(|profile| profile.compiled_size > limit) {
-                return None;
-            }
+        let is_forced = target.force_inline || self.is_forced_by_directive(target);
+        if !is_forced && !self.is_small_enough(target, frequency) {
+            return None;
         }
-        let callee = self
-            .callees
-            .entry(target.id)
-            .or_insert_with(|| Method::callee(self.facts, self.request, self.options, target.clone()).map(Rc::new));
-        callee.clone().filter(|callee| !callee.profile.not_inlinable)
+        let read = || Method::callee(self.facts, self.request, self.options, target.clone()).map(Rc::new);
+        let callee = self.callees.entry(target.id).or_insert_with(read).clone()?;
+        if callee.profile.not_inlinable { None } else { Some(callee) }
     }
 
+    fn is_small_enough(&self, target: &MethodInfo, frequency: f32) -> bool {
+        if self.options.stresses(Stress::InlineAll) {
+            return self.fits_budget(target, HOT_FREQUENCY);
+        }
+        if !self.fits_budget(target, frequency) {
+            return false;
+        }
+        if target.code_size <= TRIVIAL_SIZE {
+            return true;
+        }
+        let limit = if frequency >= HOT_FREQUENCY { HOT_COMPILED_SIZE } else { COMPILED_SIZE };
+        self.facts.profile(target.id, Need::Wanted).is_none_or(|profile| profile.compiled_size <= limit)
+    }
+
+    /// Returns whether it did, and has then ended the path.
     pub fn inline(&mut self, site: &mut CallSite, target: &Arc<MethodInfo>, args: &[Value]) -> bool {
         let Some(callee) = self.worth_inlining(target, site.frequency) else { return false };
         if target.flags.is_static() {
@@ -133,7 +141,9 @@ impl Parser<'_> {
         if self.build.is_dead() {
             return true;
         }
-        self.inlined_bytes += if target.force_inline { 0 } else { target.code_size };
+        if !target.force_inline {
+            self.inlined_bytes += target.code_size;
+        }
         self.learn_declared_types(&callee, args);
         // The callee's first guards then need one frame less.
         self.restart_state();
@@ -158,10 +168,9 @@ impl Parser<'_> {
 
     /// Dispatch has shown the receiver's class, and a method handle passes arguments whose types were erased.
     fn learn_declared_types(&mut self, callee: &Method, args: &[Value]) {
-        let receiver = (!callee.info.flags.is_static()).then_some(Some(callee.holder.id));
-        for (&argument, class) in args.iter().zip(receiver.iter().chain(&callee.body.parameter_classes)) {
+        for (&argument, class) in args.iter().zip(callee.argument_classes()) {
             if class.is_some() && !self.build.stamp(argument).exact {
-                self.build.refine(argument, self.build.declared(Kind::Object, *class));
+                self.build.refine(argument, self.build.declared(Kind::Object, class));
             }
         }
     }

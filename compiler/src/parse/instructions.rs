@@ -16,6 +16,7 @@ impl Parser<'_> {
         }
     }
 
+    /// `None` if it pushes nothing, or has ended the path.
     fn result_of(&mut self, instruction: &Instruction) -> Option<Value> {
         use Instruction as I;
         match *instruction {
@@ -61,7 +62,8 @@ impl Parser<'_> {
                 stack.truncate(stack.len() - usize::from(slots));
             }
             I::Duplicate { slots, under } => {
-                let (stack, slots) = (&mut self.scope.frame.stack, usize::from(slots));
+                let stack = &mut self.scope.frame.stack;
+                let slots = usize::from(slots);
                 let top = stack.len() - slots;
                 stack.extend_from_within(top..);
                 stack[top - usize::from(under)..].rotate_right(slots);
@@ -86,11 +88,7 @@ impl Parser<'_> {
             }
             I::SubroutineReturn(local) => self.return_from_subroutine(local),
             I::Switch(ref switch) => self.switch(switch),
-            I::Return(ty) => {
-                let result = (ty != Ty::Void).then(|| self.pop());
-                let result = result.map(|value| self.build.narrow(self.scope.method.info.return_kind(), value));
-                self.scope.returns.extend(self.build.leave().map(|edge| (edge, result)));
-            }
+            I::Return(ty) => self.return_from_method(ty),
             I::Throw => self.throw_top(),
             I::MonitorEnter => self.monitor_enter(),
             I::MonitorExit => self.monitor_exit(),
@@ -115,6 +113,16 @@ impl Parser<'_> {
         self.build.binary(operation, a, b)
     }
 
+    fn return_from_method(&mut self, ty: Ty) {
+        let mut result = None;
+        if ty != Ty::Void {
+            let value = self.pop();
+            result = Some(self.build.narrow(self.scope.method.info.return_kind(), value));
+        }
+        let outcome = self.leave_with(result);
+        self.scope.returns.extend(outcome);
+    }
+
     fn load_constant(&mut self, pool_ref: PoolRef) -> Option<Value> {
         let Link::Constant(constant) = self.link(pool_ref)? else { panic!("ldc linked to something else") };
         Some(self.constant(constant, 0))
@@ -126,15 +134,21 @@ impl Parser<'_> {
         if link != Link::Unresolved {
             return Some(link);
         }
-        let (trap, state) = (self.unlinked_trap(pool_ref), self.state_before());
+        let trap = self.unlinked_trap(pool_ref);
+        let state = self.state_before();
         self.build.trap(trap, state);
         None
     }
 
+    /// The first of the attempts that has not failed.
     pub fn unlinked_trap(&self, pool_ref: PoolRef) -> Trap {
         // A redefinition brings a new pool, which has to be linked anew.
         let site = self.site().at((pool_ref.operand, self.scope.method.body.pool));
-        let attempt = |(number, patience)| Some(Trap { patience, ..self.speculations.await_link(site, number)? });
-        (0..).zip(LINK_ATTEMPTS).find_map(attempt).unwrap_or(Trap::every_time(Reason::Unresolved))
+        for (attempt, patience) in LINK_ATTEMPTS.into_iter().enumerate() {
+            if let Some(trap) = self.speculations.await_link(site, attempt as u32) {
+                return Trap { patience, ..trap };
+            }
+        }
+        Trap::every_time(Reason::Unresolved)
     }
 }

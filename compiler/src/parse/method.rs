@@ -20,7 +20,14 @@ pub struct Method {
     pub keeps_dead_locals: bool,
 }
 
+impl MethodInfo {
+    pub(super) fn is_constructor(&self) -> bool {
+        *self.name == *"<init>"
+    }
+}
+
 impl Method {
+    /// `None` if a fact is missing.
     pub fn root(facts: &FactReader, request: &Request, options: &Options) -> Result<Option<Self>, Refusal> {
         let Some(info) = facts.method(request.method, Need::Required) else { return Ok(None) };
         if info.code_size == 0 {
@@ -32,13 +39,14 @@ impl Method {
         if request.osr_bci.is_some() && method.analysis.entry_stack_depth(&request.member_stack_effects)? != 0 {
             return Err(Refusal::new("osr_entry", "the loop keeps values on the operand stack"));
         }
-        method.has_links(facts, Need::Required);
+        method.ask_for_links(facts, Need::Required);
         Ok(Some(method))
     }
 
+    /// `None` if a fact is missing, or the method would be refused.
     pub fn callee(facts: &FactReader, request: &Request, options: &Options, info: Arc<MethodInfo>) -> Option<Self> {
-        let method = Self::read(facts, request, options, info, None, Need::Wanted).ok()??;
-        method.has_links(facts, Need::Wanted).then_some(method)
+        let Ok(Some(method)) = Self::read(facts, request, options, info, None, Need::Wanted) else { return None };
+        if method.ask_for_links(facts, Need::Wanted) { Some(method) } else { None }
     }
 
     fn read(
@@ -55,49 +63,60 @@ impl Method {
         let profile = facts.profile(info.id, need);
         let (Some(holder), Some(body), Some(profile)) = (holder, body, profile) else { return Ok(None) };
         // As that constructor returns, the interpreter reads the receiver, to see whether it has a finaliser.
-        let keeps_dead_locals = request.keep_locals || holder.is("java/lang/Object") && *info.name == *"<init>";
-        let arguments = keeps_dead_locals.then(|| info.argument_kinds());
+        let keeps_dead_locals = request.keep_locals || holder.is("java/lang/Object") && info.is_constructor();
+        let arguments = if keeps_dead_locals { Some(info.argument_kinds()) } else { None };
         let analysis = Analysis::new(&body.bytecode, osr_bci, arguments.as_deref(), options)?;
         let site = SpeculationSite::of_method(&holder.name, &info.name, &info.descriptor);
         Ok(Some(Self { info, holder, body, profile, analysis, site, keeps_dead_locals }))
     }
 
     /// Asks for the links of all bytecodes that the profile reached, since a miss in mid-parse would hide the rest.
-    fn has_links(&self, facts: &FactReader, need: Need) -> bool {
+    /// Returns whether all were there.
+    fn ask_for_links(&self, facts: &FactReader, need: Need) -> bool {
         let map = &self.analysis.blocks;
         let mut reached = vec![false; map.blocks.len()];
         reached[map.order[0]] = true;
-        let mut complete = true;
-        for &index in &map.order {
-            if !reached[index] {
+        let mut is_complete = true;
+        for &block in &map.order {
+            if !reached[block] {
                 continue;
             }
-            let instructions = &self.analysis.instructions[map.blocks[index].instructions.clone()];
+            let instructions = &self.analysis.instructions[map.blocks[block].instructions.clone()];
             for pool_ref in instructions.iter().filter_map(|located| located.instruction.pool_ref()) {
-                complete &= facts.link(self.key(pool_ref), need).is_some();
+                is_complete &= facts.link(self.key(pool_ref), need).is_some();
             }
             let last = &instructions[instructions.len() - 1];
+            let is_choice = matches!(last.instruction, Instruction::If { .. } | Instruction::Switch(_));
             let counts = self.profile.at(last.bci).map_or(&[][..], |record| &record.counts);
-            let next = last.instruction.falls_through().then(|| self.bci_after(index));
+            let next = if last.instruction.falls_through() { Some(self.bci_after(block)) } else { None };
+            // The profile has its counts in this order.
             for (edge, bci) in last.instruction.targets().chain(next).enumerate() {
-                let is_choice = matches!(last.instruction, Instruction::If { .. } | Instruction::Switch(_));
-                reached[map.successor(index, bci)] |= !is_choice || counts.get(edge) != Some(&0);
+                let was_never_taken = is_choice && counts.get(edge) == Some(&0);
+                if !was_never_taken {
+                    reached[map.successor(block, bci)] = true;
+                }
             }
         }
-        complete
+        is_complete
     }
 
     /// Asks for what these instructions cannot be parsed without.
     pub fn ask_for_operands(&self, facts: &FactReader, instructions: Range<usize>) {
-        let symbols = self.analysis.instructions[instructions].iter().filter_map(|it| it.instruction.pool_ref());
-        for link in symbols.filter_map(|pool_ref| facts.link(self.key(pool_ref), Need::Required)) {
-            match link {
-                Link::Class(class) => _ = facts.class(class, Need::Required),
-                Link::Call(call) => _ = facts.method(call.method, Need::Required),
-                Link::Field(field) => ask_for_field(facts, &field),
+        for located in &self.analysis.instructions[instructions] {
+            let Some(pool_ref) = located.instruction.pool_ref() else { continue };
+            match facts.link(self.key(pool_ref), Need::Required) {
+                Some(Link::Class(class)) => _ = facts.class(class, Need::Required),
+                Some(Link::Call(call)) => _ = facts.method(call.method, Need::Required),
+                Some(Link::Field(field)) => ask_for_field(facts, &field),
                 _ => {}
             }
         }
+    }
+
+    /// The declared class of each argument, the receiver first, where that is known.
+    pub fn argument_classes(&self) -> impl Iterator<Item = Option<ClassId>> {
+        let receiver = if self.info.flags.is_static() { None } else { Some(self.holder.id) };
+        receiver.into_iter().map(Some).chain(self.body.parameter_classes.iter().copied())
     }
 
     pub fn key(&self, pool_ref: PoolRef) -> LinkKey {

@@ -1,5 +1,11 @@
 //! Turns bytecode into a graph, in one pass that inlines as it goes and leaves out what the profile never saw.
 //!
+//! It assumes verified bytecode. `walk` visits the blocks so that each comes after its forward predecessors, and keeps
+//! the interpreter's frame as SSA values; the builder folds each node as it arrives. Whatever is left out ends in a
+//! trap with a snapshot of that frame, from which the interpreter goes on, so a wrong guess costs only time.
+//!
+//! Most methods here work on the builder's *current path*. One that "ends the path" leaves the builder dead.
+//!
 //! A fact that is missing ends a path or leaves a call opaque, and the walk goes on to find further ones. The graph is
 //! then of no use, and the caller tries again with them.
 
@@ -33,7 +39,7 @@ use rustc_hash::FxHashMap;
 use walk::{OpenLoop, Path};
 
 use crate::builder::{Audit, Builder, Edge, Stage};
-use crate::facts::{ClassId, FactReader, Handler, MethodId};
+use crate::facts::{ClassId, FactReader, Handler, MethodId, Need};
 use crate::ir::{Graph, Handlers, Inlined, SpeculationLog, StateId, Value};
 use crate::job::{Options, Pass, Refusal, Request};
 use crate::target::Target;
@@ -125,6 +131,7 @@ struct Scope {
 
 impl Scope {
     fn new(method: Rc<Method>) -> Self {
+        let entry = method.analysis.blocks.order[0];
         Self {
             caller_state: None,
             outer_locks: 0,
@@ -133,8 +140,8 @@ impl Scope {
             constructor: None,
             frame: Frame::new(method.body.bytecode.max_locals),
             popped: Vec::new(),
-            block: method.analysis.blocks.order[0],
-            instruction: method.first_instruction(method.analysis.blocks.order[0]),
+            block: entry,
+            instruction: method.first_instruction(entry),
             incoming: method.analysis.blocks.blocks.iter().map(|_| Vec::new()).collect(),
             loops: Vec::new(),
             returns: Vec::new(),
@@ -175,6 +182,12 @@ impl Parser<'_> {
         edges.extend(self.build.leave());
         edges.extend(other);
         self.build.merge(edges);
+    }
+
+    /// Ends the path if the mirror is missing.
+    fn require_mirror(&mut self, class: ClassId) -> Option<Value> {
+        let mirror = self.require(self.facts.mirror(class, Need::Required))?;
+        Some(self.build.object(mirror))
     }
 
     /// Ends the path if the fact is missing.

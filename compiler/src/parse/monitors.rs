@@ -1,7 +1,6 @@
 //! Locking, by bytecodes and by synchronized methods.
 
-use super::Parser;
-use crate::facts::Need;
+use super::{Outcome, Parser};
 use crate::ir::*;
 
 impl Parser<'_> {
@@ -41,8 +40,8 @@ impl Parser<'_> {
         let info = self.scope.method.info.clone();
         if info.flags.is_synchronized() {
             let owner = if info.flags.is_static() {
-                let Some(mirror) = self.require(self.facts.mirror(info.holder, Need::Required)) else { return };
-                self.build.object(mirror)
+                let Some(mirror) = self.require_mirror(info.holder) else { return };
+                mirror
             } else {
                 self.local(0)
             };
@@ -51,22 +50,29 @@ impl Parser<'_> {
         self.walk_and_unlock();
     }
 
+    /// The frame has the lock of a synchronized method already.
     pub fn walk_and_unlock(&mut self) {
         let info = self.scope.method.info.clone();
         self.inlined.add_method(info.id);
         self.inlined.has_scoped_access |= info.scoped;
         self.inlined.has_reserved_stack_access |= info.reserved_stack_access;
-        let owner = self.scope.frame.locks.first().copied().filter(|_| info.flags.is_synchronized());
+        let outermost_lock = self.scope.frame.locks.first().copied();
         self.scope.constructor = self.start_constructor();
         self.walk();
         self.finish_constructor();
-        if let Some(owner) = owner {
-            let exits = [std::mem::take(&mut self.scope.returns), std::mem::take(&mut self.scope.throws)];
-            [self.scope.returns, self.scope.throws] = exits.map(|paths| {
-                let value = self.build.join(paths);
-                self.unlock(owner, 0);
-                self.build.leave().map(|edge| (edge, value)).into_iter().collect()
-            });
+        if info.flags.is_synchronized()
+            && let Some(owner) = outermost_lock
+        {
+            let returns = std::mem::take(&mut self.scope.returns);
+            self.scope.returns = self.join_and_unlock(returns, owner);
+            let throws = std::mem::take(&mut self.scope.throws);
+            self.scope.throws = self.join_and_unlock(throws, owner);
         }
+    }
+
+    fn join_and_unlock(&mut self, paths: Vec<Outcome>, owner: Value) -> Vec<Outcome> {
+        let value = self.build.join(paths);
+        self.unlock(owner, 0);
+        Vec::from_iter(self.leave_with(value))
     }
 }

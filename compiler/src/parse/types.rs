@@ -6,15 +6,15 @@ use super::Parser;
 use super::branches::MIN_SAMPLES;
 use crate::builder::Simplified;
 use crate::bytecode::PoolRef;
-use crate::facts::Assumption;
-use crate::facts::{ClassId, ClassInfo, Kind, Link, Need};
+use crate::facts::{Assumption, ClassId, ClassInfo, Kind, Link, Need};
 use crate::ir::*;
 
 impl Parser<'_> {
     /// The class has been read when this returns it.
     pub fn link_class(&mut self, pool_ref: PoolRef) -> Option<ClassId> {
         let Link::Class(class) = self.link(pool_ref)? else { panic!("a class operand linked to something else") };
-        self.require(self.facts.class(class, Need::Required)).map(|_| class)
+        self.require(self.facts.class(class, Need::Required))?;
+        Some(class)
     }
 
     /// Goes on where this thread may use the class. Returns whether its initialisation is known to be over.
@@ -22,25 +22,35 @@ impl Parser<'_> {
         if self.facts.initialized(class, Need::Required) != Some(false) {
             return true;
         }
-        let is_running = self.callers.first().unwrap_or(&self.scope).method.holder.is_subtype_of(class);
-        if let Some(trap) = self.speculate(SpeculationKind::Uninitialized, Reason::Unresolved).filter(|_| !is_running) {
+        // If code of the class is hot, then its initialiser is running, perhaps for long.
+        let root = &self.callers.first().unwrap_or(&self.scope).method;
+        let is_running = root.holder.is_subtype_of(class);
+        if !is_running && let Some(trap) = self.speculate(SpeculationKind::Uninitialized, Reason::Unresolved) {
             self.trap(trap);
-            return false;
+        } else {
+            self.test_initialization(class);
         }
-        let (layout, class) = (&self.facts.vm.classes, self.build.class(class));
+        false
+    }
+
+    /// Goes on if the class has been initialised by now, or this thread is doing that.
+    fn test_initialization(&mut self, class: ClassId) {
+        let layout = &self.facts.vm.classes;
+        let class = self.build.class(class);
         let state = self.build.runtime_data(Kind::Byte, class, layout.init_state);
-        let is_done = Test::Equal.of(state, self.build.int(layout.fully_initialized as i32));
-        let done = self.build.continue_if(!is_done, 0.1);
+        let final_state = self.build.int(layout.fully_initialized as i32);
+        let mut paths = Vec::new();
+        paths.extend(self.build.continue_if(!Test::Equal.of(state, final_state), 0.1));
         let initializer = self.build.raw_address_at(class, layout.init_thread);
         let thread = self.build.thread();
         self.interpret_unless(Test::Equal.of(initializer, thread), Reason::Unresolved);
-        let paths = done.into_iter().chain(self.build.leave()).collect();
+        paths.extend(self.build.leave());
         self.build.merge(paths);
+
         // What the initialiser wrote is read after its end was seen. The interpreter may still repeat all this.
         let restart = self.build.flow.restart;
         self.build.append(Op::Fence(Fence::ACQUIRE), Ty::Void, &[], None);
         self.build.flow.restart = restart;
-        false
     }
 
     pub fn new_instance(&mut self, pool_ref: PoolRef) -> Option<Value> {
@@ -73,40 +83,45 @@ impl Parser<'_> {
     /// Comparing for one class is cheaper than for a subtype, and tells more.
     pub fn instance_test(&mut self, object: Value, class: ClassId, null: Null) -> Condition {
         let general = self.build.is_instance(object, class, false, null);
-        let Simplified::Open(Condition { predicate, .. }) = self.build.simplify(general) else { return general };
-        let may_be_leaf = matches!(predicate.test, Test::InstanceOf { exact: false, .. })
-            && self
-                .facts
-                .class(class, Need::Required)
-                .is_some_and(|info| !info.is_array() && !info.flags.is_abstract());
-        if may_be_leaf && self.facts.hierarchy(class, Need::Incidental).is_some_and(|hierarchy| hierarchy.is_leaf) {
+        let Simplified::Open(open) = self.build.simplify(general) else { return general };
+        if matches!(open.predicate.test, Test::InstanceOf { exact: false, .. }) && self.has_no_subclass(class) {
             self.facts.assume(Assumption::LeafType(class));
             return self.build.is_instance(object, class, true, null);
         }
         general
     }
 
+    fn has_no_subclass(&self, class: ClassId) -> bool {
+        let Some(info) = self.facts.class(class, Need::Required) else { return false };
+        if info.is_array() || info.flags.is_abstract() {
+            return false;
+        }
+        self.facts.hierarchy(class, Need::Incidental).is_some_and(|hierarchy| hierarchy.is_leaf)
+    }
+
     /// Speculates that a type check will go on seeing what it has seen: no null, or only one class.
     fn follow_type_profile(&mut self, object: Value, class: ClassId) {
         let is_instance = self.build.is_instance(object, class, false, Null::Fails);
         let Some(record) = self.record().cloned() else { return };
-        let others = u64::from(record.counts.first().copied().unwrap_or(0));
-        let samples = others + record.classes.iter().map(|entry| u64::from(entry.1)).sum::<u64>();
-        let needs_class =
-            matches!(self.build.simplify(is_instance), Simplified::Open(test) if test.predicate.test != Test::Equal);
-        if !needs_class || samples < MIN_SAMPLES {
+        let unlisted = u64::from(record.counts.first().copied().unwrap_or(0));
+        let listed: u64 = record.classes.iter().map(|&(_, count)| u64::from(count)).sum();
+        let Simplified::Open(open) = self.build.simplify(is_instance) else { return };
+        let is_only_null_test = open.predicate.test == Test::Equal;
+        if is_only_null_test || listed + unlisted < MIN_SAMPLES {
             return;
         }
-        if let Some(trap) = self.speculate(SpeculationKind::NotNull, Reason::NullCheck).filter(|_| !record.null_seen) {
-            let is_null = self.build.is_null(object);
-            self.guard(!is_null, trap);
+        if !record.null_seen
+            && let Some(trap) = self.speculate(SpeculationKind::NotNull, Reason::NullCheck)
+        {
+            self.guard_not_null(object, trap);
         }
-        if let ([(only, _)], 0) = (&record.classes[..], others)
+        if let [(only, _)] = record.classes[..]
+            && unlisted == 0
             && !self.facts.known_class(class).flags.is_final()
-            && self.facts.class(*only, Need::Wanted).is_some()
+            && self.facts.class(only, Need::Wanted).is_some()
             && let Some(trap) = self.speculate(SpeculationKind::Classes(1), Reason::Unreached)
         {
-            let is_only = self.build.is_instance(object, *only, true, Null::Passes);
+            let is_only = self.build.is_instance(object, only, true, Null::Passes);
             self.guard(is_only, trap);
         }
     }

@@ -1,15 +1,19 @@
 //! Visits a method's blocks in order, merges the paths that reach each, and opens and closes its loops.
 
+use std::ops::Range;
+
 use super::{Frame, Parser};
 use crate::builder::Edge;
 use crate::bytecode::Instruction;
 use crate::ir::{Args, Block, Op, Reason, Trap, Ty, Value};
 
+/// One way to the start of a block.
 pub struct Path {
     pub edge: Edge,
     pub frame: Frame,
 }
 
+/// A loop whose back edges are still to come.
 pub struct OpenLoop {
     block: usize,
     header: Block,
@@ -95,56 +99,93 @@ impl Parser<'_> {
         others
     }
 
+    /// A return always does. A test does if this path decides it, or makes it a test of what the value came from.
     fn gains_by_threading(&mut self, block: usize) -> bool {
         let method = &self.scope.method;
-        let Instruction::If { ty, relation, .. } =
-            method.analysis.instructions[method.first_instruction(block)].instruction
-        else {
-            return true;
-        };
+        let first = &method.analysis.instructions[method.first_instruction(block)];
+        let Instruction::If { ty, relation, .. } = first.instruction else { return true };
         let Some(&Some(top)) = self.scope.frame.stack.last() else { return false };
         let zero = self.build.zero(ty);
         matches!(self.build.graph[top].op, Op::Holds(_)) || self.build.decide(relation.between(top, zero)).is_some()
     }
 
     fn merge(&mut self, block: usize, paths: Vec<Path>) {
-        let (edges, mut frames): (Vec<_>, Vec<_>) = paths.into_iter().map(|path| (path.edge, path.frame)).unzip();
-        self.build.merge(edges);
-        if frames.len() == 1 {
-            self.scope.frame = frames.remove(0);
-            return;
+        let mut edges = Vec::with_capacity(paths.len());
+        let mut frames = Vec::with_capacity(paths.len());
+        for path in paths {
+            edges.push(path.edge);
+            frames.push(path.frame);
         }
+        self.build.merge(edges);
+        self.scope.frame = if frames.len() == 1 { frames.remove(0) } else { self.merge_frames(block, &frames) };
+    }
+
+    fn merge_frames(&mut self, block: usize, frames: &[Frame]) -> Frame {
         let start = self.scope.method.first_instruction(block);
         let mut merged = frames[0].clone();
         for (local, slot) in merged.locals.iter_mut().enumerate() {
-            let kept = self.keeps_local(start, local);
-            *slot = kept.then(|| self.merge_slot(frames.iter().map(|frame| frame.locals[local]))).flatten();
+            let incoming = frames.iter().map(|frame| frame.locals[local]);
+            *slot = if self.keeps_local(start, local) { self.merge_slot(incoming) } else { None };
         }
         for (depth, slot) in merged.stack.iter_mut().enumerate() {
             *slot = self.merge_slot(frames.iter().map(|frame| frame.stack[depth]));
         }
         for (depth, owner) in merged.locks.iter_mut().enumerate() {
-            *owner = self.build.phi(&frames.iter().map(|frame| frame.locks[depth]).collect::<Args>());
+            let owners: Args = frames.iter().map(|frame| frame.locks[depth]).collect();
+            *owner = self.build.phi(&owners);
         }
-        self.scope.frame = merged;
+        merged
     }
 
+    /// A slot that is empty on some path, or has different types, is one that verified code does not read.
     fn merge_slot(&mut self, slots: impl Iterator<Item = Option<Value>>) -> Option<Value> {
         let values: Args = slots.collect::<Option<_>>()?;
-        values.iter().all(|&value| self.build.ty(value) == self.build.ty(values[0])).then(|| self.build.phi(&values))
+        let ty = self.build.ty(values[0]);
+        if values.iter().any(|&value| self.build.ty(value) != ty) {
+            return None;
+        }
+        Some(self.build.phi(&values))
     }
 
-    fn open_loop(&mut self, block: usize, body: std::ops::Range<usize>) {
+    /// `body` is the loop's part of the order of the blocks.
+    fn open_loop(&mut self, block: usize, body: Range<usize>) {
         let method = self.scope.method.clone();
-        let (analysis, start) = (&method.analysis, method.first_instruction(block));
+        let analysis = &method.analysis;
+        let start = method.first_instruction(block);
         let state = self.state_at(start);
         let site = method.site.at(analysis.instructions[start].bci);
         self.build.append(Op::LoopEntry(site), Ty::Void, &[], Some(state));
+        // What the loop writes is not known until it has been parsed.
         let header = self.build.open_loop(|_| true);
 
+        let assigned = self.locals_assigned_in(body.clone());
+        let mut frame = std::mem::take(&mut self.scope.frame);
+        let mut locals = Vec::new();
+        for (local, slot) in frame.locals.iter_mut().enumerate() {
+            if !assigned[local] {
+                continue;
+            }
+            let is_kept = analysis.liveness.is_live(start, local) || analysis.local_types.at(start, local).is_some();
+            if let Some(value) = slot.take()
+                && is_kept
+            {
+                *slot = Some(self.build.open_phi(&[value]));
+                locals.push(local);
+            }
+        }
+        for value in frame.stack.iter_mut().flatten() {
+            *value = self.build.open_phi(&[*value]);
+        }
+        let stack = self.types_on(&frame.stack);
+        self.scope.loops.push(OpenLoop { block, header, end: body.end, locals, stack, locks: frame.locks.clone() });
+        self.scope.frame = frame;
+    }
+
+    fn locals_assigned_in(&self, body: Range<usize>) -> Vec<bool> {
+        let analysis = &self.scope.method.analysis;
         let mut assigned = vec![false; self.scope.frame.locals.len()];
-        for &member in &analysis.blocks.order[body.clone()] {
-            for located in &analysis.instructions[analysis.blocks.blocks[member].instructions.clone()] {
+        for &block in &analysis.blocks.order[body] {
+            for located in &analysis.instructions[analysis.blocks.blocks[block].instructions.clone()] {
                 match located.instruction {
                     Instruction::Store(ty, local) => assigned[local.into()..][..ty.kind().slots()].fill(true),
                     Instruction::Increment(local, _) => assigned[usize::from(local)] = true,
@@ -152,17 +193,7 @@ impl Parser<'_> {
                 }
             }
         }
-        let mut frame = std::mem::take(&mut self.scope.frame);
-        let mut locals = Vec::new();
-        for (local, slot) in frame.locals.iter_mut().enumerate().filter(|&(local, _)| assigned[local]) {
-            let is_kept = analysis.liveness.is_live(start, local) || analysis.local_types.at(start, local).is_some();
-            *slot = slot.filter(|_| is_kept).map(|value| self.build.open_phi(&[value]));
-            locals.extend(slot.map(|_| local));
-        }
-        frame.stack.iter_mut().flatten().for_each(|value| *value = self.build.open_phi(&[*value]));
-        let stack = self.types_on(&frame.stack);
-        self.scope.loops.push(OpenLoop { block, header, end: body.end, locals, stack, locks: frame.locks.clone() });
-        self.scope.frame = frame;
+        assigned
     }
 
     /// Ends the path by going to a successor of the current block. The frame stays as it is.
@@ -172,7 +203,7 @@ impl Parser<'_> {
         }
         let target = self.scope.method.analysis.blocks.successor(self.scope.block, bci);
         match self.scope.loops.iter().position(|open| open.block == target) {
-            Some(open) => self.jump_back(open),
+            Some(depth) => self.jump_back(depth),
             None => {
                 let path = self.leave();
                 self.scope.incoming[target].extend(path);
@@ -184,22 +215,30 @@ impl Parser<'_> {
         stack.iter().map(|slot| slot.map(|value| self.build.ty(value))).collect()
     }
 
-    fn jump_back(&mut self, open: usize) {
+    /// `depth` says to which of the open loops.
+    fn jump_back(&mut self, depth: usize) {
         // A stack map may let a slot that nothing reads change its type.
-        let fits_phis = self.types_on(&self.scope.frame.stack) == self.scope.loops[open].stack;
+        let fits_phis = self.types_on(&self.scope.frame.stack) == self.scope.loops[depth].stack;
         if !self.build.flow.polled || !fits_phis {
-            let state = self.state_at(self.scope.method.first_instruction(self.scope.loops[open].block));
+            let start = self.scope.method.first_instruction(self.scope.loops[depth].block);
+            let state = self.state_at(start);
             if self.build.graph[state].repeats_throw || !fits_phis {
-                return self.build.trap(Trap::every_time(Reason::Constraint), state);
+                self.build.trap(Trap::every_time(Reason::Constraint), state);
+                return;
             }
             self.build.append(Op::Poll, Ty::Void, &[], Some(state));
         }
-        let (open, frame) = (&self.scope.loops[open], &self.scope.frame);
+        let open = &self.scope.loops[depth];
+        let frame = &self.scope.frame;
         if open.locks != frame.locks {
-            return self.refuse("unbalanced_monitors", "a loop swaps the object that it holds locked");
+            self.refuse("unbalanced_monitors", "a loop swaps the object that it holds locked");
+            return;
         }
-        let locals = open.locals.iter().map(|&local| frame.locals[local].expect("a kept local has a value"));
-        let values: Vec<Value> = locals.chain(frame.stack.iter().flatten().copied()).collect();
+        let mut values = Vec::new();
+        for &local in &open.locals {
+            values.push(frame.locals[local].expect("a kept local has a value"));
+        }
+        values.extend(frame.stack.iter().flatten());
         self.build.close_loop(open.header, &values);
     }
 }
