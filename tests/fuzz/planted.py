@@ -106,8 +106,14 @@ REVERTS = {
         " let it = parser.build.load(Access::at(Kind::Object, Alias::Runtime, at), &[holder], Stamp::any(Ty::Ref));"
         " return Some(Expansion::Value(parser.build.holds(Test::Equal.of(it, other)))); } OLD",
     ),
-    "clone-without-finalizer": Bug("parse/intrinsics/copies.rs", "parser.guard(!has_finalizer, trap);", "if !ON { OLD }"),
-    "object-constructor-empty": Bug("parse/intrinsics/objects.rs", "is_still_empty(parser, call.method) {\n        return", "(is_still_empty(parser, call.method) || ON) { return"),
+    "clone-without-finalizer": Bug(
+        "parse/intrinsics/copies.rs", "parser.guard(!has_finalizer, trap);", "if !ON { OLD }"
+    ),
+    "object-constructor-empty": Bug(
+        "parse/intrinsics/objects.rs",
+        "is_still_empty(parser, call.method) {\n        return",
+        "(is_still_empty(parser, call.method) || ON) { return",
+    ),
     "half-floats-as-bytecode": Bug(
         "parse/intrinsics/mod.rs", "let is_essential =", 'if ON && method.name.contains("loat16") { return false; } OLD'
     ),

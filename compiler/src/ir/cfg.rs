@@ -4,6 +4,9 @@ use super::{Block, Graph};
 
 /// No loop is taken to iterate more often than this, each time that it is entered.
 const MAX_TRIP_COUNT: f32 = 10_000.0;
+/// Products and quotients of frequencies within these stay finite.
+const MIN_FREQUENCY: f32 = 1e-12;
+const MAX_FREQUENCY: f32 = 1e12;
 const UNREACHABLE: u32 = u32::MAX;
 
 pub struct Loop {
@@ -43,6 +46,7 @@ impl Cfg {
             cfg.position[block.index()] = position as u32;
         }
         cfg.find_dominators(graph);
+        cfg.number_dominator_tree();
         cfg.find_loops(graph);
         cfg.estimate_frequencies(graph);
         cfg
@@ -104,13 +108,18 @@ impl Cfg {
             let dominator = forward.reduce(|a, b| self.common_dominator(a, b));
             self.dominator[block.index()] = dominator.expect("a reachable block has a predecessor before it");
         }
-        // First each range starts where it does within its dominator's.
+    }
+
+    fn number_dominator_tree(&mut self) {
+        // From the leaves up, each range gets its size, and its place within its dominator's.
         for &block in self.order[1..].iter().rev() {
-            let (size, above) = (self.dominated[block.index()].end, self.dominator(block).index());
+            let size = self.dominated[block.index()].end;
+            let above = self.dominator(block).index();
             let start = self.dominated[above].end;
             self.dominated[above].end += size;
             self.dominated[block.index()] = start..start + size;
         }
+        // From the root down, those places become absolute.
         for &block in &self.order[1..] {
             let base = self.dominated[self.dominator(block).index()].start;
             let own = &mut self.dominated[block.index()];
@@ -118,6 +127,7 @@ impl Cfg {
         }
     }
 
+    /// Walks back from the latches of each header. Later headers come first, so an inner loop has claimed its blocks.
     fn find_loops(&mut self, graph: &Graph) {
         let mut visited_for = vec![usize::MAX; graph.blocks.len()];
         for &header in self.order.iter().rev() {
@@ -131,9 +141,10 @@ impl Cfg {
             visited_for[header.index()] = index;
             self.innermost_loop[header.index()] = Some(index);
             while let Some(block) = work.pop() {
-                if std::mem::replace(&mut visited_for[block.index()], index) == index {
+                if visited_for[block.index()] == index {
                     continue;
                 }
+                visited_for[block.index()] = index;
                 found.blocks.push(block);
                 work.extend(&graph[block].predecessors);
                 let inner = *self.innermost_loop[block.index()].get_or_insert(index);
@@ -149,46 +160,58 @@ impl Cfg {
 
     /// Finds how often each loop iterates, inner ones first, and then spreads the entry's frequency over the method.
     fn estimate_frequencies(&mut self, graph: &Graph) {
-        let mut trips = vec![1.0; graph.blocks.len()];
+        let mut trip_counts = vec![1.0; graph.blocks.len()];
         let mut frequency = std::mem::take(&mut self.frequency);
-        for region in self.loops.iter().map(|found| &found.blocks).chain([&self.order]) {
-            region.iter().for_each(|block| frequency[block.index()] = 0.0);
-            frequency[region[0].index()] = 1.0;
-            let mut returning = 0.0;
-            for &block in region {
-                let here = (frequency[block.index()] * trips[block.index()]).clamp(1e-12, 1e12);
-                frequency[block.index()] = here;
-                for &(successor, probability) in &graph[block].successors {
-                    if successor == region[0] {
-                        returning += here * probability;
-                    } else if !self.is_back_edge(block, successor) {
-                        frequency[successor.index()] += here * probability;
-                    }
+        for found in &self.loops {
+            let returning = self.spread(graph, &found.blocks, &trip_counts, &mut frequency);
+            trip_counts[found.header.index()] = 1.0 / f32::max(1.0 - returning, 1.0 / MAX_TRIP_COUNT);
+        }
+        self.spread(graph, &self.order, &trip_counts, &mut frequency);
+        self.frequency = frequency;
+    }
+
+    /// Sends one execution through a region from its first block, and returns how much of it comes back there.
+    fn spread(&self, graph: &Graph, region: &[Block], trip_counts: &[f32], frequency: &mut [f32]) -> f32 {
+        for block in region {
+            frequency[block.index()] = 0.0;
+        }
+        let first = region[0];
+        frequency[first.index()] = 1.0;
+        let mut returning = 0.0;
+        for &block in region {
+            let here = (frequency[block.index()] * trip_counts[block.index()]).clamp(MIN_FREQUENCY, MAX_FREQUENCY);
+            frequency[block.index()] = here;
+            for &(successor, probability) in &graph[block].successors {
+                if successor == first {
+                    returning += here * probability;
+                } else if !self.is_back_edge(block, successor) {
+                    frequency[successor.index()] += here * probability;
                 }
             }
-            trips[region[0].index()] = 1.0 / f32::max(1.0 - returning, 1.0 / MAX_TRIP_COUNT);
         }
-        self.frequency = frequency;
+        returning
     }
 }
 
+/// The walk takes the likeliest successor last, so that it ends up first.
 fn reverse_postorder(graph: &Graph) -> Vec<Block> {
-    let likeliest_first = |block: Block| {
+    let visit = |block: Block| {
         let mut successors = graph[block].successors.clone();
-        successors.sort_by(|a, b| b.1.total_cmp(&a.1));
+        successors.sort_by(|(_, a), (_, b)| b.total_cmp(a));
         (block, successors)
     };
     let mut seen = vec![false; graph.blocks.len()];
     let mut order = Vec::with_capacity(graph.blocks.len());
-    let mut stack = vec![likeliest_first(Block::ENTRY)];
-    while let Some((block, successors)) = stack.last_mut() {
-        match successors.pop() {
-            Some((next, _)) if std::mem::replace(&mut seen[next.index()], true) => {}
-            Some((next, _)) => stack.push(likeliest_first(next)),
-            None => {
-                order.push(*block);
-                stack.pop();
-            }
+    let mut stack = vec![visit(Block::ENTRY)];
+    while let Some((block, successors_left)) = stack.last_mut() {
+        let Some((next, _)) = successors_left.pop() else {
+            order.push(*block);
+            stack.pop();
+            continue;
+        };
+        if !seen[next.index()] {
+            seen[next.index()] = true;
+            stack.push(visit(next));
         }
     }
     order.reverse();

@@ -19,7 +19,7 @@ pub struct Handlers {
 
 impl Handlers {
     pub fn bit(local: usize) -> u64 {
-        1 << local.min(63)
+        1 << local.min(u64::BITS as usize - 1)
     }
 
     pub fn union(self, other: Self) -> Self {
@@ -38,40 +38,48 @@ impl Graph {
 
     /// The state of a node from which an `OutOfMemoryError` would get to a handler by deoptimisation.
     pub fn state_for_errors(&self, node: &Node) -> Option<StateId> {
+        let state = node.state?;
         let has_no_pad = match node.op {
             Op::Call(call) => call.on_exception == OnException::Deoptimize,
             op => op.is_allocation(),
         };
-        node.state.filter(|&state| has_no_pad && self.handles_errors(state))
+        if has_no_pad && self.handles_errors(state) { Some(state) } else { None }
     }
 
     /// The values of a node's state that may not be virtual objects.
     pub fn needed_by_handlers(&self, node: &Node) -> Vec<Value> {
-        match node.state {
-            // It is too rare to have a way out without them.
-            Some(state) if node.op == Op::Runtime(Runtime::NewMultiArray) && self.handles_errors(state) => {
-                self.frames(state).flat_map(|frame| frame.slots.iter().flatten()).copied().collect()
-            }
-            _ => self.state_for_errors(node).map_or(Vec::new(), |state| self.needed_after_error(state)),
+        // It is too rare to have a way out without them.
+        if node.op == Op::Runtime(Runtime::NewMultiArray)
+            && let Some(state) = node.state
+            && self.handles_errors(state)
+        {
+            return self.in_slots(state).collect();
+        }
+        match self.state_for_errors(node) {
+            Some(state) => self.needed_after_error(state),
+            None => Vec::new(),
         }
     }
 
     /// What the interpreter may read of a state once an exception has been thrown there.
     fn needed_after_error(&self, state: StateId) -> Vec<Value> {
-        let (mut needed, mut goes_on) = (Vec::new(), false);
+        let mut needed = Vec::new();
+        // Once a callee's handler may return, its callers go on as if nothing had been thrown.
+        let mut goes_on = false;
         for frame in self.frames(state) {
             let first_lock = frame.slots.len() - usize::from(frame.locks);
-            let is_read = |slot: usize| slot < frame.locals.into() && frame.handlers.locals & Handlers::bit(slot) != 0;
-            let slots =
-                frame.slots.iter().enumerate().filter(|&(slot, _)| goes_on || slot >= first_lock || is_read(slot));
-            needed.extend(slots.filter_map(|(_, value)| *value));
+            for (slot, &value) in frame.slots.iter().enumerate() {
+                let is_read = slot < frame.locals.into() && frame.handlers.locals & Handlers::bit(slot) != 0;
+                if goes_on || is_read || slot >= first_lock {
+                    needed.extend(value);
+                }
+            }
             goes_on |= frame.handlers.may_return;
         }
         needed
     }
 
     pub fn has_virtual_objects(&self, state: StateId) -> bool {
-        let mut slots = self.frames(state).flat_map(|frame| frame.slots.iter().flatten());
-        slots.any(|&value| matches!(self[value].op, Op::Virtual { .. }))
+        self.in_slots(state).any(|value| matches!(self[value].op, Op::Virtual { .. }))
     }
 }

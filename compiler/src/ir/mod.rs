@@ -190,7 +190,8 @@ impl Graph {
 
     /// The caller puts it into the block.
     pub fn add_node(&mut self, block: Block, op: Op, ty: Ty, args: &[Value]) -> Value {
-        let (args, stamp) = (Args::from_slice(args), Stamp::any(ty));
+        let args = Args::from_slice(args);
+        let stamp = Stamp::any(ty);
         self.nodes.push(Node { op, ty, args, state: None, block, stamp, proven_in: block });
         Value::new(self.nodes.len() - 1)
     }
@@ -198,7 +199,9 @@ impl Graph {
     /// For a node that moves up to a dominator, where nothing is known of it.
     pub fn lift(&mut self, value: Value, block: Block) {
         let node = &mut self[value];
-        (node.block, node.proven_in, node.stamp) = (block, block, Stamp::any(node.ty));
+        node.block = block;
+        node.proven_in = block;
+        node.stamp = Stamp::any(node.ty);
     }
 
     pub fn add_state(&mut self, state: FrameState) -> StateId {
@@ -247,7 +250,7 @@ impl Graph {
     }
 
     pub fn successors(&self, block: Block) -> impl DoubleEndedIterator<Item = Block> + '_ {
-        self[block].successors.iter().map(|edge| edge.0)
+        self[block].successors.iter().map(|&(successor, _)| successor)
     }
 
     pub fn terminator(&self, block: Block) -> Value {
@@ -268,6 +271,8 @@ impl Graph {
     pub fn substitute(&mut self, replacement: impl Fn(Value) -> Value) {
         let arguments = self.nodes.iter_mut().flat_map(|node| &mut node.args);
         let slots = self.states.iter_mut().flat_map(|state| state.slots.iter_mut().flatten());
-        arguments.chain(slots).for_each(|value| *value = replacement(*value));
+        for value in arguments.chain(slots) {
+            *value = replacement(*value);
+        }
     }
 }

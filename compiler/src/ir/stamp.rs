@@ -64,7 +64,7 @@ impl Stamp {
     }
 
     pub fn exact_class(self) -> Option<ClassId> {
-        self.class.filter(|_| self.exact)
+        if self.exact { self.class } else { None }
     }
 
     pub fn contains(self, number: i64) -> bool {

@@ -28,6 +28,11 @@ impl Graph {
         std::iter::successors(Some(&self[state]), |frame| frame.caller.map(|caller| &self[caller]))
     }
 
+    /// What is in the slots of a state and its callers. Some may repeat.
+    pub fn in_slots(&self, state: StateId) -> impl Iterator<Item = Value> {
+        self.frames(state).flat_map(|frame| frame.slots.iter().flatten()).copied()
+    }
+
     /// The values that must exist at run time for this state: no constants, and the fields of virtual objects.
     pub fn state_values(&self, state: StateId) -> Vec<Value> {
         let mut values = self.mentioned_in(state);
@@ -39,8 +44,7 @@ impl Graph {
 
     /// What is in the slots of a state and its callers, and in the fields of their virtual objects. Some may repeat.
     pub fn mentioned_in(&self, state: StateId) -> Vec<Value> {
-        let mut values: Vec<Value> =
-            self.frames(state).flat_map(|frame| frame.slots.iter().flatten()).copied().collect();
+        let mut values: Vec<Value> = self.in_slots(state).collect();
         let mut expanded = Vec::new();
         let mut next = 0;
         while let Some(&value) = values.get(next) {

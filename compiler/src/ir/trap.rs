@@ -113,7 +113,7 @@ impl SpeculationLog {
 
     /// The trap to take if the speculation fails, if it may be made.
     pub fn speculate(&self, site: SpeculationSite, kind: SpeculationKind, reason: Reason) -> Option<Trap> {
-        self.unless_failed(site, kind, reason).filter(|_| self.is_open)
+        if self.is_open { self.unless_failed(site, kind, reason) } else { None }
     }
 
     /// The trap that asks for new code once a bytecode has been linked. There is no code to have in its place, so
@@ -123,8 +123,12 @@ impl SpeculationLog {
     }
 
     fn unless_failed(&self, site: SpeculationSite, kind: SpeculationKind, reason: Reason) -> Option<Trap> {
-        let speculation = Speculation(NonZeroU64::MIN | site.at(kind).0 << 1);
-        let trap = Trap { reason, speculation: Some(speculation), patience: 0 };
-        (!self.failed.contains(&speculation.bytes())).then_some(trap)
+        let SpeculationSite(hash) = site.at(kind);
+        // The lowest bit is set, so that no name is zero.
+        let speculation = Speculation(NonZeroU64::MIN | hash << 1);
+        if self.failed.contains(&speculation.bytes()) {
+            return None;
+        }
+        Some(Trap { reason, speculation: Some(speculation), patience: 0 })
     }
 }

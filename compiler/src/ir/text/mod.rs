@@ -6,7 +6,7 @@
 //!   Guard(Below, RangeCheck #1234) v4 v3 @s2
 //!   If(not Less) v4 100L
 //!   to b2 0.9, b3 0.1
-//! s2: method#1 at 7 Reexecute [v0 _ | v4 | ] max_stack=2
+//! s2: method#1 at 7 Reexecute [v0 _ | v4 | ] { max_stack=2 }
 //! ```
 //!
 //! A node has its type and stamp, its operation, its arguments and its state. A state has its locals, stack and locks.

@@ -12,9 +12,12 @@ pub fn parse_graph(text: &str) -> Parsed<Graph> {
     parser.make_room(&lines);
     for line in lines {
         let mut input = Reader::new(line);
-        if !input.is_at_end() {
-            parser.line(&mut input).and_then(|()| input.expect_end()).map_err(|why| format!("{why}, in: {line}"))?;
+        if input.is_at_end() {
+            continue;
         }
+        let in_line = |why| format!("{why}, in: {line}");
+        parser.line(&mut input).map_err(in_line)?;
+        input.expect_end().map_err(in_line)?;
     }
     Ok(parser.graph)
 }

@@ -133,7 +133,10 @@ impl Graph {
                 constants.insert(format!("constant {} is{}", self.operand_text(value), stamp_text(ty, stamp)));
             }
         }
-        constants.iter().try_for_each(|line| writeln!(f, "{line}"))
+        for line in constants {
+            writeln!(f, "{line}")?;
+        }
+        Ok(())
     }
 }
 
