@@ -1,6 +1,8 @@
-//! The compiler's output. `code.proto` explains each field.
+//! The compiler's output. `code.proto` explains each field but the relocations, which the server fills in.
+//!
+//! It holds no address of the VM's process, and depends only on whether a base is zero, or fits 32 bits.
 
-use crate::facts::{Assumption, ClassId, Kind, MethodId, ObjectId};
+use crate::facts::{Assumption, ClassId, Kind, MethodId, ObjectId, Symbol, VmDescription};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Code {
@@ -8,6 +10,7 @@ pub struct Code {
     pub frame_size: u32,
     pub deopt_rescue_offset: u32,
     pub sites: Vec<Site>,
+    pub relocations: Vec<Relocation>,
     pub values: Vec<DebugValue>,
     pub frames: Vec<Frame>,
     pub assumptions: Vec<Assumption>,
@@ -23,6 +26,35 @@ pub struct Stub {
     pub machine_code: Vec<u8>,
     pub frame_size: u32,
     pub sites: Vec<Site>,
+    pub relocations: Vec<Relocation>,
+}
+
+/// An instruction that has zeros in place of an address, until [`crate::Compiler::relocate`] writes it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Relocation {
+    pub pc: u32,
+    pub address: VmAddress,
+}
+
+/// An address that differs from one VM's process to the next.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum VmAddress {
+    Of(Symbol),
+    CardTable,
+    /// What compressed class pointers are relative to.
+    ClassBase,
+    NegatedClassBase,
+}
+
+impl VmAddress {
+    pub(crate) fn in_vm(self, vm: &VmDescription) -> u64 {
+        match self {
+            Self::Of(symbol) => vm.address_of(symbol),
+            Self::CardTable => vm.heap.card_table,
+            Self::ClassBase => vm.objects.class_base,
+            Self::NegatedClassBase => vm.objects.class_base.wrapping_neg(),
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -64,7 +96,7 @@ pub enum Mark {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ForeignTarget {
-    Address(u64),
+    Routine(Symbol),
     Stub(u32),
 }
 

@@ -38,19 +38,24 @@ mod opt;
 mod parse;
 mod target;
 
-use backend::NullChecks;
-use code::{Code, Stub};
-use facts::{FactReader, Frontend, Need, VmDescription};
+use backend::{Backend, Job};
+use code::{Code, Relocation, Stub, VmAddress};
+use facts::{Architecture, FactReader, Frontend, Need, VmDescription};
 use ir::{Graph, Inlined, SpeculationLog};
-use isa::x86;
 pub use job::*;
 pub use parse::{INLINING_LIMITS, InliningLimits, intrinsic_names};
-use target::Target;
 
 /// The compiler for one VM.
 pub struct Compiler {
     vm: VmDescription,
+    backend: Box<dyn Backend>,
     stubs: Vec<Stub>,
+}
+
+fn backend_for(vm: &VmDescription) -> Box<dyn Backend> {
+    match vm.architecture {
+        Architecture::X86_64 => Box::new(isa::x86::X86::new(vm)),
+    }
 }
 
 impl Compiler {
@@ -59,12 +64,26 @@ impl Compiler {
         if let Some(name) = vm.first_lack() {
             return Err(Refusal::new("unsupported_vm", format!("the VM's description lacks {name}")));
         }
-        Ok(Self { stubs: x86::all_stubs(&vm), vm })
+        let backend = backend_for(&vm);
+        let stubs = backend.stubs(&vm);
+        Ok(Self { vm, backend, stubs })
     }
 
     /// The stubs that this compiler's code calls, by index.
     pub fn stubs(&self) -> &[Stub] {
         &self.stubs
+    }
+
+    /// In this VM's process.
+    pub fn address(&self, address: VmAddress) -> u64 {
+        address.in_vm(&self.vm)
+    }
+
+    /// Writes this VM's addresses into the code of a method or stub.
+    pub fn relocate(&self, machine_code: &mut [u8], relocations: &[Relocation]) {
+        for &Relocation { pc, address } in relocations {
+            self.backend.fill_in_address(&mut machine_code[pc as usize..], self.address(address));
+        }
     }
 
     /// Facts that contradict each other or the JVM specification may make it panic, but not hang.
@@ -76,24 +95,25 @@ impl Compiler {
         trace: Option<Trace<'_>>,
     ) -> Result<Code, Failure> {
         let facts = FactReader::new(&self.vm, frontend, !options.do_without_optional_facts);
-        let mut compilation = Compilation::new(&facts, frontend, request, options, trace);
+        let mut compilation = Compilation::new(&*self.backend, &facts, frontend, request, options, trace);
         let (graph, inlined) = compilation.parse()?;
         compilation.finish(graph, &inlined)
     }
 }
 
 struct Compilation<'a, 't> {
+    backend: &'a dyn Backend,
     facts: &'a FactReader<'a>,
     frontend: &'a dyn Frontend,
     request: &'a Request,
     options: &'a Options,
-    target: Target,
     speculations: SpeculationLog,
     trace: Option<Trace<'t>>,
 }
 
 impl<'a, 't> Compilation<'a, 't> {
     fn new(
+        backend: &'a dyn Backend,
         facts: &'a FactReader<'a>,
         frontend: &'a dyn Frontend,
         request: &'a Request,
@@ -102,11 +122,11 @@ impl<'a, 't> Compilation<'a, 't> {
     ) -> Self {
         let decompilations = facts.profile(request.method, Need::Incidental).map_or(0, |it| it.decompilations);
         let speculations = SpeculationLog::new(request, options, decompilations);
-        Self { facts, frontend, request, options, target: x86::target(facts.vm), speculations, trace }
+        Self { backend, facts, frontend, request, options, speculations, trace }
     }
 
     fn parse(&mut self) -> Result<(Graph, Inlined), Failure> {
-        let parsed = parse::parse(self.facts, &self.target, self.request, self.options, &self.speculations);
+        let parsed = parse::parse(self.facts, self.backend.target(), self.request, self.options, &self.speculations);
         let parsed = parsed.map_err(Failure::Refused)?;
         self.may_go_on()?;
         let (graph, inlined) = parsed.expect("only a missing fact keeps a method from being parsed");
@@ -115,26 +135,19 @@ impl<'a, 't> Compilation<'a, 't> {
     }
 
     fn finish(&mut self, graph: Graph, inlined: &Inlined) -> Result<Code, Failure> {
-        let Self { facts, request, options, .. } = *self;
-        let context = opt::Context { facts, target: &self.target, request, options, speculations: &self.speculations };
-        let mut graph =
+        let Self { backend, facts, request, options, .. } = *self;
+        let context =
+            opt::Context { facts, target: backend.target(), request, options, speculations: &self.speculations };
+        let graph =
             opt::optimize(&context, graph, &mut |passes, graph| inspect(passes, graph, options, &mut self.trace));
         self.may_go_on()?;
 
-        if self.target.keeps_stores_in_order {
-            backend::drop_constructor_fences(&mut graph);
-        }
-        let mut null_checks = NullChecks::default();
-        if options.enables(Pass::ImplicitNulls) {
-            null_checks = backend::fold_null_checks(&mut graph);
-            if let Some(trace) = &mut self.trace {
-                trace(&[Pass::ImplicitNulls], &graph.to_string());
-            }
-        }
-        let code = x86::generate(&graph, &null_checks, inlined, facts, request, options).map_err(Failure::Refused)?;
+        let job = Job { inlined, facts, request, options };
+        let code = backend.generate(graph, job, &mut |passes, graph| inspect(passes, graph, options, &mut self.trace));
+        let code = code.map_err(Failure::Refused)?;
         self.may_go_on()?;
         if let Some(trace) = &mut self.trace {
-            trace(&options.enabled_among(&[Pass::Code, Pass::SizedSearches]), &x86::disassemble(&code));
+            trace(&options.enabled_among(&[Pass::Code, Pass::SizedSearches]), &backend.disassemble(&code));
         }
         Ok(code)
     }
@@ -155,7 +168,8 @@ fn inspect(passes: &[Pass], graph: &Graph, options: &Options, trace: &mut Option
     if let Some(trace) = trace {
         trace(passes, &graph.to_string());
     }
-    if !options.verify {
+    // An access that stands in for a null check has a state, which the verifier would object to.
+    if !options.verify || passes == [Pass::ImplicitNulls] {
         return;
     }
     let mut result = ir::verify(graph);

@@ -6,8 +6,6 @@ pub struct Target {
     /// The operations for which the processor has no instruction. The JDK's own code has to do their work.
     pub missing: Vec<Unary>,
     pub has_fused_multiply_add: bool,
-    /// Other processors see its stores in program order.
-    pub keeps_stores_in_order: bool,
     /// Absent if there are no vector loops.
     pub vectors: Option<Vectors>,
 }

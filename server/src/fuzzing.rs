@@ -24,11 +24,14 @@ pub fn compile(recording: &[u8]) -> Result<ServerMessage> {
         let mut frontend = PinnedFacts::default();
         frontend.offer(facts);
         let options = Options { do_without_optional_facts: true, ..Options::default() };
-        catching_panics(|| Compiler::new(vm).ok()?.compile(&request, &frontend, &options, None).ok())
+        catching_panics(|| {
+            let compiler = Compiler::new(vm).ok()?;
+            let code = compiler.compile(&request, &frontend, &options, None).ok()?;
+            Some(wire::reply(1, Reply::Code(code), &compiler))
+        })
     };
     let compiled = thread::Builder::new().stack_size(STACK_SIZE).spawn(compile)?.join().expect("no panic escapes");
-    let code = compiled.ok().flatten().ok_or_else(|| anyhow!("there is no code"))?;
-    Ok(wire::reply(1, Reply::Code(code)))
+    compiled.ok().flatten().ok_or_else(|| anyhow!("there is no code"))
 }
 
 /// Plays a recorded session, and returns the number of replies.

@@ -185,7 +185,7 @@ fn replay(path: &Path, arguments: &Arguments, options: &Options) -> Result<Repla
             Err(panic) => Outcome::Panicked(panic),
         };
         let digest = match &outcome {
-            Outcome::Compiled(code) if !arguments.quiet => Some(wire::digest(code, compiler.stubs())),
+            Outcome::Compiled(code) if !arguments.quiet => Some(wire::digest(code, &compiler)),
             _ => None,
         };
         Replayed {

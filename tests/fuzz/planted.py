@@ -41,15 +41,15 @@ BUGS = {
         "Collector",
     ),
     "no-card-mark-after-atomic": Bug(
-        "isa/x86/emit/memory.rs",
-        "if is_reference {\n            self.post_barrier",
-        "if is_reference && !(ON && atomic == Atomic::Exchange) {\n            self.post_barrier",
+        "isa/x86/barriers/g1.rs",
+        "plain::atomic(emitter, atomic, access, allocated);",
+        "OLD if ON && atomic == Atomic::Exchange { return; }",
         "Collector",
     ),
     "no-marking-barrier-for-elements": Bug(
-        "isa/x86/emit/memory.rs",
-        "if gc::needs_pre_barrier(access, facts)",
-        "OLD && !(ON && to.index.is_some())",
+        "isa/x86/barriers/g1.rs",
+        "if barriers.pre",
+        "OLD && !(ON && access.scale.is_some())",
         "Collector",
     ),
     "fresh-after-a-call": Bug(
@@ -127,8 +127,10 @@ REVERTS = {
     "unconfirmed-constant": Bug(
         "parse/fields.rs", "self.facts.assume(Assumption::Value { key, value });", "if !ON { OLD }"
     ),
-    "no-initialization-barrier": Bug("isa/x86/emit/entry.rs", "&& input.request.osr_bci.is_none()", "OLD && !ON"),
-    "pending-exception-dropped": Bug("isa/x86/stubs.rs", "self.asm.jump_if(!EQUAL, is_deoptimized);", "if !ON { OLD }"),
+    "no-initialization-barrier": Bug("isa/x86/emit/entry.rs", "&& !is_osr", "OLD && !ON"),
+    "pending-exception-dropped": Bug(
+        "isa/x86/stubs/exceptions.rs", "self.asm.jump_if(!EQUAL, is_deoptimized);", "if !ON { OLD }"
+    ),
     "one-path-polls-for-all": Bug("builder/paths.rs", "flow.polled &= other.polled;", "if !ON { OLD }"),
     "blackhole-ignored": Bug("parse/intrinsics/mod.rs", "if method.blackhole", "OLD && !ON"),
     "one-back-edge": Bug(

@@ -12,8 +12,8 @@ const LAYERS: &[Layer] = &[
     ("builder", &["facts", "job", "ir", "analysis"]),
     ("parse", &["facts", "job", "code", "ir", "target", "bytecode", "builder"]),
     ("opt", &["facts", "job", "code", "ir", "target", "analysis", "builder"]),
-    ("backend", &["facts", "job", "code", "ir"]),
-    ("isa", &["facts", "job", "code", "ir", "target", "backend"]),
+    ("backend", &["facts", "job", "code", "ir", "target", "analysis"]),
+    ("isa", &["facts", "job", "code", "ir", "target", "analysis", "backend"]),
 ];
 
 const OPTIMIZER: &[Layer] = &[

@@ -1,20 +1,43 @@
-//! Which of the collector's barriers an access needs, given what the IR says of it.
+//! Turns what the IR says of a reference's access into what the VM's collector must hear of it.
 
-use crate::facts::{Heap, Kind};
+use crate::facts::{Collector, Heap, Kind};
 use crate::ir::{Access, StoreFacts, Strength};
 
-/// A marking collector must hear of the reference that is overwritten. It has not seen a new object.
-pub fn needs_pre_barrier(access: Access, facts: StoreFacts) -> bool {
-    access.kind == Kind::Object && !facts.object_is_new
+/// The barriers of a store or an atomic update.
+#[derive(Clone, Copy)]
+pub struct WriteBarriers {
+    /// Tells a marking collector of the reference that is overwritten.
+    pub pre: bool,
+    /// Tells a generational collector of what may be a reference from an old object to a young one.
+    pub post: bool,
 }
 
-/// A generational collector must hear of a reference from an old object to a young one.
-pub fn needs_post_barrier(heap: &Heap, access: Access, facts: StoreFacts) -> bool {
+/// Whether a load gives the program its object, or only looks at it.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    Use,
+    Peek,
+}
+
+/// It marks while the program runs, and keeps all that was reachable when it began.
+fn marks_a_snapshot(collector: Collector) -> bool {
+    match collector {
+        Collector::CardTable => false,
+        Collector::G1 => true,
+    }
+}
+
+pub fn write_barriers(heap: &Heap, access: Access, facts: StoreFacts) -> WriteBarriers {
+    assert!(access.kind == Kind::Object, "only references have barriers");
     let is_young = facts.object_is_new && heap.fresh_objects_need_no_barriers;
-    access.kind == Kind::Object && !facts.value_is_null && !is_young
+    WriteBarriers {
+        // A new object is no part of the snapshot.
+        pre: marks_a_snapshot(heap.collector) && !facts.object_is_new,
+        post: !facts.value_is_null && !is_young,
+    }
 }
 
 /// A marking collector must hear that the program has got hold of an object that was only weakly reachable.
-pub fn needs_keep_alive_barrier(access: Access) -> bool {
-    access.strength != Strength::Strong
+pub fn needs_keep_alive_barrier(heap: &Heap, access: Access, purpose: Purpose) -> bool {
+    marks_a_snapshot(heap.collector) && access.strength != Strength::Strong && purpose == Purpose::Use
 }

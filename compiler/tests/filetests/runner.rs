@@ -6,11 +6,11 @@ use std::panic::catch_unwind;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use crate::Compilation;
 use crate::facts::{Fact, FactReader, Frontend, Query, VmDescription};
 use crate::ir::{self, Inlined, parse_graph};
 use crate::job::{Options, Pass, Request};
 use crate::text::{Parsed, Reader, Text};
+use crate::{Compilation, backend_for};
 
 const SEPARATOR: &str = "---\n";
 
@@ -97,7 +97,8 @@ impl Test {
         let facts = FactReader::new(&self.vm, &self.facts, false);
         let mut stages: Vec<String> = Vec::new();
         let mut trace = |_: &[Pass], text: &str| stages.push(text.into());
-        let mut compilation = Compilation::new(&facts, &self.facts, request, &options, Some(&mut trace));
+        let backend = &*backend_for(&self.vm);
+        let mut compilation = Compilation::new(backend, &facts, &self.facts, request, &options, Some(&mut trace));
         let (graph, inlined) = if self.graph.is_empty() {
             compilation.parse().map_err(|failure| format!("{failure:?}"))?
         } else {
@@ -108,9 +109,12 @@ impl Test {
         let reread = parse_graph(&graph.to_string())?;
         let code = compilation.finish(graph, &inlined).map_err(|failure| format!("{failure:?}"))?;
 
-        let from_text = Compilation::new(&facts, &self.facts, request, &options, None).finish(reread, &inlined);
-        if from_text.ok().is_none_or(|other| (other.machine_code, other.frames) != (code.machine_code, code.frames)) {
-            return Err("the graph gives other code once it has been printed and parsed".into());
+        let other_vm = in_another_process(&self.vm);
+        let facts = FactReader::new(&other_vm, &self.facts, false);
+        let again = Compilation::new(backend, &facts, &self.facts, request, &options, None).finish(reread, &inlined);
+        let again = again.map_err(|failure| format!("{failure:?}"))?;
+        if (again.machine_code, again.sites, again.frames) != (code.machine_code, code.sites, code.frames) {
+            return Err("the graph gives other code once it has been printed and parsed, or at other addresses".into());
         }
         let disassembly = stages.pop().expect("the code is a stage");
         for stage in &stages {
@@ -144,6 +148,16 @@ impl Test {
         };
         input.split_inclusive('\n').filter(is_needed).collect()
     }
+}
+
+/// With all its addresses moved.
+fn in_another_process(vm: &VmDescription) -> VmDescription {
+    let mut vm = vm.clone();
+    let bases = [&mut vm.heap.card_table, &mut vm.objects.class_base, &mut vm.objects.oop_base];
+    for address in vm.routines.values_mut().chain(bases).filter(|address| **address != 0) {
+        *address += 1 << 16;
+    }
+    vm
 }
 
 fn run(file: &Path) -> Parsed<()> {

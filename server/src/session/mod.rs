@@ -118,7 +118,7 @@ impl Session {
     }
 
     pub fn welcome(&self) -> ServerMessage {
-        wire::welcome(self.target.compiler.stubs(), &self.shared.config)
+        wire::welcome(&self.target.compiler, &self.shared.config)
     }
 
     pub fn is_idle(&self) -> bool {
@@ -205,7 +205,7 @@ impl Session {
             Reply::Refusal(refusal) => self.reporter.end(&compilation.progress, Ending::Refused(refusal)),
             Reply::Fault(refusal) => self.reporter.end(&compilation.progress, Ending::Failed(refusal)),
         }
-        wire::reply(number, reply)
+        wire::reply(number, reply, &self.target.compiler)
     }
 
     fn finish(&mut self, stage: Stage, outcome: Outcome, detail: &str) {

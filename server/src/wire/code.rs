@@ -2,6 +2,7 @@
 
 use std::hash::{DefaultHasher, Hasher};
 
+use jitserver_compiler::Compiler;
 use jitserver_compiler::code::*;
 use jitserver_compiler::facts::{Assumption, Kind};
 use jitserver_proto::v1 as pb;
@@ -9,12 +10,14 @@ use prost::Message;
 
 use super::facts::{kind_number, value_key_message};
 
-pub fn code(code: Code) -> pb::Code {
+/// With the addresses of the compiler's VM.
+pub fn code(mut code: Code, compiler: &Compiler) -> pb::Code {
+    compiler.relocate(&mut code.machine_code, &code.relocations);
     pb::Code {
         machine_code: code.machine_code,
         frame_size: code.frame_size,
         deopt_rescue_offset: code.deopt_rescue_offset,
-        sites: code.sites.into_iter().map(site).collect(),
+        sites: code.sites.into_iter().map(|it| site(it, compiler)).collect(),
         values: code.values.into_iter().map(value).collect(),
         frames: code.frames.into_iter().map(frame).collect(),
         constant_fields: code.assumptions.iter().filter_map(constant_field).collect(),
@@ -27,25 +30,26 @@ pub fn code(code: Code) -> pb::Code {
 }
 
 /// Of all that a JVM would get: the bytes and their metadata. It is not safe against forgery.
-pub fn digest(compiled: &Code, stubs: &[Stub]) -> u64 {
+pub fn digest(compiled: &Code, compiler: &Compiler) -> u64 {
     let mut hasher = DefaultHasher::new();
-    hasher.write(&code(compiled.clone()).encode_to_vec());
-    for shared in stubs {
-        hasher.write(&stub(shared.clone()).encode_to_vec());
+    hasher.write(&code(compiled.clone(), compiler).encode_to_vec());
+    for shared in compiler.stubs() {
+        hasher.write(&stub(shared.clone(), compiler).encode_to_vec());
     }
     hasher.finish()
 }
 
-pub fn stub(stub: Stub) -> pb::Stub {
+pub fn stub(mut stub: Stub, compiler: &Compiler) -> pb::Stub {
+    compiler.relocate(&mut stub.machine_code, &stub.relocations);
     pb::Stub {
         name: stub.name,
         machine_code: stub.machine_code,
         frame_size: stub.frame_size,
-        sites: stub.sites.into_iter().map(site).collect(),
+        sites: stub.sites.into_iter().map(|it| site(it, compiler)).collect(),
     }
 }
 
-fn site(site: Site) -> pb::Site {
+fn site(site: Site, compiler: &Compiler) -> pb::Site {
     use pb::site::Site as Out;
     let patch = |constant, narrow| Out::Patch(pb::Patch { constant: Some(constant), narrow });
     let kind = match site.kind {
@@ -55,7 +59,9 @@ fn site(site: Site) -> pb::Site {
         }
         SiteKind::ForeignCall { target, debug } => {
             let target = match target {
-                ForeignTarget::Address(address) => pb::foreign_call::Target::Address(address),
+                ForeignTarget::Routine(symbol) => {
+                    pb::foreign_call::Target::Address(compiler.address(VmAddress::Of(symbol)))
+                }
                 ForeignTarget::Stub(index) => pb::foreign_call::Target::Stub(index),
             };
             Out::ForeignCall(pb::ForeignCall { target: Some(target), debug: debug.map(debug_info) })

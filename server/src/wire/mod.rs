@@ -8,9 +8,9 @@ mod vm;
 use anyhow::{Context, Result, ensure};
 pub use code::digest;
 pub use facts::{facts, hierarchy_answer, query};
-use jitserver_compiler::code::{Code, Stub};
+use jitserver_compiler::code::Code;
 use jitserver_compiler::facts::{ClassId, MethodId, ObjectId, PoolId, Query, VmDescription};
-use jitserver_compiler::{Refusal, Request};
+use jitserver_compiler::{Compiler, Refusal, Request};
 pub use jitserver_proto::v1::compiler_server::{Compiler as Service, CompilerServer as ServiceServer};
 pub use jitserver_proto::v1::{ServerMessage, ShimMessage};
 use jitserver_proto::{PROTOCOL_VERSION, v1 as pb};
@@ -138,10 +138,10 @@ pub fn label(text: &str) -> String {
     text.chars().take(1000).map(|c| if c.is_control() { char::REPLACEMENT_CHARACTER } else { c }).collect()
 }
 
-pub fn welcome(stubs: &[Stub], config: &Config) -> ServerMessage {
+pub fn welcome(compiler: &Compiler, config: &Config) -> ServerMessage {
     let welcome = pb::Welcome {
         protocol_version: PROTOCOL_VERSION,
-        stubs: stubs.iter().cloned().map(code::stub).collect(),
+        stubs: compiler.stubs().iter().map(|stub| code::stub(stub.clone(), compiler)).collect(),
         prefetch_methods: config.compiler.prefetch_methods,
         trust_stable_in_user_classes: config.compiler.trust_stable_in_user_classes,
         skipped_methods: config.filter.skip.iter().map(ToString::to_string).collect(),
@@ -149,7 +149,7 @@ pub fn welcome(stubs: &[Stub], config: &Config) -> ServerMessage {
     ServerMessage { message: Some(pb::server_message::Message::Welcome(welcome)) }
 }
 
-pub fn reply(compilation: u64, reply: Reply) -> ServerMessage {
+pub fn reply(compilation: u64, reply: Reply, compiler: &Compiler) -> ServerMessage {
     use pb::compilation_result::Result as Ending;
     use pb::server_message::Message as Out;
     let result = |ending| Out::Result(pb::CompilationResult { compilation, result: Some(ending) });
@@ -160,7 +160,7 @@ pub fn reply(compilation: u64, reply: Reply) -> ServerMessage {
         Reply::Callback(queries) => {
             Out::Callback(pb::Callback { compilation, queries: queries.into_iter().map(query).collect() })
         }
-        Reply::Code(compiled) => result(Ending::Code(code::code(compiled))),
+        Reply::Code(compiled) => result(Ending::Code(code::code(compiled, compiler))),
         Reply::Refusal(reason) => refusal(reason, false),
         Reply::Fault(reason) => refusal(reason, true),
     };

@@ -34,8 +34,7 @@ impl Features {
     }
 }
 
-pub fn target(vm: &VmDescription) -> Target {
-    let features = Features::of(vm);
+pub fn target(features: Features) -> Target {
     let optional = [
         (Unary::Floor, features.sse4_1),
         (Unary::Ceil, features.sse4_1),
@@ -57,7 +56,6 @@ pub fn target(vm: &VmDescription) -> Target {
     Target {
         missing,
         has_fused_multiply_add: features.fma && features.avx,
-        keeps_stores_in_order: true,
         vectors: features.sse4_1.then_some(vectors),
     }
 }

@@ -4,51 +4,133 @@
 //! nothing from one node to the next. An int in a register has zeros above it, so that it can serve as an index.
 
 mod assembler;
-mod buffer;
-mod constraints;
-mod disassemble;
+mod barriers;
+mod conventions;
+mod decode;
 mod emit;
 mod features;
-mod kernels;
+mod frame;
+mod linkage;
+mod lower;
 mod objects;
-mod packed;
 mod registers;
 mod stubs;
 
-pub use disassemble::disassemble;
-pub use features::target;
-pub use stubs::all_stubs;
+use assembler::{Assembler, Jump};
+use features::Features;
 
-use crate::backend::{Input, NullChecks, regalloc};
-use crate::code::Code;
-use crate::facts::FactReader;
-use crate::ir::Inlined;
-use crate::ir::{Cfg, Graph};
-use crate::job::Stress;
-use crate::job::{Options, Refusal, Request};
+use crate::backend::buffer::Label;
+use crate::backend::frame::FrameRules;
+use crate::backend::regalloc::{AllocatedNode, ByClass, Register, Registers};
+use crate::backend::stubs::StubKind;
+use crate::backend::{self, Isa};
+use crate::code::{Code, DebugInfo, Place, SiteKind};
+use crate::facts::VmDescription;
+use crate::ir::{Graph, Kernel, Ty, Value};
+use crate::target::Target;
 
-pub fn generate(
-    graph: &Graph,
-    null_checks: &NullChecks,
-    inlined: &Inlined,
-    facts: &FactReader,
-    request: &Request,
-    options: &Options,
-) -> Result<Code, Refusal> {
-    let cfg = Cfg::new(graph);
-    let parameters = constraints::parameters(facts, request);
-    let all_constraints = constraints::of_nodes(graph, &cfg, facts, &parameters);
-    let all = registers::allocatable(facts.vm);
-    let allocation = regalloc::allocate(
-        graph,
-        &cfg,
-        &all_constraints,
-        if options.stresses(Stress::FewRegisters) { registers::few(all) } else { all },
-    );
-    if options.verify
-        && let Err(fault) = regalloc::check(graph, &cfg, &all_constraints, &allocation)
-    {
-        panic!("bad register allocation: {fault}\n{graph}");
+type Emitter<'a> = backend::emit::Emitter<'a, X86>;
+type Constrainer<'a> = backend::constraints::Constrainer<'a, X86>;
+
+pub struct X86 {
+    features: Features,
+    target: Target,
+}
+
+impl X86 {
+    pub fn new(vm: &VmDescription) -> Self {
+        let features = Features::of(vm);
+        Self { features, target: features::target(features) }
     }
-    emit::emit(&Input { graph, cfg: &cfg, allocation: &allocation, null_checks, inlined, facts, request, options })
+}
+
+impl Isa for X86 {
+    type Branch = Jump;
+    type Assembler<'a> = Assembler<'a>;
+
+    const FRAME_RULES: FrameRules = frame::FRAME_RULES;
+    const LOOP_ALIGNMENT: u32 = 16;
+    const SCRATCH: Register = registers::SCRATCH;
+    const STUB_FRAME_SIZE: u32 = stubs::FRAME_SIZE;
+
+    fn target(&self) -> &Target {
+        &self.target
+    }
+
+    fn registers(&self, vm: &VmDescription, few: bool) -> ByClass<Registers> {
+        let all = registers::allocatable(vm);
+        if few { registers::few(all) } else { all }
+    }
+
+    fn assembler<'a>(&self, vm: &'a VmDescription) -> Assembler<'a> {
+        Assembler::new(vm, self.features)
+    }
+
+    fn write_stub(asm: &mut Assembler, kind: StubKind) {
+        stubs::write(asm, kind);
+    }
+
+    fn write_kernel(asm: &mut Assembler, kernel: Kernel) {
+        stubs::kernels::write(asm, kernel);
+    }
+
+    fn lower(&self, graph: &mut Graph) {
+        lower::lower(graph);
+    }
+
+    fn constrain(constrainer: &mut Constrainer) {
+        constrainer.any_node();
+    }
+
+    fn emit_node<'a>(emitter: &mut Emitter<'a>, allocated: &'a AllocatedNode) {
+        emitter.any_node(allocated);
+    }
+
+    fn emit_entry(emitter: &mut Emitter) {
+        emitter.enter();
+    }
+
+    fn emit_handlers(emitter: &mut Emitter) {
+        emitter.write_handlers();
+    }
+
+    fn emit_move(emitter: &mut Emitter, to: Place, from: Place, ty: Ty) {
+        emitter.move_between(to, from, ty);
+    }
+
+    fn emit_constant(emitter: &mut Emitter, to: Place, constant: Value) {
+        emitter.put_constant(to, constant);
+    }
+
+    fn emit_trap_code(emitter: &mut Emitter, code: i64) {
+        emitter.asm.load_immediate(Self::SCRATCH, code);
+    }
+
+    fn emit_stub_call(emitter: &mut Emitter, stub: StubKind, debug: DebugInfo) {
+        emitter.asm.call_by_site(SiteKind::ForeignCall { target: stub.target(), debug: Some(debug) });
+    }
+
+    fn emit_stub_jump(emitter: &mut Emitter, stub: StubKind) {
+        emitter.asm.jump_out(Jump::Always, stub.target());
+    }
+
+    fn emit_jump_by_chance(emitter: &mut Emitter, odds: u32, target: Label) {
+        emitter.jump_by_chance(odds, target);
+    }
+
+    fn emit_nop(emitter: &mut Emitter) {
+        emitter.asm.nop();
+    }
+
+    fn fill_in_address(code: &mut [u8], address: u64) {
+        assembler::replace_immediate(code, address as i64);
+    }
+
+    fn disassemble(code: &Code) -> String {
+        decode::disassemble(code)
+    }
+
+    fn registers_written_by(instructions: &[u8]) -> Registers {
+        decode::registers_written_by(instructions)
+    }
 }

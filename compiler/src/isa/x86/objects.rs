@@ -3,10 +3,14 @@
 use super::assembler::*;
 use super::registers::*;
 use crate::backend::regalloc::Register;
-use crate::code::SiteKind;
+use crate::code::{SiteKind, VmAddress};
 use crate::facts::{ClassId, ObjectId};
 
+/// The offsets of a header's words.
+pub const MARK: i32 = 0;
 const CLASS_WORD: i32 = 8;
+/// The mark of an object that is not locked, and has no hash or age.
+const NEW_MARK: i32 = 1;
 
 #[derive(Clone, Copy)]
 pub enum ClassOperand {
@@ -20,6 +24,10 @@ impl Assembler<'_> {
         if self.vm.objects.compressed_oops { Dword } else { Qword }
     }
 
+    pub fn class_word_size(&self) -> Size {
+        if self.vm.objects.compressed_classes { Dword } else { Qword }
+    }
+
     pub fn load_object(&mut self, to: Register, object: ObjectId) {
         self.site(SiteKind::ObjectPatch { object, narrow: false });
         self.load_full_immediate(to, 0);
@@ -31,7 +39,7 @@ impl Assembler<'_> {
     }
 
     /// Widens a reference that was read from the heap.
-    pub fn decode(&mut self, register: Register) {
+    pub fn decompress(&mut self, register: Register) {
         let layout = &self.vm.objects;
         if !layout.compressed_oops {
             return;
@@ -47,7 +55,7 @@ impl Assembler<'_> {
     }
 
     /// Gives a register with the reference as the heap holds it: `from` if that is the same, else `spare`.
-    pub fn encoded(&mut self, from: Register, spare: Register) -> Register {
+    pub fn compressed(&mut self, from: Register, spare: Register) -> Register {
         let layout = &self.vm.objects;
         if !layout.compressed_oops || layout.oop_base == 0 && layout.oop_shift == 0 {
             return from;
@@ -64,12 +72,11 @@ impl Assembler<'_> {
 
     /// The first instruction reads the object.
     pub fn load_class_word(&mut self, to: Register, object: Register) {
-        let layout = &self.vm.objects;
-        if layout.compact_headers {
-            self.load(Qword, to, at(object, 0));
-            self.shift(Shift::Right, Qword, to, layout.mark_class_shift);
+        if self.vm.objects.compact_headers {
+            self.load(Qword, to, at(object, MARK));
+            self.shift(Shift::Right, Qword, to, self.vm.objects.mark_class_shift);
         } else {
-            self.load(if layout.compressed_classes { Dword } else { Qword }, to, at(object, CLASS_WORD));
+            self.load(self.class_word_size(), to, at(object, CLASS_WORD));
         }
     }
 
@@ -80,59 +87,60 @@ impl Assembler<'_> {
         if layout.compressed_classes {
             self.shift(Shift::Left, Qword, to, layout.class_shift);
             if layout.class_base != 0 {
-                self.load_immediate(SCRATCH, layout.class_base as i64);
+                self.load_address(SCRATCH, VmAddress::ClassBase);
                 self.alu(Alu::Add, Qword, to, SCRATCH);
             }
         }
     }
 
-    /// The first instruction reads the object. `spare` is needed only without compressed class pointers.
-    pub fn compare_class(&mut self, object: Register, class: ClassId, spare: Option<Register>) {
-        if let Some(spare) = spare.filter(|_| !self.vm.objects.compressed_classes) {
-            self.load_class_word(spare, object);
-            self.load_class(SCRATCH, class);
-            return self.alu(Alu::Cmp, Qword, spare, SCRATCH);
-        }
+    /// For compressed class pointers. The first instruction reads the object.
+    pub fn compare_narrow_class(&mut self, object: Register, class: ClassId) {
         let mut word = Operand::from(at(object, CLASS_WORD));
         if self.vm.objects.compact_headers {
             self.load_class_word(SCRATCH, object);
             word = SCRATCH.into();
         }
         self.site(SiteKind::ClassPatch { class, narrow: true });
-        self.encode(Dword, &[0x81], Alu::Cmp as u8, word);
-        self.put(&[0; 4]);
+        self.alu_full_immediate(Alu::Cmp, Dword, word, 0);
     }
 
     /// Writes the mark and the class word. Uses the scratch register.
     pub fn write_header(&mut self, object: Register, class: ClassOperand) {
-        let layout = &self.vm.objects;
-        let in_register = |asm: &mut Self| match class {
-            ClassOperand::Constant(class) => asm.load_class(SCRATCH, class),
-            ClassOperand::Register(register) => asm.mov(Qword, SCRATCH, register),
-        };
-        if layout.prototype_in_class {
-            in_register(self);
+        if self.vm.objects.prototype_in_class {
+            self.load_class_operand(SCRATCH, class);
             self.load(Qword, SCRATCH, at(SCRATCH, self.vm.classes.prototype_header));
-            self.store(Qword, at(object, 0), SCRATCH);
+            self.store(Qword, at(object, MARK), SCRATCH);
         } else {
-            self.store_immediate(Qword, at(object, 0), 1);
+            self.store_immediate(Qword, at(object, MARK), NEW_MARK);
+        }
+        if !self.vm.objects.compact_headers {
+            self.write_class_word(at(object, CLASS_WORD), class);
+        }
+    }
+
+    fn write_class_word(&mut self, word: Memory, class: ClassOperand) {
+        if !self.vm.objects.compressed_classes {
+            self.load_class_operand(SCRATCH, class);
+            return self.store(Qword, word, SCRATCH);
         }
         match class {
-            _ if layout.compact_headers => {}
-            _ if !layout.compressed_classes => {
-                in_register(self);
-                self.store(Qword, at(object, CLASS_WORD), SCRATCH);
-            }
             ClassOperand::Constant(class) => {
                 self.site(SiteKind::ClassPatch { class, narrow: true });
-                self.store_immediate(Dword, at(object, CLASS_WORD), 0);
+                self.store_immediate(Dword, word, 0);
             }
             ClassOperand::Register(register) => {
-                self.load_immediate(SCRATCH, (layout.class_base as i64).wrapping_neg());
+                self.load_address(SCRATCH, VmAddress::NegatedClassBase);
                 self.alu(Alu::Add, Qword, SCRATCH, register);
-                self.shift(Shift::Right, Qword, SCRATCH, layout.class_shift);
-                self.store(Dword, at(object, CLASS_WORD), SCRATCH);
+                self.shift(Shift::Right, Qword, SCRATCH, self.vm.objects.class_shift);
+                self.store(Dword, word, SCRATCH);
             }
+        }
+    }
+
+    fn load_class_operand(&mut self, to: Register, class: ClassOperand) {
+        match class {
+            ClassOperand::Constant(class) => self.load_class(to, class),
+            ClassOperand::Register(register) => self.mov(Qword, to, register),
         }
     }
 }

@@ -2,11 +2,36 @@
 
 use super::*;
 
-impl<'a> Emitter<'a> {
-    pub fn unary(&mut self, operation: Unary, allocated: &AllocatedNode) {
-        let node = &self.graph[allocated.value];
-        let (to, from, argument) = (allocated.output(), allocated.register(0), &self.graph[node.args[0]]);
-        let (asm, size) = (&mut self.asm, Size::of(argument.ty));
+/// An instruction that combines a register with a second operand.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum TwoAddress {
+    Alu(Alu),
+    Multiply,
+}
+
+impl TwoAddress {
+    pub(super) fn of(operation: Binary) -> Self {
+        match operation {
+            Binary::Add => Self::Alu(Alu::Add),
+            Binary::Sub => Self::Alu(Alu::Sub),
+            Binary::And => Self::Alu(Alu::And),
+            Binary::Or => Self::Alu(Alu::Or),
+            Binary::Xor => Self::Alu(Alu::Xor),
+            Binary::Mul => Self::Multiply,
+            _ => unreachable!("{operation:?} has no such instruction"),
+        }
+    }
+}
+
+impl Emitter<'_> {
+    /// Its argument is in a register.
+    pub(super) fn unary(&mut self, operation: Unary, allocated: &AllocatedNode) {
+        let result_type = self.node(allocated).ty;
+        let argument = &self.graph[self.argument(allocated, 0)];
+        let size = Size::of(argument.ty);
+        let from = allocated.register(0);
+        let to = allocated.output();
+        let asm = &mut self.asm;
         match operation {
             Unary::Negate => {
                 asm.mov(size, to, from);
@@ -18,18 +43,18 @@ impl<'a> Emitter<'a> {
                 asm.mov(size, to, from);
                 asm.move_if(!SIGN, size, to, SCRATCH);
             }
-            Unary::Convert if node.ty == Ty::Int => asm.load(Dword, to, from),
+            Unary::Convert if result_type == Ty::Int => asm.load(Dword, to, from),
             Unary::Convert if argument.stamp.low < 0 => asm.widen(to, from),
             Unary::Convert | Unary::ZeroExtend => asm.mov(Dword, to, from),
-            Unary::ToByte => asm.extend(Byte, true, to, from),
-            Unary::ToChar => asm.extend(Word, false, to, from),
-            Unary::ToShort => asm.extend(Word, true, to, from),
-            Unary::BitCount => asm.count_bits(0xb8, size, to, from),
-            Unary::TrailingZeros => asm.count_bits(0xbc, size, to, from),
-            Unary::LeadingZeros => asm.count_bits(0xbd, size, to, from),
+            Unary::ToByte => asm.extend(Byte, Extension::Sign, to, from),
+            Unary::ToChar => asm.extend(Word, Extension::Zero, to, from),
+            Unary::ToShort => asm.extend(Word, Extension::Sign, to, from),
+            Unary::BitCount => asm.count_bits(BitCount::Ones, size, to, from),
+            Unary::TrailingZeros => asm.count_bits(BitCount::TrailingZeros, size, to, from),
+            Unary::LeadingZeros => asm.count_bits(BitCount::LeadingZeros, size, to, from),
             Unary::ReverseBytes => {
                 asm.mov(size, to, from);
-                asm.encode_short(size, &[0x0f], 0xc8, to);
+                asm.reverse_bytes(size, to);
             }
             Unary::Reinterpret
             | Unary::Sqrt
@@ -37,150 +62,186 @@ impl<'a> Emitter<'a> {
             | Unary::Ceil
             | Unary::Rint
             | Unary::ToHalf
-            | Unary::FromHalf => {
-                unreachable!("it is for floats")
+            | Unary::FromHalf => unreachable!("{operation:?} is for floats"),
+        }
+    }
+}
+
+impl Constrainer<'_> {
+    pub(super) fn binary(&mut self, operation: Binary) {
+        match operation {
+            Binary::Add | Binary::Sub | Binary::And | Binary::Or | Binary::Xor | Binary::Mul => {
+                self.in_register_or_constant(0)
             }
+            Binary::Shl | Binary::Shr | Binary::UnsignedShr | Binary::RotateLeft => self.shift(operation),
+            Binary::Div => self.in_rax_and_rdx(RAX),
+            Binary::Rem | Binary::MulHigh | Binary::UnsignedMulHigh => self.in_rax_and_rdx(RDX),
         }
     }
 
-    pub fn binary(&mut self, operation: Binary, allocated: &'a AllocatedNode) {
+    fn in_rax_and_rdx(&mut self, result: Register) {
+        self.in_register(1);
+        self.clobber(set_of(&[RAX, RDX]));
+        self.output(Output::Fixed(result));
+    }
+}
+
+impl<'a> Emitter<'a> {
+    pub(super) fn binary(&mut self, operation: Binary, allocated: &'a AllocatedNode) {
         match operation {
-            Binary::Add => self.two_address(Some(Alu::Add), allocated),
-            Binary::Sub => self.two_address(Some(Alu::Sub), allocated),
-            Binary::And => self.two_address(Some(Alu::And), allocated),
-            Binary::Or => self.two_address(Some(Alu::Or), allocated),
-            Binary::Xor => self.two_address(Some(Alu::Xor), allocated),
-            Binary::Mul => self.two_address(None, allocated),
+            Binary::Add | Binary::Sub | Binary::And | Binary::Or | Binary::Xor | Binary::Mul => {
+                self.two_address(operation, allocated)
+            }
             Binary::Shl => self.shift(Shift::Left, allocated),
             Binary::Shr => self.shift(Shift::SignedRight, allocated),
             Binary::UnsignedShr => self.shift(Shift::Right, allocated),
             Binary::RotateLeft => self.shift(Shift::Rotate, allocated),
             Binary::Div | Binary::Rem => self.divide(allocated),
-            Binary::MulHigh | Binary::UnsignedMulHigh => {
-                self.load_location(RAX, allocated.args[0], Ty::Long);
-                let multiply = if operation == Binary::MulHigh { Single::SignedMultiply } else { Single::Multiply };
-                self.asm.single(multiply, Qword, allocated.register(1));
-            }
+            Binary::MulHigh => self.multiply_high(Single::SignedMultiply, allocated),
+            Binary::UnsignedMulHigh => self.multiply_high(Single::Multiply, allocated),
         }
     }
 
-    /// No operation means a multiplication.
-    fn two_address(&mut self, operation: Option<Alu>, allocated: &AllocatedNode) {
-        let (ty, to) = (self.graph[allocated.value].ty, allocated.output());
-        let (size, mut a, mut b) = (Size::of(ty), allocated.args[0], allocated.args[1]);
+    fn two_address(&mut self, operation: Binary, allocated: &AllocatedNode) {
+        let ty = self.node(allocated).ty;
+        let size = Size::of(ty);
+        let to = allocated.output();
+        let mut a = allocated.args[0];
+        let mut b = allocated.args[1];
+        // Moving the first operand to the result's register would destroy the second.
         if b == Location::Register(to) && a != b {
-            if operation == Some(Alu::Sub) {
+            if operation == Binary::Sub {
                 self.asm.single(Single::Negate, size, to);
-                return self.combine(Some(Alu::Add), size, to, a);
+                return self.combine(TwoAddress::Alu(Alu::Add), size, to, a);
             }
-            (a, b) = (b, a);
+            std::mem::swap(&mut a, &mut b);
         }
-        match (operation, a, b, self.immediate(b)) {
-            (Some(Alu::Add), Location::Register(a), _, Some(constant)) if a != to => {
-                self.asm.lea(size, to, at(a, constant))
-            }
-            (Some(Alu::Add), Location::Register(a), Location::Register(b), _) if a != to => {
-                self.asm.lea(size, to, indexed(a, b, 0, 0))
-            }
-            (Some(Alu::And), Location::Register(a), _, Some(0xff)) => self.asm.extend(Byte, false, to, a),
-            (Some(Alu::And), Location::Register(a), _, Some(0xffff)) => self.asm.extend(Word, false, to, a),
-            (None, Location::Register(a), _, Some(factor @ (3 | 5 | 9))) => {
-                self.asm.lea(size, to, indexed(a, a, (factor - 1).trailing_zeros() as u8, 0));
-            }
-            (None, Location::Register(a), _, Some(factor)) => {
-                self.asm.encode(size, &[0x69], to.0, a);
-                self.asm.put(&factor.to_le_bytes());
-            }
-            _ => {
-                self.load_location(to, a, ty);
-                self.combine(operation, size, to, b);
-            }
+        if let Location::Register(a) = a
+            && self.try_three_address(operation, size, to, a, b)
+        {
+            return;
         }
+        self.load_location(to, a, ty);
+        self.combine(TwoAddress::of(operation), size, to, b);
     }
 
-    pub fn combine(&mut self, operation: Option<Alu>, size: Size, to: Register, with: Location) {
-        if let (Some(operation), Some(immediate)) = (operation, self.immediate(with)) {
+    /// Returns whether there is one instruction for this, which spares the move.
+    fn try_three_address(&mut self, operation: Binary, size: Size, to: Register, a: Register, b: Location) -> bool {
+        let constant = self.immediate(b);
+        let asm = &mut self.asm;
+        match (operation, b, constant) {
+            (Binary::Add, _, Some(addend)) if a != to => asm.lea(size, to, at(a, addend)),
+            (Binary::Add, Location::Register(b), _) if a != to => asm.lea(size, to, indexed(a, b, 0, 0)),
+            (Binary::And, _, Some(0xff)) => asm.extend(Byte, Extension::Zero, to, a),
+            (Binary::And, _, Some(0xffff)) => asm.extend(Word, Extension::Zero, to, a),
+            (Binary::Mul, _, Some(factor @ (3 | 5 | 9))) => {
+                let scale = (factor - 1).trailing_zeros() as u8;
+                asm.lea(size, to, indexed(a, a, scale, 0));
+            }
+            (Binary::Mul, _, Some(factor)) => asm.multiply_immediate(size, to, a, factor),
+            _ => return false,
+        }
+        true
+    }
+
+    pub(super) fn combine(&mut self, instruction: TwoAddress, size: Size, to: Register, with: Location) {
+        if let TwoAddress::Alu(operation) = instruction
+            && let Some(immediate) = self.immediate(with)
+        {
             return self.asm.alu_immediate(operation, size, to, immediate);
         }
         let with = self.operand(with);
-        match operation {
-            Some(operation) => self.asm.alu(operation, size, to, with),
-            None => self.asm.multiply(size, to, with),
+        match instruction {
+            TwoAddress::Alu(operation) => self.asm.alu(operation, size, to, with),
+            TwoAddress::Multiply => self.asm.multiply(size, to, with),
         }
     }
 
-    fn shift(&mut self, shift: Shift, allocated: &AllocatedNode) {
-        let (ty, to) = (self.graph[allocated.value].ty, allocated.output());
+    /// The processor faults on the one quotient that overflows, so -1 goes its own way.
+    fn divide(&mut self, allocated: &AllocatedNode) {
+        let ty = self.node(allocated).ty;
         let size = Size::of(ty);
+        let divisor = allocated.register(1);
+        self.load_location(RAX, allocated.args[0], ty);
+        let by_minus_one = self.slow_path(move |Emitter { asm, .. }| {
+            asm.single(Single::Negate, size, RAX);
+            asm.clear(RDX);
+        });
+        self.asm.alu_immediate(Alu::Cmp, size, divisor, -1);
+        self.asm.jump_if(EQUAL, by_minus_one.start);
+        self.asm.extend_dividend(size);
+        self.asm.single(Single::SignedDivide, size, divisor);
+        self.asm.bind(by_minus_one.rejoin);
+    }
+
+    fn multiply_high(&mut self, multiply: Single, allocated: &AllocatedNode) {
+        self.load_location(RAX, allocated.args[0], Ty::Long);
+        self.asm.single(multiply, Qword, allocated.register(1));
+    }
+}
+
+impl Constrainer<'_> {
+    fn shift(&mut self, operation: Binary) {
+        if self.is_constant(1) {
+            self.in_register_or_constant(0);
+        } else if self.isa.features.bmi2 && operation != Binary::RotateLeft {
+            self.all_in_registers();
+        } else {
+            self.clobber(RCX.bit());
+        }
+    }
+}
+
+impl Emitter<'_> {
+    fn shift(&mut self, shift: Shift, allocated: &AllocatedNode) {
+        let ty = self.node(allocated).ty;
+        let size = Size::of(ty);
+        let to = allocated.output();
         match (self.immediate(allocated.args[1]), allocated.args[0]) {
             (Some(count @ 1..=3), Location::Register(from)) if shift == Shift::Left && from != to => {
-                self.asm.lea(size, to, Memory { base: None, index: Some((from, count as u8)), offset: 0 });
+                self.asm.lea(size, to, Memory { base: None, index: Some(from), scale: count as u8, offset: 0 });
             }
             (Some(count), from) => {
                 self.load_location(to, from, ty);
                 self.asm.shift(shift, size, to, count as u32 & (ty.bits() - 1));
             }
             (None, _) if self.asm.features.bmi2 && shift != Shift::Rotate => {
-                let prefix = match shift {
-                    Shift::Left => 0x66,
-                    Shift::SignedRight => 0xf3,
-                    Shift::Right => 0xf2,
-                    Shift::Rotate => unreachable!("BMI2 has no rotation by a register"),
-                };
-                self.asm.vex(
-                    Vector(prefix, 2, 0xf7),
-                    [size == Qword, false],
-                    to,
-                    Some(allocated.register(1)),
-                    allocated.register(0).into(),
-                );
+                self.asm.shift_by_register(shift, size, to, allocated.register(0), allocated.register(1));
             }
             (None, from) => {
                 self.load_location(SCRATCH, from, ty);
                 self.load_location(RCX, allocated.args[1], Ty::Int);
-                self.asm.encode(size, &[0xd3], shift as u8, SCRATCH);
+                self.asm.shift_by_cl(shift, size, SCRATCH);
                 self.asm.load(size, to, SCRATCH);
             }
         }
     }
 
-    /// The processor faults on the one quotient that overflows, so -1 goes its own way.
-    fn divide(&mut self, allocated: &AllocatedNode) {
-        let node = &self.graph[allocated.value];
-        let (size, divisor) = (Size::of(node.ty), allocated.register(1));
-        self.load_location(RAX, allocated.args[0], node.ty);
-        let (minus_one, done) = self.slow_path(move |emitter| {
-            emitter.asm.single(Single::Negate, size, RAX);
-            emitter.asm.clear(RDX);
-        });
-        self.asm.alu_immediate(Alu::Cmp, size, divisor, -1);
-        self.asm.jump_if(EQUAL, minus_one);
-        self.asm.put(if size == Qword { &[0x48, 0x99] } else { &[0x99] });
-        self.asm.single(Single::SignedDivide, size, divisor);
-        self.asm.bind(done);
-    }
-
-    pub fn three_way(&mut self, comparison: Comparison, allocated: &AllocatedNode) {
-        let (a, b, to) = (allocated.register(0), allocated.register(1), allocated.output());
-        let ty = self.graph[self.graph[allocated.value].args[0]].ty;
+    /// Its arguments are in registers.
+    pub(super) fn three_way(&mut self, comparison: Comparison, allocated: &AllocatedNode) {
+        let size = Size::of(self.argument_type(allocated, 0));
+        let a = allocated.register(0);
+        let b = allocated.register(1);
+        let to = allocated.output();
+        let asm = &mut self.asm;
         // An unordered comparison sets the flags as for "below".
         let (greater, less) = match comparison {
             Comparison::Signed => {
-                self.asm.alu(Alu::Cmp, Size::of(ty), a, b);
+                asm.alu(Alu::Cmp, size, a, b);
                 (GREATER, LESS)
             }
             Comparison::UnorderedIsLess => {
-                self.compare_floats(ty, a, b.into());
+                asm.compare_floats(size, a, b);
                 (ABOVE, BELOW)
             }
             Comparison::UnorderedIsGreater => {
-                self.compare_floats(ty, b, a.into());
+                asm.compare_floats(size, b, a);
                 (BELOW, ABOVE)
             }
         };
-        self.asm.set_if(greater, to);
-        self.asm.set_if(less, SCRATCH);
-        self.asm.alu(Alu::Sub, Byte, to, SCRATCH);
-        self.asm.extend(Byte, true, to, to);
+        asm.set_byte_if(greater, to);
+        asm.set_byte_if(less, SCRATCH);
+        asm.alu(Alu::Sub, Byte, to, SCRATCH);
+        asm.extend(Byte, Extension::Sign, to, to);
     }
 }

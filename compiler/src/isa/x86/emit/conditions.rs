@@ -1,125 +1,178 @@
 //! Branches, and values that depend on a condition.
 
+use super::arithmetic::TwoAddress;
 use super::*;
 
-/// Where to go if a condition holds, and if not.
-pub type Targets = [Label; 2];
+impl Constrainer<'_> {
+    /// For the first two arguments of any node with a predicate.
+    pub(super) fn test(&mut self, test: Test) {
+        match test {
+            Test::Equal | Test::Less | Test::Below | Test::NoCommonBits => {
+                self.in_register(if self.is_constant(0) { 1 } else { 0 })
+            }
+            Test::FloatEqual => self.in_register(0),
+            Test::FloatLess | Test::FloatLessOrEqual | Test::Overflows(_) => self.in_register(1),
+            Test::InstanceOf { class, exact, .. } => self.instance_test(class, exact),
+            Test::Subclass => self.subclass_test(),
+        }
+    }
+}
 
 impl<'a> Emitter<'a> {
-    /// `next` is the label that follows this code.
-    pub fn branch(
-        &mut self,
-        predicate: Predicate,
-        allocated: &'a AllocatedNode,
-        [yes, no]: Targets,
-        next: Option<Label>,
-    ) {
-        if let Some(flags) = self.set_flags(predicate, allocated) {
-            return self.branch_on(flags, [yes, no], next);
+    pub(super) fn branch_to_successors(&mut self, predicate: Predicate, allocated: &'a AllocatedNode) {
+        let yes = self.successor(allocated, 0);
+        let no = self.successor(allocated, 1);
+        self.branch(predicate, allocated, Targets { yes, no, next: self.next_block });
+    }
+
+    pub(super) fn guard(&mut self, predicate: Predicate, trap: Trap, allocated: &'a AllocatedNode) {
+        let exit = self.exit(trap, allocated);
+        self.jump_unless(predicate, allocated, exit);
+    }
+
+    pub(super) fn jump_unless(&mut self, predicate: Predicate, allocated: &'a AllocatedNode, target: Label) {
+        let holds = self.asm.label();
+        self.branch(predicate, allocated, Targets { yes: holds, no: target, next: Some(holds) });
+        self.asm.bind(holds);
+    }
+
+    fn branch(&mut self, predicate: Predicate, allocated: &'a AllocatedNode, targets: Targets) {
+        if let Some(condition) = self.set_flags(predicate, allocated) {
+            return self.branch_on(condition, targets);
         }
-        let targets = if predicate.negated { [no, yes] } else { [yes, no] };
+        let targets = targets.swapped_if(predicate.negated);
         match predicate.test {
-            Test::InstanceOf { class, exact, null } => self.instance_test(class, exact, null, allocated, targets, next),
-            Test::Subclass => self.subclass_test(allocated, targets, next),
-            _ => {
+            Test::InstanceOf { class, exact, null } => self.instance_test(class, exact, null, allocated, targets),
+            Test::Subclass => self.subclass_test(allocated, targets),
+            Test::FloatEqual => {
+                let size = Size::of(self.argument_type(allocated, 0));
                 let b = self.operand(allocated.args[1]);
-                self.compare_floats(self.graph[self.graph[allocated.value].args[0]].ty, allocated.register(0), b);
-                self.asm.jump_if(PARITY, targets[1]);
-                self.branch_on(EQUAL, targets, next);
+                self.asm.compare_floats(size, allocated.register(0), b);
+                self.asm.jump_if(PARITY, targets.no);
+                self.branch_on(EQUAL, targets);
             }
+            test => unreachable!("{test:?} has set the flags"),
         }
     }
 
-    pub fn branch_on(&mut self, flags: ConditionCode, [yes, no]: Targets, next: Option<Label>) {
+    pub(super) fn branch_on(&mut self, condition: ConditionCode, Targets { yes, no, next }: Targets) {
         if next == Some(yes) {
-            self.asm.jump_if(!flags, no);
+            self.asm.jump_if(!condition, no);
         } else {
-            self.asm.jump_if(flags, yes);
+            self.asm.jump_if(condition, yes);
             self.go_to(no, next);
         }
     }
 
     /// Writes nothing for a test that one condition on the flags cannot express.
     fn set_flags(&mut self, predicate: Predicate, allocated: &AllocatedNode) -> Option<ConditionCode> {
-        let (a, b, ty) = (allocated.args[0], allocated.args[1], self.graph[self.graph[allocated.value].args[0]].ty);
-        let flags = match predicate.test {
-            Test::Equal => self.compare(ty, a, b, [EQUAL, EQUAL]),
-            Test::Less => self.compare(ty, a, b, [LESS, GREATER]),
-            Test::Below => self.compare(ty, a, b, [BELOW, ABOVE]),
-            Test::NoCommonBits => {
-                let (a, b) = if matches!(a, Location::Register(_)) { (a, b) } else { (b, a) };
-                let a = self.in_register(a, ty);
-                match self.immediate(b) {
-                    Some(mask) => {
-                        self.asm.test_immediate(if (0..128).contains(&mask) { Byte } else { Size::of(ty) }, a, mask)
-                    }
-                    None => {
-                        let b = self.operand(b);
-                        self.asm.test(Size::of(ty), a, b);
-                    }
-                }
-                EQUAL
-            }
+        let ty = self.argument_type(allocated, 0);
+        let size = Size::of(ty);
+        let a = allocated.args[0];
+        let b = allocated.args[1];
+        let condition = match predicate.test {
+            Test::Equal => self.compare(size, a, b, EQUAL),
+            Test::Less => self.compare(size, a, b, LESS),
+            Test::Below => self.compare(size, a, b, BELOW),
+            Test::NoCommonBits => self.test_bits(size, a, b),
+            // Turned round, these are false for NaN.
             Test::FloatLess | Test::FloatLessOrEqual => {
                 let a = self.operand(a);
-                self.compare_floats(ty, allocated.register(1), a);
+                self.asm.compare_floats(size, allocated.register(1), a);
                 if predicate.test == Test::FloatLess { ABOVE } else { !BELOW }
             }
             Test::Overflows(operation) => {
                 self.load_location(SCRATCH, a, ty);
-                let operation =
-                    (operation != Binary::Mul).then_some(if operation == Binary::Add { Alu::Add } else { Alu::Sub });
-                self.combine(operation, Size::of(ty), SCRATCH, b);
+                self.combine(TwoAddress::of(operation), size, SCRATCH, b);
                 OVERFLOW
             }
             Test::FloatEqual | Test::InstanceOf { .. } | Test::Subclass => return None,
         };
-        Some(if predicate.negated { !flags } else { flags })
+        Some(if predicate.negated { !condition } else { condition })
     }
 
-    /// `flags` are for the operands in this order, and swapped.
-    fn compare(&mut self, ty: Ty, a: Location, b: Location, flags: [ConditionCode; 2]) -> ConditionCode {
+    /// Returns what to test for, which differs if the operands had to be swapped.
+    fn compare(&mut self, size: Size, a: Location, b: Location, condition: ConditionCode) -> ConditionCode {
         match (a, b) {
-            (Location::Register(a), _) if self.immediate(b) == Some(0) => self.asm.test(Size::of(ty), a, a),
-            (Location::Register(a), _) => self.combine(Some(Alu::Cmp), Size::of(ty), a, b),
-            (_, Location::Register(_)) => return self.compare(ty, b, a, [flags[1], flags[0]]),
-            _ => unreachable!("the constraints asks for a register"),
+            (Location::Register(a), _) if self.immediate(b) == Some(0) => self.asm.test(size, a, a),
+            (Location::Register(a), _) => self.combine(TwoAddress::Alu(Alu::Cmp), size, a, b),
+            (_, Location::Register(_)) => return self.compare(size, b, a, condition.for_swapped_operands()),
+            _ => unreachable!("the constraints ask for a register"),
         }
-        flags[0]
+        condition
     }
 
-    pub fn holds(&mut self, predicate: Predicate, allocated: &'a AllocatedNode) {
+    fn test_bits(&mut self, size: Size, a: Location, b: Location) -> ConditionCode {
+        let Location::Register(a) = a else { return self.test_bits(size, b, a) };
+        match self.immediate(b) {
+            Some(mask @ 0..128) => self.asm.test_immediate(Byte, a, mask),
+            Some(mask) => self.asm.test_immediate(size, a, mask),
+            None => {
+                let b = self.operand(b);
+                self.asm.test(size, a, b);
+            }
+        }
+        EQUAL
+    }
+
+    pub(super) fn holds(&mut self, predicate: Predicate, allocated: &'a AllocatedNode) {
         let to = allocated.output();
-        let Some(flags) = self.set_flags(predicate, allocated) else {
-            return self
-                .choose_by_branch(predicate, allocated, |emitter, holds| emitter.asm.load_immediate(to, holds.into()));
-        };
-        self.asm.set_if(flags, to);
-        self.asm.extend(Byte, false, to, to);
+        match self.set_flags(predicate, allocated) {
+            Some(condition) => self.asm.set_int_if(condition, to),
+            None => self
+                .choose_by_branch(predicate, allocated, |emitter, holds| emitter.asm.load_immediate(to, holds.into())),
+        }
     }
 
-    pub fn select(&mut self, predicate: Predicate, allocated: &'a AllocatedNode) {
-        let (to, ty, yes, no) =
-            (allocated.output(), self.graph[allocated.value].ty, allocated.args[2], allocated.args[3]);
-        let Some(flags) = (!ty.is_float()).then(|| self.set_flags(predicate, allocated)).flatten() else {
+    pub(super) fn select(&mut self, predicate: Predicate, allocated: &'a AllocatedNode) {
+        let ty = self.node(allocated).ty;
+        let to = allocated.output();
+        let mut yes = allocated.args[2];
+        let mut no = allocated.args[3];
+        // There is no conditional move for floats.
+        let condition = if ty.is_float() { None } else { self.set_flags(predicate, allocated) };
+        let Some(mut condition) = condition else {
             return self.choose_by_branch(predicate, allocated, |emitter, holds| {
                 emitter.load_location(to, if holds { yes } else { no }, ty)
             });
         };
-        let (flags, yes, no) = if yes == Location::Register(to) { (!flags, no, yes) } else { (flags, yes, no) };
+        if yes == Location::Register(to) {
+            std::mem::swap(&mut yes, &mut no);
+            condition = !condition;
+        }
         self.load_location(to, no, ty);
         let yes = self.operand(yes);
-        self.asm.move_if(flags, Size::of(ty), to, yes);
+        self.asm.move_if(condition, Size::of(ty), to, yes);
     }
 
     fn choose_by_branch(&mut self, predicate: Predicate, allocated: &'a AllocatedNode, arm: impl Fn(&mut Self, bool)) {
-        let [yes, no, done] = [(); 3].map(|()| self.asm.label());
-        self.branch(predicate, allocated, [yes, no], Some(yes));
-        self.asm.bind(yes);
+        let no = self.asm.label();
+        let done = self.asm.label();
+        self.jump_unless(predicate, allocated, no);
         arm(self, true);
         self.asm.jump(done);
         self.asm.bind(no);
         arm(self, false);
         self.asm.bind(done);
+    }
+}
+
+impl Constrainer<'_> {
+    pub(super) fn jump_by_table(&mut self) {
+        self.in_register(0);
+        self.temporaries(1);
+    }
+}
+
+impl Emitter<'_> {
+    pub(super) fn jump_by_table(&mut self, table: u32, allocated: &AllocatedNode) {
+        let successors = &self.graph.tables[table as usize];
+        let targets = successors.iter().map(|&index| self.successor(allocated, index as usize)).collect();
+        let table = self.add_jump_table(targets);
+        let distance = allocated.temporaries[0];
+        self.asm.lea(Qword, SCRATCH, Operand::Data(table));
+        self.asm.widen(distance, indexed(SCRATCH, allocated.register(0), 2, 0));
+        self.asm.alu(Alu::Add, Qword, SCRATCH, distance);
+        self.asm.jump_indirect(SCRATCH);
     }
 }

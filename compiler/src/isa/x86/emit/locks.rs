@@ -1,8 +1,9 @@
 //! The fast paths of locking, on the mark and on an inflated monitor. The VM deals with contention.
 
+use super::calls::stub_argument;
 use super::*;
 use crate::facts::Locking;
-use crate::isa::x86::stubs::StubKind;
+use crate::isa::x86::objects::MARK;
 use crate::job::Stress;
 
 /// The low bits of the mark.
@@ -12,6 +13,8 @@ const BIASED: i32 = 5;
 const AGE: i32 = 0x78;
 /// A box this near above rsp is this thread's.
 const PAGE: i32 = 4096;
+/// The bytes of an entry of the lock stack, whose top is an offset in the thread.
+const ENTRY: i32 = 8;
 
 /// One `monitorenter` or `monitorexit`. rax and the scratch register are free.
 #[derive(Clone, Copy)]
@@ -24,17 +27,98 @@ struct Monitor {
     slow: Label,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Direction {
+    Enter,
+    Exit,
+}
+
+impl Constrainer<'_> {
+    pub(super) fn lock_or_unlock(&mut self) {
+        self.in_register(0);
+        self.temporaries(1);
+        if self.vm.conventions.locking != Locking::RuntimeOnly {
+            self.clobber(RAX.bit());
+        }
+    }
+}
+
 impl<'a> Emitter<'a> {
-    pub fn lock(&mut self, index: u16, allocated: &'a AllocatedNode) {
-        let on_mark =
-            if self.vm.conventions.locking == Locking::StackBox { Monitor::lock_in_box } else { Monitor::push };
-        self.with_slow_path(StubKind::Lock, index, allocated, [on_mark, Monitor::enter_inflated]);
+    pub(super) fn lock(&mut self, index: u16, allocated: &'a AllocatedNode) {
+        self.lock_or_unlock(Direction::Enter, self.lock_box(index), allocated);
     }
 
-    pub fn unlock(&mut self, index: u16, allocated: &'a AllocatedNode) {
-        let on_mark =
-            if self.vm.conventions.locking == Locking::StackBox { Monitor::unlock_from_box } else { Monitor::pop };
-        self.with_slow_path(StubKind::Unlock, index, allocated, [on_mark, Monitor::exit_inflated]);
+    pub(super) fn unlock(&mut self, index: u16, allocated: &'a AllocatedNode) {
+        self.lock_or_unlock(Direction::Exit, self.lock_box(index), allocated);
+    }
+
+    pub(super) fn adopt_lock(&mut self, index: u16, allocated: &AllocatedNode) {
+        let lock_box = self.lock_box(index);
+        self.load_location(SCRATCH, allocated.args[0], Ty::Long);
+        self.asm.store(Qword, lock_box, SCRATCH);
+    }
+
+    fn lock_box(&self, index: u16) -> Memory {
+        at(RSP, self.frame.lock_box_offset(index.into()) as i32)
+    }
+
+    fn lock_or_unlock(&mut self, direction: Direction, lock_box: Memory, allocated: &'a AllocatedNode) {
+        let locking = self.vm.conventions.locking;
+        if locking == Locking::RuntimeOnly {
+            return self.without_fast_path(direction, lock_box, allocated);
+        }
+        let in_vm = self.slow_path(move |emitter| emitter.call_monitor_stub(direction, lock_box, allocated));
+        let mut monitor = Monitor {
+            object: allocated.register(0),
+            spare: allocated.temporaries[0],
+            lock_box,
+            inflated: in_vm.start,
+            slow: in_vm.start,
+        };
+        let mut succeeded = self.asm.label();
+        if self.vm.monitors.owner != 0 {
+            let inflated = self.slow_path(move |Emitter { asm, .. }| match direction {
+                Direction::Enter => monitor.enter_inflated(asm),
+                Direction::Exit => monitor.exit_inflated(asm),
+            });
+            monitor.inflated = inflated.start;
+            succeeded = inflated.rejoin;
+        }
+        if direction == Direction::Enter && self.input.options.stresses(Stress::SlowPaths) {
+            self.prepare_box_for_vm(lock_box);
+            self.stress_slow_path(in_vm.start);
+        }
+
+        let asm = &mut self.asm;
+        match (direction, locking) {
+            (Direction::Enter, Locking::StackBox) => monitor.lock_in_box(asm),
+            (Direction::Exit, Locking::StackBox) => monitor.unlock_from_box(asm),
+            (Direction::Enter, _) => monitor.push(asm),
+            (Direction::Exit, _) => monitor.pop(asm),
+        }
+        asm.bind(succeeded);
+        if self.vm.thread.held_monitor_count != 0 {
+            let change = if direction == Direction::Enter { 1 } else { -1 };
+            asm.alu_immediate(Alu::Add, Qword, at(THREAD, self.vm.thread.held_monitor_count), change);
+        }
+        asm.bind(in_vm.rejoin);
+    }
+
+    fn without_fast_path(&mut self, direction: Direction, lock_box: Memory, allocated: &AllocatedNode) {
+        let done = self.asm.label();
+        self.skip_if_biased(direction, allocated.register(0), allocated.temporaries[0], done);
+        if direction == Direction::Enter {
+            self.prepare_box_for_vm(lock_box);
+        }
+        self.call_monitor_stub(direction, lock_box, allocated);
+        self.asm.bind(done);
+    }
+
+    fn call_monitor_stub(&mut self, direction: Direction, lock_box: Memory, allocated: &AllocatedNode) {
+        self.asm.store(Qword, stub_argument(0), allocated.register(0));
+        self.asm.lea(Qword, SCRATCH, lock_box);
+        self.asm.store(Qword, stub_argument(1), SCRATCH);
+        self.call_stub(if direction == Direction::Enter { StubKind::Lock } else { StubKind::Unlock }, allocated);
     }
 
     /// With a lock stack or a table of monitors the box caches a monitor. Otherwise a zero in it means a recursive lock.
@@ -45,71 +129,34 @@ impl<'a> Emitter<'a> {
 
     /// With biased locking, the VM must not be asked for an object that is biased to this thread. It would find the lock
     /// in the frame's state, and take it for one that is held already.
-    fn skip_if_biased(&mut self, stub: StubKind, object: Register, spare: Register, done: Label) {
-        let (asm, vm) = (&mut self.asm, self.vm);
-        if !vm.objects.prototype_in_class || vm.objects.compact_headers {
+    fn skip_if_biased(&mut self, direction: Direction, object: Register, spare: Register, done: Label) {
+        if !self.vm.objects.prototype_in_class || self.vm.objects.compact_headers {
             return;
         }
-        if stub == StubKind::Lock {
+        let asm = &mut self.asm;
+        if direction == Direction::Enter {
             asm.load_class_of(spare, object);
-            asm.load(Qword, spare, at(spare, vm.classes.prototype_header));
+            asm.load(Qword, spare, at(spare, self.vm.classes.prototype_header));
             asm.alu(Alu::Or, Qword, spare, THREAD);
-            asm.alu(Alu::Xor, Qword, spare, at(object, 0));
+            asm.alu(Alu::Xor, Qword, spare, at(object, MARK));
             asm.alu_immediate(Alu::And, Qword, spare, !AGE);
         } else {
-            asm.load(Dword, spare, at(object, 0));
+            asm.load(Dword, spare, at(object, MARK));
             asm.alu_immediate(Alu::And, Dword, spare, BIASED | INFLATED);
             asm.alu_immediate(Alu::Cmp, Dword, spare, BIASED);
         }
         asm.jump_if(EQUAL, done);
     }
+}
 
-    fn with_slow_path(
-        &mut self,
-        stub: StubKind,
-        index: u16,
-        allocated: &'a AllocatedNode,
-        [on_mark, on_monitor]: [fn(Monitor, &mut Assembler); 2],
-    ) {
-        let (object, lock_box) = (allocated.register(0), self.lock_box(index.into()));
-        let slow_path = move |emitter: &mut Self| {
-            emitter.asm.store(Qword, at(RSP, 0), object);
-            emitter.asm.lea(Qword, SCRATCH, lock_box);
-            emitter.asm.store(Qword, at(RSP, 8), SCRATCH);
-            emitter.call_stub(stub, allocated);
-        };
-        if self.vm.conventions.locking == Locking::RuntimeOnly {
-            let done = self.asm.label();
-            self.skip_if_biased(stub, object, allocated.temporaries[0], done);
-            if stub == StubKind::Lock {
-                self.prepare_box_for_vm(lock_box);
-            }
-            slow_path(self);
-            return self.asm.bind(done);
-        }
-        let (slow, done) = self.slow_path(slow_path);
-        let mut monitor = Monitor { object, spare: allocated.temporaries[0], lock_box, inflated: slow, slow };
-        let mut succeeded = self.asm.label();
-        if self.vm.monitors.owner != 0 {
-            (monitor.inflated, succeeded) = self.slow_path(move |emitter| on_monitor(monitor, &mut emitter.asm));
-        }
-        if stub == StubKind::Lock && self.input.options.stresses(Stress::SlowPaths) {
-            self.prepare_box_for_vm(lock_box);
-            self.stress_slow_path(slow);
-        }
-        on_mark(monitor, &mut self.asm);
-        self.asm.bind(succeeded);
-        if self.vm.thread.held_monitor_count != 0 {
-            let change = if stub == StubKind::Lock { 1 } else { -1 };
-            self.asm.alu_immediate(Alu::Add, Qword, at(THREAD, self.vm.thread.held_monitor_count), change);
-        }
-        self.asm.bind(done);
-    }
+/// Of the monitor to which the mark in the scratch register points.
+fn field(offset: i32) -> Memory {
+    at(SCRATCH, offset - INFLATED)
 }
 
 impl Monitor {
     fn mark(self) -> Memory {
-        at(self.object, 0)
+        at(self.object, MARK)
     }
 
     fn lock_in_box(self, asm: &mut Assembler) {
@@ -145,7 +192,8 @@ impl Monitor {
     }
 
     fn push(self, asm: &mut Assembler) {
-        let (top, push) = (at(THREAD, asm.vm.thread.lock_stack_top), asm.label());
+        let top = at(THREAD, asm.vm.thread.lock_stack_top);
+        let push = asm.label();
         asm.store_immediate(Qword, self.lock_box, 0);
         asm.load(Qword, RAX, self.mark());
         asm.test_immediate(Byte, RAX, INFLATED);
@@ -153,7 +201,7 @@ impl Monitor {
         asm.load(Dword, self.spare, top);
         asm.alu_immediate(Alu::Cmp, Dword, self.spare, asm.vm.thread.lock_stack_end);
         asm.jump_if(!BELOW, self.slow);
-        asm.alu(Alu::Cmp, Qword, self.object, indexed(THREAD, self.spare, 0, -8));
+        asm.alu(Alu::Cmp, Qword, self.object, indexed(THREAD, self.spare, 0, -ENTRY));
         asm.jump_if(EQUAL, push);
         asm.alu_immediate(Alu::Or, Qword, RAX, UNLOCKED);
         asm.lea(Qword, SCRATCH, at(RAX, -UNLOCKED));
@@ -161,15 +209,16 @@ impl Monitor {
         asm.jump_if(!EQUAL, self.slow);
         asm.bind(push);
         asm.store(Qword, indexed(THREAD, self.spare, 0, 0), self.object);
-        asm.alu_immediate(Alu::Add, Dword, top, 8);
+        asm.alu_immediate(Alu::Add, Dword, top, ENTRY);
     }
 
     fn pop(self, asm: &mut Assembler) {
-        let (top, pop) = (at(THREAD, asm.vm.thread.lock_stack_top), asm.label());
+        let top = at(THREAD, asm.vm.thread.lock_stack_top);
+        let pop = asm.label();
         asm.load(Dword, SCRATCH, top);
-        asm.alu(Alu::Cmp, Qword, self.object, indexed(THREAD, SCRATCH, 0, -8));
+        asm.alu(Alu::Cmp, Qword, self.object, indexed(THREAD, SCRATCH, 0, -ENTRY));
         asm.jump_if(!EQUAL, self.inflated);
-        asm.alu(Alu::Cmp, Qword, self.object, indexed(THREAD, SCRATCH, 0, -16));
+        asm.alu(Alu::Cmp, Qword, self.object, indexed(THREAD, SCRATCH, 0, -2 * ENTRY));
         asm.jump_if(EQUAL, pop);
         asm.load(Qword, RAX, self.mark());
         asm.alu_immediate(Alu::And, Qword, RAX, !(UNLOCKED | INFLATED));
@@ -177,11 +226,11 @@ impl Monitor {
         asm.compare_and_exchange(Qword, self.mark(), SCRATCH);
         asm.jump_if(!EQUAL, self.slow);
         asm.bind(pop);
-        asm.alu_immediate(Alu::Sub, Dword, top, 8);
+        asm.alu_immediate(Alu::Sub, Dword, top, ENTRY);
     }
 
     /// Puts the mark in the scratch register, and what this thread is as an owner in the spare one.
-    fn find_inflated(self, asm: &mut Assembler) -> impl Fn(i32) -> Memory + use<> {
+    fn find_inflated(self, asm: &mut Assembler) {
         asm.load(Qword, SCRATCH, self.mark());
         asm.test_immediate(Byte, SCRATCH, INFLATED);
         asm.jump_if(EQUAL, self.slow);
@@ -189,11 +238,12 @@ impl Monitor {
             0 => asm.load(Qword, self.spare, THREAD),
             id => asm.load(Qword, self.spare, at(THREAD, id)),
         }
-        |offset| at(SCRATCH, offset - INFLATED)
     }
 
     fn enter_inflated(self, asm: &mut Assembler) {
-        let (field, layout, entered) = (self.find_inflated(asm), &asm.vm.monitors, asm.label());
+        let layout = &asm.vm.monitors;
+        let entered = asm.label();
+        self.find_inflated(asm);
         asm.clear(RAX);
         asm.compare_and_exchange(Qword, field(layout.owner), self.spare);
         asm.jump_if(EQUAL, entered);
@@ -204,7 +254,10 @@ impl Monitor {
     }
 
     fn exit_inflated(self, asm: &mut Assembler) {
-        let (field, layout, [last, left]) = (self.find_inflated(asm), &asm.vm.monitors, [asm.label(), asm.label()]);
+        let layout = &asm.vm.monitors;
+        let last = asm.label();
+        let left = asm.label();
+        self.find_inflated(asm);
         asm.alu(Alu::Cmp, Qword, self.spare, field(layout.owner));
         asm.jump_if(!EQUAL, self.slow);
         asm.alu_immediate(Alu::Cmp, Qword, field(layout.recursions), 0);

@@ -1,107 +1,135 @@
-//! Loads, stores and atomic updates, with the collector's barriers.
+//! Loads, stores, atomic updates and fences. Those of references go to the collector's [`BarrierSet`].
+//!
+//! The processor keeps all accesses in order, except that a load may pass an earlier store.
+//!
+//! [`BarrierSet`]: crate::isa::x86::barriers::BarrierSet
 
 use super::*;
-use crate::backend::gc;
-use crate::code::SiteKind;
+use crate::backend::gc::{self, Purpose};
 use crate::facts::Kind;
+use crate::isa::x86::barriers::{ReferenceLoad, barrier_set};
 
+/// The node's first arguments make it, and are in registers.
 pub fn address(access: Access, allocated: &AllocatedNode) -> Memory {
-    Memory {
-        base: Some(allocated.register(0)),
-        index: access.scale.map(|scale| (allocated.register(1), scale)),
-        offset: access.offset,
+    match access.scale {
+        Some(scale) => indexed(allocated.register(0), allocated.register(1), scale, access.offset),
+        None => at(allocated.register(0), access.offset),
     }
 }
 
-impl<'a> Emitter<'a> {
-    fn size(&self, access: Access) -> Size {
-        if access.storage != Storage::Heap { Qword } else { Size::of_scale(self.vm.objects.scale(access.kind)) }
-    }
-
-    pub fn load(&mut self, access: Access, allocated: &'a AllocatedNode) {
-        let (to, from, size) = (allocated.output(), address(access, allocated), self.size(access));
+/// The arguments of these are in registers.
+impl Emitter<'_> {
+    pub(super) fn load(&mut self, access: Access, allocated: &AllocatedNode) {
+        let from = address(access, allocated);
+        let to = allocated.output();
         self.may_fault(allocated);
-        match size {
-            Byte | Word => self.asm.extend(size, matches!(access.kind, Kind::Byte | Kind::Short), to, from),
-            _ => self.asm.load(size, to, from),
-        }
-        if access.kind == Kind::Object && size == Dword {
-            self.asm.decode(to);
-        }
-        if gc::needs_keep_alive_barrier(access) {
-            self.keep_alive_barrier(to);
+        match access.kind {
+            Kind::Object => barrier_set(self.vm).load(self, ReferenceLoad { access, purpose: Purpose::Use, to, from }),
+            Kind::Boolean => self.asm.extend(Byte, Extension::Zero, to, from),
+            Kind::Byte => self.asm.extend(Byte, Extension::Sign, to, from),
+            Kind::Char => self.asm.extend(Word, Extension::Zero, to, from),
+            Kind::Short => self.asm.extend(Word, Extension::Sign, to, from),
+            _ => self.asm.load(Size::of(access.ty), to, from),
         }
     }
 
-    pub fn refers_to(&mut self, access: Access, allocated: &AllocatedNode) {
-        let (asm, to) = (&mut self.asm, allocated.output());
-        asm.load(asm.reference_size(), SCRATCH, address(access, allocated));
-        asm.decode(SCRATCH);
-        asm.alu(Alu::Cmp, Qword, SCRATCH, allocated.register(1));
-        asm.set_if(EQUAL, to);
-        asm.extend(Byte, false, to, to);
+    pub(super) fn refers_to(&mut self, access: Access, allocated: &AllocatedNode) {
+        let from = address(access, allocated);
+        barrier_set(self.vm).load(self, ReferenceLoad { access, purpose: Purpose::Peek, to: SCRATCH, from });
+        self.asm.alu(Alu::Cmp, Qword, SCRATCH, allocated.register(1));
+        self.asm.set_int_if(EQUAL, allocated.output());
     }
 
-    pub fn store(&mut self, access: Access, facts: StoreFacts, allocated: &'a AllocatedNode) {
-        let (to, value, size) = (address(access, allocated), allocated.args[access.operands()], self.size(access));
-        if access.kind != Kind::Object {
-            let value = if self.immediate(value).is_some() {
-                value
-            } else {
-                Location::Register(self.in_register(value, Ty::Long))
-            };
+    pub(super) fn mirror_of(&mut self, allocated: &AllocatedNode) {
+        self.asm.load(Qword, SCRATCH, at(allocated.register(0), self.vm.classes.mirror_handle));
+        let access = Access::off_heap_reference(Storage::Handle, 0);
+        let load = ReferenceLoad { access, purpose: Purpose::Use, to: allocated.output(), from: at(SCRATCH, 0) };
+        barrier_set(self.vm).load(self, load);
+    }
+}
+
+impl Constrainer<'_> {
+    pub(super) fn store(&mut self, access: Access, facts: StoreFacts) {
+        self.all_in_registers();
+        self.in_register_or_constant(access.operands());
+        if access.kind == Kind::Object {
+            barrier_set(self.vm).constrain_store(self, access, gc::write_barriers(&self.vm.heap, access, facts));
+        }
+    }
+}
+
+impl Emitter<'_> {
+    pub(super) fn store(&mut self, access: Access, facts: StoreFacts, allocated: &AllocatedNode) {
+        if access.kind == Kind::Object {
+            barrier_set(self.vm).store(self, access, gc::write_barriers(&self.vm.heap, access, facts), allocated);
+        } else {
+            self.store_number(access, allocated);
+        }
+        if access.order == MemoryOrder::Volatile {
+            self.asm.full_fence();
+        }
+    }
+
+    fn store_number(&mut self, access: Access, allocated: &AllocatedNode) {
+        let size = Size::of_scale(self.vm.objects.scale(access.kind));
+        let to = address(access, allocated);
+        let value = allocated.args[access.operands()];
+        if let Some(immediate) = self.immediate(value) {
             self.may_fault(allocated);
-            return match value {
-                Location::Register(register) => self.asm.store(size, to, register),
-                constant => self.store_location(size, to, constant),
-            };
+            self.asm.store_immediate(size, to, immediate);
+        } else {
+            let register = self.in_register(value, Ty::Long);
+            self.may_fault(allocated);
+            self.asm.store(size, to, register);
         }
-        if gc::needs_pre_barrier(access, facts) {
-            self.pre_barrier(to);
+    }
+}
+
+impl Constrainer<'_> {
+    pub(super) fn atomic(&mut self, atomic: Atomic, access: Access) {
+        let new_value = access.operands();
+        for argument in 0..=new_value {
+            self.in_register(argument);
         }
-        let constant_object = if let Location::Constant(constant) = value { self.graph.object(constant) } else { None };
-        match (value, constant_object) {
-            (Location::Register(register), _) => {
-                let encoded = self.asm.encoded(register, SCRATCH);
-                self.asm.store(size, to, encoded);
+        if matches!(atomic, Atomic::CompareAndSet | Atomic::CompareAndExchange) {
+            self.prefer(new_value + 1, RAX);
+        }
+        self.clobber(RAX.bit());
+        self.output(Output::Fixed(RAX));
+        if access.kind == Kind::Object {
+            barrier_set(self.vm).constrain_atomic(self);
+        }
+    }
+}
+
+impl Emitter<'_> {
+    /// Each is a full fence, whatever order it asks for.
+    pub(super) fn atomic(&mut self, atomic: Atomic, access: Access, allocated: &AllocatedNode) {
+        let expected_or_new = allocated.args[allocated.args.len() - 1];
+        self.load_location(RAX, expected_or_new, Ty::of(access.kind));
+        if access.kind == Kind::Object {
+            return barrier_set(self.vm).atomic(self, atomic, access, allocated);
+        }
+        let size = Size::of_scale(self.vm.objects.scale(access.kind));
+        self.update(atomic, size, address(access, allocated), allocated.register(access.operands()));
+    }
+
+    /// rax has the expected value, or without one the new value, and gets the result.
+    pub(in crate::isa::x86) fn update(&mut self, atomic: Atomic, size: Size, memory: Memory, new: Register) {
+        match atomic {
+            Atomic::CompareAndSet => {
+                self.asm.compare_and_exchange(size, memory, new);
+                self.asm.set_int_if(EQUAL, RAX);
             }
-            (_, Some(object)) if size == Dword => {
-                self.asm.site(SiteKind::ObjectPatch { object, narrow: true });
-                self.asm.store_immediate(Dword, to, 0);
-            }
-            _ => self.store_location(size, to, value),
-        }
-        if gc::needs_post_barrier(&self.vm.heap, access, facts) {
-            self.post_barrier(access, allocated);
+            Atomic::CompareAndExchange => self.asm.compare_and_exchange(size, memory, new),
+            Atomic::Exchange => self.asm.exchange(size, memory, RAX),
+            Atomic::Add => self.asm.exchange_and_add(size, memory, RAX),
         }
     }
 
-    /// The result, and the expected value of a comparison, are in rax.
-    pub fn atomic(&mut self, atomic: Atomic, access: Access, allocated: &'a AllocatedNode) {
-        let (memory, size, is_reference) = (address(access, allocated), self.size(access), access.kind == Kind::Object);
-        let (mut new, ty) = (allocated.register(access.operands()), Ty::of(access.kind));
-        self.load_location(RAX, allocated.args[allocated.args.len() - 1], ty);
-        if is_reference {
-            self.pre_barrier(memory);
-            self.asm.encoded(RAX, RAX);
-            new = self.asm.encoded(new, SCRATCH);
-        }
-        match atomic {
-            Atomic::CompareAndSet | Atomic::CompareAndExchange => self.asm.compare_and_exchange(size, memory, new),
-            Atomic::Exchange => self.asm.encode(size, &[0x87], RAX.0, memory),
-            Atomic::Add => {
-                self.asm.put(&[0xf0]);
-                self.asm.encode(size, &[0x0f, 0xc1], RAX.0, memory);
-            }
-        }
-        if atomic == Atomic::CompareAndSet {
-            self.asm.set_if(EQUAL, RAX);
-            self.asm.extend(Byte, false, RAX, RAX);
-        } else if is_reference {
-            self.asm.decode(RAX);
-        }
-        if is_reference {
-            self.post_barrier(access, allocated);
+    pub(super) fn fence(&mut self, fence: Fence) {
+        if fence.store_load {
+            self.asm.full_fence();
         }
     }
 }

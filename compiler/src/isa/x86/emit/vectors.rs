@@ -7,28 +7,31 @@ use crate::facts::Kind;
 const SUMS: usize = 0;
 const GROWTH: usize = 1;
 
-fn integer_instruction(map: u8, opcode: u8) -> Vector {
-    Vector(0x66, map, opcode)
-}
-
-fn float_instruction(scale: u8, opcode: u8) -> Vector {
-    Vector(if scale == 3 { 0x66 } else { 0 }, 1, opcode)
-}
-
-fn instruction(combination: Combination, scale: u8) -> Vector {
-    let by_scale = |opcodes: [u8; 4]| integer_instruction(1, opcodes[usize::from(scale)]);
+fn instruction(combination: Combination, scale: u8) -> VectorInstruction {
     match combination {
-        Combination::Integer(Binary::Add) => by_scale([0xfc, 0xfd, 0xfe, 0xd4]),
-        Combination::Integer(Binary::Sub) => by_scale([0xf8, 0xf9, 0xfa, 0xfb]),
-        Combination::Integer(Binary::And) => integer_instruction(1, 0xdb),
-        Combination::Integer(Binary::Or) => integer_instruction(1, 0xeb),
-        Combination::Integer(Binary::Xor) => integer_instruction(1, 0xef),
-        Combination::Integer(Binary::Mul) if scale == 1 => integer_instruction(1, 0xd5),
-        Combination::Integer(Binary::Mul) => integer_instruction(2, 0x40),
+        Combination::Integer(Binary::Add) => padd(scale),
+        Combination::Integer(Binary::Sub) => psub(scale),
+        Combination::Integer(Binary::And) => PAND,
+        Combination::Integer(Binary::Or) => POR,
+        Combination::Integer(Binary::Xor) => PXOR,
+        Combination::Integer(Binary::Mul) if scale == 1 => PMULLW,
+        Combination::Integer(Binary::Mul) => PMULLD,
         Combination::Integer(other) => unreachable!("{other:?} has no vector form"),
-        Combination::Float(operation) => float_instruction(scale, super::floats::opcode(operation)),
-        Combination::Minimum => integer_instruction(2, 0x39),
-        Combination::Maximum => integer_instruction(2, 0x3d),
+        Combination::Float(operation) => packed_float_arithmetic(operation, scale),
+        Combination::Minimum => PMINSD,
+        Combination::Maximum => PMAXSD,
+    }
+}
+
+impl Constrainer<'_> {
+    pub(super) fn vector_loop(&mut self, index: u32) {
+        let body = &self.graph.vector_loops[index as usize];
+        for (position, &argument) in self.node.args.iter().enumerate() {
+            if position <= body.streams || self.graph[argument].ty.is_float() {
+                self.in_register(position);
+            }
+        }
+        self.clobber((0..body.registers().1).map(|number| loop_register(number).bit()).sum());
     }
 }
 
@@ -56,13 +59,13 @@ impl<'a> Emitter<'a> {
                     asm.packed(widening_load(kind, scale, body.scale), is_long, to(), None, element(stream, scale));
                 }
                 Lanewise::Store { stream, value } => {
-                    asm.packed(Vector::STORE_UNALIGNED, is_long, register(value), None, element(stream, body.scale))
+                    asm.store_vector(is_long, element(stream, body.scale), register(value))
                 }
                 Lanewise::Unary(operation, _, a) => {
                     let instruction = match operation {
-                        Unary::Convert => Vector(0, 1, 0x5b),
-                        Unary::Sqrt => float_instruction(body.scale, 0x51),
-                        _ => integer_instruction(2, 0x1e),
+                        Unary::Convert => CVTDQ2PS,
+                        Unary::Sqrt => packed_square_root(body.scale),
+                        _ => PABSD,
                     };
                     asm.packed(instruction, is_long, to(), None, register(a));
                 }
@@ -70,7 +73,12 @@ impl<'a> Emitter<'a> {
                     asm.packed(instruction(combination, body.scale), is_long, to(), Some(register(a)), register(b))
                 }
                 Lanewise::Shift(operation, a, count) => {
-                    asm.shift_lanes(operation, body.scale, is_long, to(), register(a), count)
+                    let shift = match operation {
+                        Binary::Shl => Shift::Left,
+                        Binary::Shr => Shift::SignedRight,
+                        _ => Shift::Right,
+                    };
+                    asm.shift_lanes(shift, body.scale, is_long, to(), register(a), count)
                 }
             }
         }
@@ -106,9 +114,8 @@ impl<'a> Emitter<'a> {
     /// Each lane has the low bytes of its number.
     fn load_lanes(&mut self, body: &VectorLoop, to: Register, lane: impl Fn(u32) -> i64) {
         let bytes = (0..body.lanes).flat_map(|index| lane(index).to_le_bytes().into_iter().take(1 << body.scale));
-        let label = self.asm.label();
-        self.data.push((label, Data::Bytes(bytes.collect())));
-        self.asm.packed(Vector::LOAD_UNALIGNED, body.lanes << body.scale == 32, to, None, Operand::Data(label));
+        let label = self.add_bytes(bytes.collect());
+        self.asm.packed(MOVDQU, body.lanes << body.scale == 32, to, None, Operand::Data(label));
     }
 
     fn start_reduction(&mut self, body: &VectorLoop, reduction: &Reduction, allocated: &AllocatedNode) {
@@ -117,7 +124,7 @@ impl<'a> Emitter<'a> {
         // These must count it once. The last lane is the one that a factor does not weigh.
         if let Combination::Integer(Binary::Add | Binary::Xor) = reduction.combination {
             self.load_lanes(body, growth, |lane| -i64::from(lane == body.lanes - 1));
-            self.asm.packed(Vector::AND, body.lanes << body.scale == 32, sums, Some(sums), growth);
+            self.asm.packed(ANDPS, body.lanes << body.scale == 32, sums, Some(sums), growth);
         }
         if reduction.factor != 1 {
             self.load_lanes(body, growth, |_| reduction.factor.wrapping_pow(body.lanes).into());
@@ -132,24 +139,18 @@ impl<'a> Emitter<'a> {
         }
         let (asm, combine) = (&mut self.asm, instruction(reduction.combination, body.scale));
         if is_long {
-            asm.packed(integer_instruction(3, 0x39), true, sums, None, other);
-            asm.put(&[1]);
+            asm.extract_upper_half(other, sums);
             asm.packed(combine, false, sums, Some(sums), other);
         }
-        for &order in &[0x4e, 0xb1][..usize::from(4 - body.scale)] {
-            asm.packed(Vector::SHUFFLE, false, other, None, sums);
-            asm.put(&[order]);
+        for &order in &[[2, 3, 0, 1], [1, 0, 3, 2]][..usize::from(4 - body.scale)] {
+            asm.shuffle_ints(other, sums, order);
             asm.packed(combine, false, sums, Some(sums), other);
         }
         asm.load(Size::of_scale(body.scale), to, sums);
     }
 }
 
-fn widening_load(kind: Kind, from: u8, to: u8) -> Vector {
-    let first = if kind == Kind::Char { 0x30 } else { 0x20 };
-    if from == to {
-        Vector::LOAD_UNALIGNED
-    } else {
-        integer_instruction(2, first + [0, 3, 5][usize::from(from)] + to - from - 1)
-    }
+fn widening_load(kind: Kind, from: u8, to: u8) -> VectorInstruction {
+    let extension = if kind == Kind::Char { Extension::Zero } else { Extension::Sign };
+    if from == to { MOVDQU } else { pmov_extending(extension, from, to) }
 }
