@@ -1,4 +1,5 @@
-//! Where values are used and live. The graph keeps no lists of uses, so a pass has them found for the values that it needs.
+//! Where values are used and live. The graph keeps no lists of uses, so a pass has them found for the values that it
+//! needs.
 
 use std::cell::OnceCell;
 

@@ -208,7 +208,8 @@ impl Builder<'_> {
         }
         // Only an interface, also as an array's element, lets unrelated types have a common subtype.
         let is_plain = |class: &ClassInfo| !class.flags.is_interface() && class.element_kind != Kind::Object;
-        let may_share_subtype = !exact && !(is_plain(&known) && is_plain(class));
+        let are_plain = is_plain(&known) && is_plain(class);
+        let may_share_subtype = !exact && !are_plain;
         if class.is_subtype_of(known.id) || may_share_subtype { None } else { Some(false) }
     }
 

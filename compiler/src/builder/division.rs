@@ -10,7 +10,8 @@ struct Reciprocal {
     shift: u32,
 }
 
-/// For each signed `x` of `bits` bits. The divisor is above 2 and no power of two, and the multiplier is below `2^bits`.
+/// For each signed `x` of `bits` bits. The divisor is above 2 and no power of two, and the multiplier is below
+/// `2^bits`.
 fn reciprocal(divisor: u64, bits: u32) -> Reciprocal {
     let divisor = u128::from(divisor);
     for shift in bits..2 * bits {

@@ -1,9 +1,9 @@
 //! Makes a graph in one forward walk, and optimises each node as it arrives: it folds constants, numbers values, drops
 //! checks that are decided, and forwards stores to loads.
 //!
-//! The caller must finish all forward paths to a block before it merges them, and say what a loop writes as it opens it.
-//! What was learnt in a block then holds in the blocks that it dominates, and is simply not seen from others. After a
-//! trap that is always taken the builder is *dead*: it takes further nodes, drops them, and answers with zeros.
+//! The caller must finish all forward paths to a block before it merges them, and say what a loop writes as it opens
+//! it. What was learnt in a block then holds in the blocks that it dominates, and is simply not seen from others. After
+//! a trap that is always taken the builder is *dead*: it takes further nodes, drops them, and answers with zeros.
 
 mod accesses;
 mod arithmetic;

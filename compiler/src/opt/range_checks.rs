@@ -2,8 +2,8 @@
 //! gives a counter that is tested for equality a limit for that. Both are hooks of the copier.
 //!
 //! The counter moves one way and cannot wrap on any back edge, and a test on the way to the access bounds it. So the
-//! index lies between its ends, which are worked out as longs. The new checks may fail for iterations that never run, so
-//! they are a speculation, and resume at the loop's entry.
+//! index lies between its ends, which are worked out as longs. The new checks may fail for iterations that never run,
+//! so they are a speculation, and resume at the loop's entry.
 
 use super::copy::{Branch, Copier, Guard, Hooks};
 use crate::analysis::{Direction, Loop, sums};

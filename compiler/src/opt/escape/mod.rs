@@ -75,7 +75,8 @@ fn must_stay_real(graph: &Graph, facts: &FactReader) -> FxHashSet<Value> {
     real
 }
 
-/// The objects that more than one frame has locked. If the VM locked one for the callee first, its return would free it.
+/// The objects that more than one frame has locked. If the VM locked one for the callee first, its return would free
+/// it.
 fn locked_twice(graph: &Graph, state: StateId) -> Vec<Value> {
     let mut by_callees = Vec::new();
     let mut twice = Vec::new();

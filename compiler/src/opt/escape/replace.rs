@@ -1,5 +1,5 @@
-//! Replaces objects by their fields. The content of one at each point is an [`Op::Virtual`], which frame states then name
-//! in its place, so that deoptimisation can build it.
+//! Replaces objects by their fields. The content of one at each point is an [`Op::Virtual`], which frame states then
+//! name in its place, so that deoptimisation can build it.
 //!
 //! Nothing else refers to such an object, so only the accesses seen here touch it, and no other thread can contend for
 //! its lock.

@@ -1,5 +1,5 @@
-//! Moves an allocation to the rare places at which its object escapes. A copy is made there and takes over, which leaves
-//! the first object to be replaced.
+//! Moves an allocation to the rare places at which its object escapes. A copy is made there and takes over, which
+//! leaves the first object to be replaced.
 //!
 //! The copy takes the state of an earlier node with no effect in between, so the interpreter can repeat the way there.
 //! It may run out of memory somewhere else than the original, so no handler of that error may be near.
@@ -147,7 +147,8 @@ impl Candidate<'_> {
         handles_errors(&self.object) || self.uses.in_states(graph, self.object).iter().any(handles_errors)
     }
 
-    /// Whether a path from one of these places leaves the copy's reach, or comes back to the place, with the object live.
+    /// Whether a path from one of these places leaves the copy's reach, or comes back to the place, with the object
+    /// live.
     fn is_needed_after(&self, graph: &Graph, places: &[Place]) -> bool {
         for live in self.uses.live_blocks(graph, self.object) {
             for place in places {

@@ -1,8 +1,8 @@
 //! Carries out the plans, by driving the copier. Each loop must still have its entry marked.
 //!
-//! Every copy runs the iterations of the old loop in their order. An unrolled one skips the header's test only while the
-//! counter is short of a bound that leaves that many iterations. An unswitched test is one that is safe on any value. A poll
-//! goes only where the iterations are few, or C2 has none either.
+//! Every copy runs the iterations of the old loop in their order. An unrolled one skips the header's test only while
+//! the counter is short of a bound that leaves that many iterations. An unswitched test is one that is safe on any
+//! value. A poll goes only where the iterations are few, or C2 has none either.
 
 use super::bounds;
 use super::iterations::{CopyOptions, arrive_at_header, copy_iteration, copy_loop, main_loop};
