@@ -1,6 +1,6 @@
 //! What the parser and the passes need to know of the machine, as data. Each architecture fills it in.
 
-use crate::ir::Unary;
+use crate::ir::{Lane, Lanewise, Unary};
 
 pub struct Target {
     /// The operations for which the processor has no instruction. The JDK's own code has to do their work.
@@ -10,20 +10,29 @@ pub struct Target {
     pub vectors: Option<Vectors>,
 }
 
-/// What one vector loop may use.
-#[derive(Clone, Copy)]
-pub struct Vectors {
-    /// Of one vector.
-    pub bytes: u32,
-    pub registers: usize,
-    /// Each takes a general register.
-    pub streams: usize,
-    /// Each takes a vector register, beyond `registers`.
-    pub float_invariants: usize,
-}
-
 impl Target {
     pub fn supports(&self, operation: Unary) -> bool {
         !self.missing.contains(&operation)
+    }
+}
+
+/// Any processor with vectors can load, extend, store and broadcast lanes of each kind.
+pub struct Vectors {
+    /// Of one vector.
+    pub bytes: u32,
+    /// What else it can do. If it can combine two vectors of ints or longs, it can also reduce one in that way.
+    pub operations: Vec<VectorOperation>,
+}
+
+#[derive(PartialEq)]
+pub struct VectorOperation {
+    pub operation: Lanewise,
+    /// Of the result.
+    pub lane: Lane,
+}
+
+impl Vectors {
+    pub fn supports(&self, operation: Lanewise, lane: Lane) -> bool {
+        self.operations.contains(&VectorOperation { operation, lane })
     }
 }

@@ -23,6 +23,8 @@ pub trait Isa: Sized + Send + Sync + 'static {
     const LOOP_ALIGNMENT: u32;
     /// A general register that holds nothing from one node to the next.
     const SCRATCH: Register;
+    /// The same for vectors.
+    const VECTOR_SCRATCH: Register;
     /// The frame size that the VM is told for each stub.
     const STUB_FRAME_SIZE: u32;
 
@@ -55,7 +57,7 @@ pub trait Isa: Sized + Send + Sync + 'static {
     /// Where the VM goes on for an exception, and after it has invalidated the code.
     fn emit_handlers(emitter: &mut Emitter<Self>);
 
-    /// Leaves [`Self::SCRATCH`] alone, unless that is the target.
+    /// Leaves [`Self::SCRATCH`] alone, unless that is the target. Within the frame it may use [`Self::VECTOR_SCRATCH`].
     fn emit_move(emitter: &mut Emitter<Self>, to: Place, from: Place, ty: Ty);
 
     fn emit_constant(emitter: &mut Emitter<Self>, to: Place, constant: Value);
@@ -69,6 +71,9 @@ pub trait Isa: Sized + Send + Sync + 'static {
 
     /// Jumps once in two to the power of `odds` times, and keeps all registers.
     fn emit_jump_by_chance(emitter: &mut Emitter<Self>, odds: u32, target: Label);
+
+    /// Vectors have been used, none is live, and other code is about to run. It keeps all scalars.
+    fn emit_end_of_vector_code(emitter: &mut Emitter<Self>);
 
     fn emit_nop(emitter: &mut Emitter<Self>);
 

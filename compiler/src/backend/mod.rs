@@ -12,6 +12,7 @@ mod moves;
 mod null_checks;
 pub mod regalloc;
 pub mod stubs;
+mod vectors;
 
 pub use interface::Isa;
 use null_checks::NullChecks;

@@ -64,7 +64,12 @@ impl Op {
                 Effect::Reads => (Removable, None, Stop::Never),
                 Effect::Writes(alias) => (Fixed, Some(alias), Stop::Never),
             },
-            Op::Vector(_) | Op::Atomic(..) | Op::Fence(_) | Op::Pause | Op::Unlock(_) => (Fixed, ANYTHING, Stop::Never),
+            Op::Atomic(..) | Op::Fence(_) | Op::Pause | Op::Unlock(_) => (Fixed, ANYTHING, Stop::Never),
+
+            // Not pure, since a vector that is merged or moved might come to be live across a safepoint.
+            Op::Broadcast | Op::VectorConstant | Op::Lanewise(_) | Op::Reduce(_) => (Removable, None, Stop::Never),
+            Op::VectorLoad(_) => (Removable, None, Stop::Never),
+            Op::VectorStore(access) => (Fixed, Some(access.alias), Stop::Never),
 
             // These run no Java code.
             Op::New { .. } | Op::NewArray { .. } => (Removable, None, Stop::Safepoint),
@@ -100,13 +105,13 @@ impl Op {
 
     /// Later reads may have been merged into that one, so this must not move to a place after it.
     pub fn outdates_result_of(self, other: Op) -> bool {
-        matches!(other, Op::Load(access) if self.outdates(access.alias))
+        matches!(other, Op::Load(access) | Op::VectorLoad(access) if self.outdates(access.alias))
     }
 
     /// It might fault if a check was dropped for the sake of an integer's range that does not hold.
     pub fn may_rest_on_range(self) -> bool {
         match self {
-            Op::Load(access) => matches!(access.alias, Alias::Element(_) | Alias::Unknown),
+            Op::Load(access) | Op::VectorLoad(access) => matches!(access.alias, Alias::Element(_) | Alias::Unknown),
             op => matches!(op, Op::Binary(Binary::Div | Binary::Rem)),
         }
     }

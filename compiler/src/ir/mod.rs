@@ -95,6 +95,7 @@ pub enum Ty {
     Class,
     /// An address that is valid up to the next safepoint: in an object, of a method, or of the thread.
     Raw,
+    Vector(VectorType),
 }
 
 impl Ty {
@@ -111,7 +112,7 @@ impl Ty {
 
     pub fn kind(self) -> Kind {
         match self {
-            Ty::Void => Kind::Void,
+            Ty::Void | Ty::Vector(_) => Kind::Void,
             Ty::Int => Kind::Int,
             Ty::Long | Ty::Class | Ty::Raw => Kind::Long,
             Ty::Float => Kind::Float,
@@ -124,6 +125,10 @@ impl Ty {
         matches!(self, Ty::Float | Ty::Double)
     }
 
+    pub fn is_vector(self) -> bool {
+        matches!(self, Ty::Vector(_))
+    }
+
     /// The collector must know where it is.
     pub fn is_reference(self) -> bool {
         matches!(self, Ty::Ref | Ty::Narrow)
@@ -134,7 +139,11 @@ impl Ty {
     }
 
     pub fn bits(self) -> u32 {
-        if matches!(self, Ty::Int | Ty::Float | Ty::Narrow) { 32 } else { 64 }
+        match self {
+            Ty::Int | Ty::Float | Ty::Narrow => 32,
+            Ty::Vector(vector) => vector.bytes() * u8::BITS,
+            _ => 64,
+        }
     }
 }
 
@@ -173,7 +182,6 @@ pub struct Graph {
     pub states: Vec<FrameState>,
     /// For each [`Op::Table`], the successor to take for each index.
     pub tables: Vec<Vec<u32>>,
-    pub vector_loops: Vec<VectorLoop>,
     constants: FxHashMap<(Op, Ty), Value>,
 }
 

@@ -1,6 +1,6 @@
 //! The operations. Allocation, locking, barriers and type checks stay single nodes until code is emitted.
 
-use super::{Access, Alias, Atomic, Belief, Fence, Predicate, SpeculationSite, StoreFacts, Trap};
+use super::{Access, Alias, Atomic, Belief, Fence, Lanewise, Predicate, SpeculationSite, StoreFacts, Trap};
 use crate::facts::{ClassId, Kind, MethodId, ObjectId, Symbol};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -33,8 +33,18 @@ pub enum Op {
 
     /// Its first argument, which is what `valueOf` gave for the second. The access is to the box's field.
     Boxed(Access),
-    /// Runs one of the graph's vector loops.
-    Vector(u32),
+
+    /// A vector with the argument in each lane.
+    Broadcast,
+    /// A vector with a constant argument for each lane.
+    VectorConstant,
+    /// Fills the lanes from adjacent elements. The access and the arguments are those of a load of the first.
+    VectorLoad(Access),
+    /// The vector follows the address of the first element.
+    VectorStore(Access),
+    Lanewise(Lanewise),
+    /// Combines all lanes of a vector of ints or longs, in any order.
+    Reduce(Lanewise),
 
     /// The class of an object.
     ClassOf,
@@ -279,6 +289,10 @@ impl Op {
 
     pub fn is_allocation(self) -> bool {
         matches!(self, Op::New { .. } | Op::NewArray { .. })
+    }
+
+    pub fn is_vector_access(self) -> bool {
+        matches!(self, Op::VectorLoad(_) | Op::VectorStore(_))
     }
 
     pub fn is_terminator(self) -> bool {

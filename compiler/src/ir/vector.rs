@@ -1,86 +1,177 @@
-//! A loop over arrays that works on several elements at a time.
+//! The types of vectors, and what can be done to their lanes.
+//!
+//! Vectors have operations of their own, so that no rule for scalars can take one for a scalar. They are short-lived:
+//! the VM and the stubs keep only the scalar part of a register, so none is live across [`Node::spoils_vectors`].
 
-use super::{Binary, Ty, Unary};
+use super::{Node, Op, Ty};
 use crate::facts::Kind;
 
-/// The body of an [`super::Op::Vector`]. That node's arguments are a count of elements, which is a positive multiple of
-/// the lanes, then an address for each stream, then the invariants. Its result is that of the reduction.
-#[derive(Clone, Debug)]
-pub struct VectorLoop {
-    /// The base-2 logarithm of a lane's bytes.
-    pub scale: u8,
-    pub lanes: u32,
-    pub streams: usize,
-    /// Invariants come first. An operand is the index of an earlier step.
-    pub steps: Vec<Lanewise>,
-    pub reduction: Option<Reduction>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Lanewise {
-    /// This argument of the node, in each lane.
-    Invariant(usize),
-    /// Elements that are narrower than a lane are extended.
-    Load(Kind, usize),
-    Store {
-        stream: usize,
-        value: usize,
-    },
-    /// With the type of the result.
-    Unary(Unary, Ty, usize),
-    Combine(Combination, usize, usize),
-    Shift(Binary, usize, u8),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Combination {
-    Integer(Binary),
-    Float(Binary),
-    Minimum,
-    Maximum,
-}
-
-/// `result = result * factor (combination) value`, for each element in turn.
-#[derive(Clone, Copy, Debug)]
-pub struct Reduction {
-    pub combination: Combination,
-    /// Other than 1 only for a sum of ints.
-    pub factor: i32,
-    pub value: usize,
-    /// The argument of the node that the result starts from.
-    pub start: usize,
-}
-
-impl Lanewise {
-    pub fn operands(self) -> impl Iterator<Item = usize> {
-        match self {
-            Self::Invariant(_) | Self::Load(..) => [None, None],
-            Self::Store { value: a, .. } | Self::Unary(_, _, a) | Self::Shift(_, a, _) => [Some(a), None],
-            Self::Combine(_, a, b) => [Some(a), Some(b)],
-        }
-        .into_iter()
-        .flatten()
+listed_enum! {
+    /// An integer or a float of so many bits.
+    pub enum Lane {
+        I8,
+        I16,
+        I32,
+        I64,
+        F32,
+        F64,
     }
 }
 
-impl VectorLoop {
-    /// For each step the number of its register, and then how many there are. A result never shares one with an operand.
-    pub fn registers(&self) -> (Vec<usize>, usize) {
-        let mut last_use: Vec<usize> = (0..self.steps.len()).collect();
-        for (index, step) in self.steps.iter().enumerate() {
-            step.operands().for_each(|operand| last_use[operand] = index);
+impl Lane {
+    /// The lane that is just as large as an array's element.
+    pub fn of(kind: Kind) -> Option<Self> {
+        match kind {
+            Kind::Boolean | Kind::Byte => Some(Self::I8),
+            Kind::Char | Kind::Short => Some(Self::I16),
+            Kind::Int => Some(Self::I32),
+            Kind::Long => Some(Self::I64),
+            Kind::Float => Some(Self::F32),
+            Kind::Double => Some(Self::F64),
+            Kind::Object | Kind::Void => None,
         }
-        self.reduction.iter().for_each(|reduction| last_use[reduction.value] = usize::MAX);
-        let mut busy_until: Vec<usize> = vec![usize::MAX; if self.reduction.is_some() { 2 } else { 0 }];
-        let assign = |(index, step): (usize, &Lanewise)| {
-            let until = if matches!(step, Lanewise::Invariant(_)) { usize::MAX } else { last_use[index] };
-            let free = busy_until.iter().position(|&busy| busy < index).unwrap_or(busy_until.len());
-            if !matches!(step, Lanewise::Store { .. }) {
-                busy_until.resize(busy_until.len().max(free + 1), 0);
-                busy_until[free] = until;
-            }
-            free
+    }
+
+    /// The base-2 logarithm of its bytes.
+    pub fn scale(self) -> u8 {
+        match self {
+            Self::I8 => 0,
+            Self::I16 => 1,
+            Self::I32 | Self::F32 => 2,
+            Self::I64 | Self::F64 => 3,
+        }
+    }
+
+    pub fn bits(self) -> u32 {
+        u8::BITS << self.scale()
+    }
+
+    pub fn is_float(self) -> bool {
+        matches!(self, Self::F32 | Self::F64)
+    }
+
+    /// The type of one lane as a value. A narrow lane has the low bits of an int.
+    pub fn scalar(self) -> Ty {
+        match self {
+            Self::I8 | Self::I16 | Self::I32 => Ty::Int,
+            Self::I64 => Ty::Long,
+            Self::F32 => Ty::Float,
+            Self::F64 => Ty::Double,
+        }
+    }
+
+    /// Whether a load can fill it from such an element. A narrower integer is extended, as in a scalar load.
+    pub fn can_load(self, element: Kind) -> bool {
+        let Some(own) = Self::of(element) else { return false };
+        own == self || !own.is_float() && !self.is_float() && own.scale() < self.scale()
+    }
+}
+
+listed_enum! {
+    /// A lane, and how many there are. As a list without fields it keeps [`Ty`] to one byte.
+    pub enum VectorType {
+        I8x16,
+        I16x8,
+        I32x4,
+        I64x2,
+        F32x4,
+        F64x2,
+        I8x32,
+        I16x16,
+        I32x8,
+        I64x4,
+        F32x8,
+        F64x4,
+    }
+}
+
+const _: () = assert!(size_of::<Ty>() == 1);
+
+impl VectorType {
+    pub fn of(lane: Lane, bytes: u32) -> Self {
+        let found = Self::ALL.iter().find(|vector| vector.lane() == lane && vector.bytes() == bytes);
+        *found.expect("each size of vector has a type for each lane")
+    }
+
+    pub fn lane(self) -> Lane {
+        match self {
+            Self::I8x16 | Self::I8x32 => Lane::I8,
+            Self::I16x8 | Self::I16x16 => Lane::I16,
+            Self::I32x4 | Self::I32x8 => Lane::I32,
+            Self::I64x2 | Self::I64x4 => Lane::I64,
+            Self::F32x4 | Self::F32x8 => Lane::F32,
+            Self::F64x2 | Self::F64x4 => Lane::F64,
+        }
+    }
+
+    pub fn bytes(self) -> u32 {
+        match self {
+            Self::I8x16 | Self::I16x8 | Self::I32x4 | Self::I64x2 | Self::F32x4 | Self::F64x2 => 16,
+            Self::I8x32 | Self::I16x16 | Self::I32x8 | Self::I64x4 | Self::F32x8 | Self::F64x4 => 32,
+        }
+    }
+
+    pub fn lanes(self) -> u32 {
+        self.bytes() >> self.lane().scale()
+    }
+}
+
+listed_enum! {
+    /// Java's arithmetic on each lane by itself. Integers wrap at the size of the lane.
+    pub enum Lanewise {
+        Add,
+        Sub,
+        Mul,
+        Div,
+        And,
+        Or,
+        Xor,
+        Minimum,
+        Maximum,
+        /// The second argument of a shift is a constant int, less than the bits of a lane.
+        Shl,
+        Shr,
+        UnsignedShr,
+        Abs,
+        Sqrt,
+        /// From integers of the same size.
+        ToFloat,
+    }
+}
+
+impl Lanewise {
+    /// Whether it has a meaning, with such lanes in its result.
+    pub fn is_defined_for(self, lane: Lane) -> bool {
+        match self {
+            Self::Add | Self::Sub | Self::Mul | Self::Abs => true,
+            Self::Div | Self::Sqrt | Self::ToFloat => lane.is_float(),
+            Self::And | Self::Or | Self::Xor | Self::Minimum | Self::Maximum => !lane.is_float(),
+            Self::Shl | Self::Shr | Self::UnsignedShr => !lane.is_float(),
+        }
+    }
+
+    pub fn is_unary(self) -> bool {
+        matches!(self, Self::Abs | Self::Sqrt | Self::ToFloat)
+    }
+
+    pub fn is_shift(self) -> bool {
+        matches!(self, Self::Shl | Self::Shr | Self::UnsignedShr)
+    }
+
+    /// On integers these are associative too.
+    pub fn is_commutative(self) -> bool {
+        matches!(self, Self::Add | Self::Mul | Self::And | Self::Or | Self::Xor | Self::Minimum | Self::Maximum)
+    }
+}
+
+impl Node {
+    /// Whether its code may run other code: the caller's, the VM's, a stub's or a barrier's.
+    pub fn spoils_vectors(&self) -> bool {
+        let calls_out = match self.op {
+            Op::Load(access) | Op::Store(access, _) | Op::Atomic(_, access) => access.kind == Kind::Object,
+            Op::RefersTo(_) | Op::MirrorOf | Op::Leaf { .. } | Op::Unlock(_) | Op::Return | Op::Unwind => true,
+            _ => false,
         };
-        (self.steps.iter().enumerate().map(assign).collect(), busy_until.len())
+        calls_out || self.state.is_some()
     }
 }

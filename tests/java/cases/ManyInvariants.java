@@ -1,6 +1,6 @@
 // jdk 17 -Xbatch
 // compiles ManyInvariants.evaluate
-// A generated polynomial has 256 coefficients. The count of vector registers is cut to a byte, so 259 of them pass for 3.
+// A generated polynomial has 256 coefficients. They are far more than there are vector registers.
 public class ManyInvariants {
     static void evaluate(int[] from, int[] to) {
         for (int i = 0; i < from.length; i++) {

@@ -35,7 +35,7 @@ public final class Passes {
 
     @NotInlined static int opaque(int x) { return x + 1; }
 
-    @Code(pass = "rotate", has = "Vector(")
+    @Code(pass = "rotate", has = "VectorLoad(")
     public static int testAtTheBottom(@Among({64, 40}) int count) {
         int[] array = numbers;
         int i = 0, sum = 0;
@@ -131,7 +131,7 @@ public final class Passes {
     @Code(pass = "selects", has = "Select(")
     public static int unpredictableBranch(@Among({3, -4}) int x) { return (x < 0 ? x + 1 : 5) * 3; }
 
-    @Code(pass = "vectorize", has = "Vector(")
+    @Code(pass = "vectorize", has = "Reduce(Add)")
     public static int sumOfElements(@Among({64, 40}) int count) {
         int[] array = numbers;
         int sum = 0;

@@ -48,6 +48,30 @@ public final class Vectors {
     public static void shiftLongs(long[] a) { for (int i = 0; i < a.length; i++) a[i] = (a[i] >> 9) * 3; }
     public static void mixDoubles(double[] a, @Among({3, 0}) int k) { for (int i = 0; i < a.length; i++) a[i] = Math.sqrt(a[i] * 1.5 + k) / (k - a[i]); }
 
+    /** More vectors are live than there are registers. */
+    public static int manyInvariants(int[] a, @Among({3, -7}) int k) {
+        int sum = k;
+        for (int i = 0; i < a.length; i++) {
+            int x = a[i], y = (((x * 11 ^ 13) * 17 ^ 19) * 23 ^ 29) * k, z = (((x ^ 31) * 37 ^ 41) * 43 ^ 47) * 53;
+            a[i] = (59 - y ^ 61) * 67 - (71 - z) * x;
+            sum = sum * 31 + (y ^ z);
+        }
+        return sum;
+    }
+
+    public static double[] manyFloatInvariants(double[] a, @Among({3, 0}) int k) {
+        double[] b = new double[a.length];
+        double p = k + 0.5, q = k * 1.25, r = k - 9.0, s = 1.0 / k, t = p * q;
+        for (int i = 0; i < a.length; i++) b[i] = p / (a[i] - q) - (r - a[i]) * (s + a[i]) / t;
+        return new double[] {Arrays.hashCode(b), p, q, r, s, t};
+    }
+
+    public static int[] manyArrays(int[] a) {
+        int[] b = a.clone(), c = a.clone(), d = new int[a.length], e = new int[a.length], f = new int[a.length + 1];
+        for (int i = 0; i < a.length; i++) { d[i] = a[i] + b[i]; e[i] = c[i] - 1; f[i + 1] = d[i] ^ e[i]; }
+        return f;
+    }
+
     public static float[] toFloats(int[] a) {
         float[] b = new float[a.length];
         for (int i = 0; i < a.length; i++) b[i] = a[i] * 0.1f - 3;

@@ -12,7 +12,7 @@ use data::DataPool;
 use exits::Exits;
 pub use exits::{Action, trap_request};
 pub use moves::{Delivery, Source};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::buffer::{Assembled, Label};
 use super::debug::DebugRecorder;
@@ -20,6 +20,7 @@ use super::frame::Frame;
 use super::layout::Layout;
 use super::regalloc::{AllocatedNode, Location, Move, Step};
 use super::stubs::StubKind;
+use super::vectors::ends_of_vector_code;
 use super::{Input, Isa};
 use crate::code::Code;
 use crate::facts::VmDescription;
@@ -42,6 +43,7 @@ pub struct Emitter<'a, I: Isa> {
     block_labels: Vec<Label>,
     deferred: Vec<Deferred<'a, I>>,
     shared: FxHashMap<Shared, Label>,
+    ends_of_vector_code: FxHashSet<Value>,
     exits: Exits,
     data: DataPool,
     clobbers: ClobberLog<'a>,
@@ -120,6 +122,7 @@ impl<'a, I: Isa> Emitter<'a, I> {
             block_labels: (0..graph.blocks.len()).map(label_of).collect(),
             deferred: Vec::new(),
             shared: FxHashMap::default(),
+            ends_of_vector_code: ends_of_vector_code(graph, input.cfg),
             exits: Exits::default(),
             data: DataPool::default(),
             clobbers: ClobberLog::default(),
@@ -155,10 +158,15 @@ impl<'a, I: Isa> Emitter<'a, I> {
                 self.shuffle_locations(&[Move { to: Location::Slot(value), from: Location::Register(held), ty }]);
             }
             Step::Shuffle(ref moves) => self.shuffle_locations(moves),
-            Step::Node(ref allocated) => self.write_for(Some(allocated), |emitter| {
-                emitter.stress_trap(allocated);
-                I::emit_node(emitter, allocated);
-            }),
+            Step::Node(ref allocated) => {
+                if self.ends_of_vector_code.contains(&allocated.value) {
+                    I::emit_end_of_vector_code(self);
+                }
+                self.write_for(Some(allocated), |emitter| {
+                    emitter.stress_trap(allocated);
+                    I::emit_node(emitter, allocated);
+                });
+            }
         }
     }
 

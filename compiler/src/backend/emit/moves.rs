@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::Emitter;
 use crate::backend::Isa;
-use crate::backend::moves::{Transfer, Transfers, in_order};
+use crate::backend::moves::{Scratch, Transfer, Transfers, in_order};
 use crate::backend::regalloc::{Location, Move};
 use crate::code::Place;
 use crate::ir::{Ty, Value};
@@ -49,7 +49,8 @@ impl<I: Isa> Emitter<'_, I> {
                 transfers.push(Transfer { to, from, ty });
             }
         }
-        for Transfer { to, from, ty } in in_order(transfers, Place::Register(I::SCRATCH.0)) {
+        let scratch = Scratch { word: Place::Register(I::SCRATCH.0), vector: Place::Register(I::VECTOR_SCRATCH.0) };
+        for Transfer { to, from, ty } in in_order(transfers, scratch) {
             I::emit_move(self, to, from, ty);
         }
         for delivery in deliveries {

@@ -37,6 +37,7 @@ impl Register {
 #[derive(Clone, Copy, PartialEq)]
 pub enum RegisterClass {
     General,
+    /// For vectors too.
     Float,
 }
 
@@ -44,7 +45,7 @@ impl RegisterClass {
     pub const ALL: [Self; 2] = [Self::General, Self::Float];
 
     pub fn of(ty: Ty) -> Self {
-        if ty.is_float() { Self::Float } else { Self::General }
+        if ty.is_float() || ty.is_vector() { Self::Float } else { Self::General }
     }
 }
 

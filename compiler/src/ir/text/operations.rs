@@ -19,7 +19,8 @@ text_enums! {
     Op {
         Constant(bits), Object(object), Symbol(symbol), Class(class), Virtual { class, identity, is_box },
         Parameter(index), Phi, Unary(how), Binary(how),
-        Compare(how), FusedMultiplyAdd, Holds(predicate), Select(predicate), Boxed(access), Vector(index), ClassOf,
+        Compare(how), FusedMultiplyAdd, Holds(predicate), Select(predicate), Boxed(access), ClassOf,
+        Broadcast, VectorConstant, VectorLoad(access), VectorStore(access), Lanewise(how), Reduce(how),
         InterfaceMethods(class), MirrorOf, Load(access), Store(access, facts), Atomic(how, access), Address(access),
         RefersTo(access), KeepAlive, Blackhole, Fence(pairs), ConstructorFence, Pause,
         Thread, New { zeroed }, NewArray { element }, Lock(index),
@@ -27,7 +28,7 @@ text_enums! {
         Guard(predicate, trap), Believe(predicate, belief), LoopEntry(site), Checkpoint, Goto, If(predicate),
         Table(index), Catch, Return, Unwind, Trap(trap),
     }
-    Ty { Void, Int, Long, Float, Double, Ref, Narrow, Class, Raw }
+    Ty { Void, Int, Long, Float, Double, Ref, Narrow, Class, Raw, Vector(vector) }
     Unary {
         Negate, Abs, Convert, ZeroExtend, Reinterpret, ToByte, ToChar, ToShort, Sqrt, Floor, Ceil, Rint, LeadingZeros,
         TrailingZeros, BitCount, ReverseBytes, ToHalf, FromHalf,
@@ -53,11 +54,8 @@ text_enums! {
     Reason { NullCheck, RangeCheck, ClassCheck, ArrayStoreCheck, DivisionByZero, Unreached, Unresolved, Constraint }
     Resume { Reexecute, InCall, Rethrow }
     Subject { Stamp, DecidedCondition, RemovedCheck, ForwardedLoad }
-    Lanewise {
-        Invariant(argument), Load(kind, stream), Store { stream, value }, Unary(how, ty, a), Combine(how, a, b),
-        Shift(how, a, distance),
-    }
-    Combination { Integer(how), Float(how), Minimum, Maximum }
+    VectorType { I8x16, I16x8, I32x4, I64x2, F32x4, F64x2, I8x32, I16x16, I32x8, I64x4, F32x8, F64x4 }
+    Lanewise { Add, Sub, Mul, Div, And, Or, Xor, Minimum, Maximum, Shl, Shr, UnsignedShr, Abs, Sqrt, ToFloat }
 }
 
 text_records! {
@@ -66,8 +64,6 @@ text_records! {
     Call { method, dispatch, on_exception, polls }
     Belief { pass, subject }
     Handlers { catch_errors, may_return, locals }
-    VectorLoop { scale, lanes, streams, steps, reduction }
-    Reduction { combination, factor, value, start }
 }
 
 impl Text for Pass {

@@ -63,8 +63,6 @@ impl Parser {
             self.graph[constant].stamp = stamp(self.graph[constant].ty, input)?;
         } else if input.accept("table") {
             self.graph.tables.push(Text::read(input)?);
-        } else if input.accept("vector") {
-            self.graph.vector_loops.push(Text::read(input)?);
         } else {
             let value = self.node(self.block, input)?;
             if self.graph[value].op == Op::Phi {

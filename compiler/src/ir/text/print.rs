@@ -37,9 +37,6 @@ impl Display for Graph {
         for table in &self.tables {
             writeln!(f, "table {}", table.text())?;
         }
-        for body in &self.vector_loops {
-            writeln!(f, "vector {}", body.text())?;
-        }
         Ok(())
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::facts::VmDescription;
 use crate::ir::Unary;
-use crate::target::{Target, Vectors};
+use crate::target::{Target, VectorOperation, Vectors};
 
 #[derive(Clone, Copy)]
 pub struct Features {
@@ -34,7 +34,7 @@ impl Features {
     }
 }
 
-pub fn target(features: Features) -> Target {
+pub fn target(features: Features, vector_operations: Vec<VectorOperation>) -> Target {
     let optional = [
         (Unary::Floor, features.sse4_1),
         (Unary::Ceil, features.sse4_1),
@@ -51,8 +51,7 @@ pub fn target(features: Features) -> Target {
             missing.push(operation);
         }
     }
-    let vectors =
-        Vectors { bytes: if features.avx2 { 32 } else { 16 }, registers: 11, streams: 4, float_invariants: 3 };
+    let vectors = Vectors { bytes: if features.avx2 { 32 } else { 16 }, operations: vector_operations };
     Target {
         missing,
         has_fused_multiply_add: features.fma && features.avx,

@@ -40,7 +40,7 @@ pub struct X86 {
 impl X86 {
     pub fn new(vm: &VmDescription) -> Self {
         let features = Features::of(vm);
-        Self { features, target: features::target(features) }
+        Self { features, target: features::target(features, emit::vectors::legal_operations()) }
     }
 }
 
@@ -51,6 +51,7 @@ impl Isa for X86 {
     const FRAME_RULES: FrameRules = frame::FRAME_RULES;
     const LOOP_ALIGNMENT: u32 = 16;
     const SCRATCH: Register = registers::SCRATCH;
+    const VECTOR_SCRATCH: Register = registers::VECTOR_SCRATCH;
     const STUB_FRAME_SIZE: u32 = stubs::FRAME_SIZE;
 
     fn target(&self) -> &Target {
@@ -116,6 +117,10 @@ impl Isa for X86 {
 
     fn emit_jump_by_chance(emitter: &mut Emitter, odds: u32, target: Label) {
         emitter.jump_by_chance(odds, target);
+    }
+
+    fn emit_end_of_vector_code(emitter: &mut Emitter) {
+        emitter.end_vector_code();
     }
 
     fn emit_nop(emitter: &mut Emitter) {

@@ -58,8 +58,3 @@ pub fn few(allocatable: ByClass<Registers>) -> ByClass<Registers> {
     let sixth = if RBP.is_in(allocatable.general) { RBP } else { R14 };
     ByClass { general: set_of(&[RAX, RCX, RDX, RBX, R13, sixth]), float: set_of(&[XMM0, XMM1, XMM2, XMM3]) }
 }
-
-/// A vector loop takes its registers from the top.
-pub fn loop_register(number: usize) -> Register {
-    Register(VECTOR_SCRATCH.0 - 1 - u8::try_from(number).expect("the loop was found to fit"))
-}

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::vectorize::Vectorized;
+use super::vectorize::VectorPlan;
 use crate::analysis::{Counted, Loop};
 use crate::ir::*;
 use crate::job::Pass;
@@ -46,7 +46,7 @@ pub enum Plan {
     },
     Vectorize {
         counted: Counted,
-        vectorized: Vectorized,
+        plan: VectorPlan,
     },
     /// No poll, if need be on the speculation that the iterations are few.
     Short {
@@ -169,9 +169,9 @@ impl<'a> Candidate<'a> {
         if !self.is_worth_copying(Pass::Vectorize, MAX_VECTORIZED_SIZE) {
             return None;
         }
-        let limits = self.context.target.vectors?;
-        let vectorized = Vectorized::of(&self.old_loop, &counted, self.context.facts.vm, limits)?;
-        Some(Plan::Vectorize { counted, vectorized })
+        let vectors = self.context.target.vectors.as_ref()?;
+        let plan = VectorPlan::of(self.old_loop, &counted, vectors)?;
+        Some(Plan::Vectorize { counted, plan })
     }
 
     fn unroll(&self, counted: Counted) -> Option<Plan> {

@@ -7,7 +7,6 @@
 use super::bounds;
 use super::iterations::{CopyOptions, arrive_at_header, copy_iteration, copy_loop, main_loop};
 use super::plan::{Plan, PlannedLoop, SHORT_TRIP_COUNT};
-use super::vectorize::Vectorized;
 use crate::analysis::{Counted, Direction, Loop, Uses};
 use crate::builder::Builder;
 use crate::ir::*;
@@ -16,8 +15,6 @@ use crate::opt::copy::{Copier, NoHooks};
 /// The probabilities with which the new loops go on. An unrolled one's comes from the profile, but is at least this.
 const MIN_STAYING_UNROLLED: f32 = 0.5;
 const STAYING_AFTER_UNROLLED: f32 = 0.6;
-const STAYING_IN_VECTORS: f32 = 0.45;
-const STAYING_AFTER_VECTORS: f32 = 0.8;
 
 pub fn reshape_loops(old: &Graph, cfg: &Cfg, build: Builder, planned: &[PlannedLoop]) -> Graph {
     let mut copier = Copier::new(old, cfg, build, values_that_leave(old, cfg, planned));
@@ -70,7 +67,7 @@ impl Reshaper<'_, '_> {
             Plan::Peel => self.peel(),
             Plan::Unswitch { branch, predicate } => self.unswitch(*branch, *predicate),
             Plan::Unroll { counted, factor } => self.unroll(counted, *factor),
-            Plan::Vectorize { counted, vectorized } => self.vectorize(counted, vectorized),
+            Plan::Vectorize { counted, plan } => plan.build(self.copier, self.old_loop, counted, &self.start),
             Plan::Short { counted, speculation } => self.drop_poll(counted, *speculation),
         }
     }
@@ -114,16 +111,6 @@ impl Reshaper<'_, '_> {
             Some(values)
         });
         let options = CopyOptions { goes_on: false, staying: Some(STAYING_AFTER_UNROLLED), drops_poll: true };
-        copy_loop(copier, old_loop.index, &rest, options);
-    }
-
-    fn vectorize(self, counted: &Counted, vectorized: &Vectorized) {
-        let Self { copier, old_loop, start } = self;
-        let (bound, always_runs) = copier.vector_bound(counted, vectorized, &start);
-        let rest = main_loop(copier, old_loop.index, counted, &start, bound, STAYING_IN_VECTORS, |copier, phis| {
-            Some(copier.vector_iteration(old_loop.index, counted, vectorized, phis))
-        });
-        let options = CopyOptions { goes_on: false, staying: Some(STAYING_AFTER_VECTORS), drops_poll: always_runs };
         copy_loop(copier, old_loop.index, &rest, options);
     }
 

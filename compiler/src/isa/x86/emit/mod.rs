@@ -12,7 +12,7 @@ pub mod memory;
 mod moves;
 mod stress;
 mod subtypes;
-mod vectors;
+pub mod vectors;
 
 use super::assembler::*;
 use super::registers::*;
@@ -42,7 +42,10 @@ impl Constrainer<'_> {
             Op::Atomic(atomic, access) => self.atomic(atomic, access),
             Op::New { .. } => self.new_instance(),
             Op::NewArray { .. } => self.new_array(),
-            Op::Vector(index) => self.vector_loop(index),
+            Op::Broadcast | Op::VectorConstant => {}
+            Op::VectorLoad(_) | Op::VectorStore(_) => self.all_in_registers(),
+            Op::Lanewise(operation) => self.lanewise(operation),
+            Op::Reduce(_) => self.reduce(),
             Op::Lock(_) | Op::Unlock(_) => self.lock_or_unlock(),
             Op::Call(_) => self.call_java(),
             Op::Leaf { target, .. } => self.call_leaf(target),
@@ -101,7 +104,12 @@ impl<'a> Emitter<'a> {
             Op::Thread => self.asm.load(Qword, allocated.output(), THREAD),
             Op::New { zeroed } => self.new_instance(zeroed, allocated),
             Op::NewArray { element } => self.new_array(element, allocated),
-            Op::Vector(index) => self.vector_loop(&self.graph.vector_loops[index as usize], allocated),
+            Op::Broadcast => self.broadcast(allocated),
+            Op::VectorConstant => self.vector_constant(allocated),
+            Op::VectorLoad(access) => self.vector_load(access, allocated),
+            Op::VectorStore(access) => self.vector_store(access, allocated),
+            Op::Lanewise(operation) => self.lanewise(operation, allocated),
+            Op::Reduce(operation) => self.reduce(operation, allocated),
             Op::Lock(index) => self.lock(index, allocated),
             Op::Unlock(index) => self.unlock(index, allocated),
             Op::AdoptLock(index) => self.adopt_lock(index, allocated),

@@ -4,7 +4,7 @@ use super::*;
 use crate::backend::emit::Source;
 use crate::code::{Place, VmAddress};
 
-fn in_frame(offset: u32) -> Memory {
+pub(super) fn in_frame(offset: u32) -> Memory {
     at(RSP, offset as i32)
 }
 
@@ -96,6 +96,9 @@ impl Emitter<'_> {
 
     /// A move within the frame goes through the scratch vector register.
     pub(in crate::isa::x86) fn move_between(&mut self, to: Place, from: Place, ty: Ty) {
+        if let Ty::Vector(vector) = ty {
+            return self.move_vector(to, from, vector);
+        }
         let size = Size::of(ty);
         match (to, from) {
             (Place::Register(to), _) => self.asm.load(size, Register(to), operand(from)),

@@ -1,156 +1,199 @@
-//! Vector loops. r10 counts their elements.
+//! Vectors: of 32 bytes with AVX2, and of 16 with SSE4.1.
+//!
+//! Without AVX an instruction overwrites its first operand, and wants its memory aligned, which no slot is sure to be.
 
 use super::*;
+use crate::code::Place;
 use crate::facts::Kind;
+use crate::target::VectorOperation;
 
-/// The sum so far, and the factor by which it grows at each iteration.
-const SUMS: usize = 0;
-const GROWTH: usize = 1;
+/// A reduction needs a register beside the scratch one. The allocator hands this one out last.
+const PARTIAL_RESULTS: Register = Register(VECTOR_SCRATCH.0 - 1);
+/// For `shuffle_ints`.
+const SWAP_LONGS: [u8; 4] = [2, 3, 0, 1];
+const SWAP_INTS: [u8; 4] = [1, 0, 3, 2];
 
-fn instruction(combination: Combination, scale: u8) -> VectorInstruction {
-    match combination {
-        Combination::Integer(Binary::Add) => padd(scale),
-        Combination::Integer(Binary::Sub) => psub(scale),
-        Combination::Integer(Binary::And) => PAND,
-        Combination::Integer(Binary::Or) => POR,
-        Combination::Integer(Binary::Xor) => PXOR,
-        Combination::Integer(Binary::Mul) if scale == 1 => PMULLW,
-        Combination::Integer(Binary::Mul) => PMULLD,
-        Combination::Integer(other) => unreachable!("{other:?} has no vector form"),
-        Combination::Float(operation) => packed_float_arithmetic(operation, scale),
-        Combination::Minimum => PMINSD,
-        Combination::Maximum => PMAXSD,
+#[derive(Clone, Copy)]
+enum Instruction {
+    Packed(VectorInstruction),
+    Shift(Shift),
+}
+
+/// The one table of what this back end can do to lanes.
+fn instruction(operation: Lanewise, lane: Lane) -> Option<Instruction> {
+    use Lane::*;
+    let scale = lane.scale();
+    let packed = match (operation, lane) {
+        (Lanewise::Add, F32 | F64) => packed_float_arithmetic(Binary::Add, scale),
+        (Lanewise::Sub, F32 | F64) => packed_float_arithmetic(Binary::Sub, scale),
+        (Lanewise::Mul, F32 | F64) => packed_float_arithmetic(Binary::Mul, scale),
+        (Lanewise::Div, F32 | F64) => packed_float_arithmetic(Binary::Div, scale),
+        (Lanewise::Sqrt, F32 | F64) => packed_square_root(scale),
+        (Lanewise::ToFloat, F32) => CVTDQ2PS,
+        (_, F32 | F64) => return None,
+
+        (Lanewise::Add, _) => padd(scale),
+        (Lanewise::Sub, _) => psub(scale),
+        (Lanewise::Mul, I16) => PMULLW,
+        (Lanewise::Mul, I32) => PMULLD,
+        (Lanewise::And, _) => PAND,
+        (Lanewise::Or, _) => POR,
+        (Lanewise::Xor, _) => PXOR,
+        (Lanewise::Minimum, I32) => PMINSD,
+        (Lanewise::Maximum, I32) => PMAXSD,
+        (Lanewise::Abs, I32) => PABSD,
+        (Lanewise::Shl, I16 | I32 | I64) => return Some(Instruction::Shift(Shift::Left)),
+        (Lanewise::Shr, I16 | I32) => return Some(Instruction::Shift(Shift::SignedRight)),
+        (Lanewise::UnsignedShr, I16 | I32 | I64) => return Some(Instruction::Shift(Shift::Right)),
+        _ => return None,
+    };
+    Some(Instruction::Packed(packed))
+}
+
+pub fn legal_operations() -> Vec<VectorOperation> {
+    let mut operations = Vec::new();
+    for &operation in Lanewise::ALL {
+        for &lane in Lane::ALL {
+            if instruction(operation, lane).is_some() {
+                operations.push(VectorOperation { operation, lane });
+            }
+        }
     }
+    operations
+}
+
+fn vector_type(ty: Ty) -> VectorType {
+    let Ty::Vector(vector) = ty else { panic!("{ty:?} is no vector") };
+    vector
+}
+
+/// It takes a whole ymm register.
+fn is_long(vector: VectorType) -> bool {
+    vector.bytes() == 32
 }
 
 impl Constrainer<'_> {
-    pub(super) fn vector_loop(&mut self, index: u32) {
-        let body = &self.graph.vector_loops[index as usize];
-        for (position, &argument) in self.node.args.iter().enumerate() {
-            if position <= body.streams || self.graph[argument].ty.is_float() {
-                self.in_register(position);
-            }
+    pub(super) fn lanewise(&mut self, operation: Lanewise) {
+        self.in_register(0);
+        if operation.is_unary() || operation.is_shift() || self.isa.features.avx {
+            return;
         }
-        self.clobber((0..body.registers().1).map(|number| loop_register(number).bit()).sum());
+        self.in_register(1);
+        if !operation.is_commutative() {
+            self.output(Output::Early);
+        }
+    }
+
+    pub(super) fn reduce(&mut self) {
+        self.in_register(0);
+        self.clobber(PARTIAL_RESULTS.bit());
     }
 }
 
-impl<'a> Emitter<'a> {
-    pub fn vector_loop(&mut self, body: &VectorLoop, allocated: &'a AllocatedNode) {
-        let (numbers, is_long) = (body.registers().0, body.lanes << body.scale == 32);
-        let register = |step: usize| loop_register(numbers[step]);
-        for (index, &step) in body.steps.iter().enumerate() {
-            if let Lanewise::Invariant(argument) = step {
-                self.broadcast(body, register(index), allocated, argument);
+impl Emitter<'_> {
+    pub(super) fn lanewise(&mut self, operation: Lanewise, allocated: &AllocatedNode) {
+        let vector = vector_type(self.node(allocated).ty);
+        let is_long = is_long(vector);
+        let to = allocated.output();
+        let first = allocated.register(0);
+        match instruction(operation, vector.lane()).expect("the target lists it") {
+            Instruction::Shift(shift) => {
+                let count = self.immediate(allocated.args[1]).expect("the count is a constant");
+                self.asm.shift_lanes(shift, vector.lane().scale(), is_long, to, first, count as u8);
             }
-        }
-        body.reduction.inspect(|reduction| self.start_reduction(body, reduction, allocated));
-        let element = |stream: usize, scale: u8| indexed(allocated.register(1 + stream), SCRATCH, scale, 0);
-        let asm = &mut self.asm;
-        asm.clear(SCRATCH);
-        asm.align(16, 0);
-        let again = asm.here();
-        for (index, &step) in body.steps.iter().enumerate() {
-            let to = || register(index);
-            match step {
-                Lanewise::Invariant(_) => {}
-                Lanewise::Load(kind, stream) => {
-                    let scale = self.vm.objects.scale(kind);
-                    asm.packed(widening_load(kind, scale, body.scale), is_long, to(), None, element(stream, scale));
-                }
-                Lanewise::Store { stream, value } => {
-                    asm.store_vector(is_long, element(stream, body.scale), register(value))
-                }
-                Lanewise::Unary(operation, _, a) => {
-                    let instruction = match operation {
-                        Unary::Convert => CVTDQ2PS,
-                        Unary::Sqrt => packed_square_root(body.scale),
-                        _ => PABSD,
-                    };
-                    asm.packed(instruction, is_long, to(), None, register(a));
-                }
-                Lanewise::Combine(combination, a, b) => {
-                    asm.packed(instruction(combination, body.scale), is_long, to(), Some(register(a)), register(b))
-                }
-                Lanewise::Shift(operation, a, count) => {
-                    let shift = match operation {
-                        Binary::Shl => Shift::Left,
-                        Binary::Shr => Shift::SignedRight,
-                        _ => Shift::Right,
-                    };
-                    asm.shift_lanes(shift, body.scale, is_long, to(), register(a), count)
+            Instruction::Packed(packed) if operation.is_unary() => self.asm.packed(packed, is_long, to, None, first),
+            Instruction::Packed(packed) => {
+                let second = self.operand(allocated.args[1]);
+                if operation.is_commutative() && second == to.into() {
+                    self.asm.packed(packed, is_long, to, Some(to), first);
+                } else {
+                    self.asm.packed(packed, is_long, to, Some(first), second);
                 }
             }
         }
-        if let Some(Reduction { combination, factor, value, .. }) = body.reduction {
-            let sums = loop_register(SUMS);
-            if factor != 1 {
-                asm.packed(
-                    instruction(Combination::Integer(Binary::Mul), 2),
-                    is_long,
-                    sums,
-                    Some(sums),
-                    loop_register(GROWTH),
-                );
-            }
-            asm.packed(instruction(combination, body.scale), is_long, sums, Some(sums), register(value));
+    }
+
+    /// Combines the two halves, until one lane is left.
+    pub(super) fn reduce(&mut self, operation: Lanewise, allocated: &AllocatedNode) {
+        let vector = vector_type(self.argument_type(allocated, 0));
+        let Some(Instruction::Packed(combine)) = instruction(operation, vector.lane()) else {
+            panic!("the target lists no {operation:?} of two vectors")
+        };
+        let mut lanes = allocated.register(0);
+        if is_long(vector) {
+            self.asm.extract_upper_half(VECTOR_SCRATCH, lanes);
+            self.asm.packed(combine, false, PARTIAL_RESULTS, Some(lanes), VECTOR_SCRATCH);
+            lanes = PARTIAL_RESULTS;
         }
-        asm.alu_immediate(Alu::Add, Dword, SCRATCH, body.lanes as i32);
-        asm.alu(Alu::Cmp, Dword, SCRATCH, allocated.register(0));
-        asm.jump_if(BELOW, again);
-        body.reduction.inspect(|reduction| self.finish_reduction(body, reduction, allocated.output()));
-        if is_long {
+        self.asm.shuffle_ints(VECTOR_SCRATCH, lanes, SWAP_LONGS);
+        self.asm.packed(combine, false, PARTIAL_RESULTS, Some(lanes), VECTOR_SCRATCH);
+        if vector.lane() == Lane::I32 {
+            self.asm.shuffle_ints(VECTOR_SCRATCH, PARTIAL_RESULTS, SWAP_INTS);
+            self.asm.packed(combine, false, PARTIAL_RESULTS, Some(PARTIAL_RESULTS), VECTOR_SCRATCH);
+        }
+        self.asm.load(Size::of(vector.lane().scalar()), allocated.output(), PARTIAL_RESULTS);
+    }
+
+    pub(super) fn broadcast(&mut self, allocated: &AllocatedNode) {
+        let vector = vector_type(self.node(allocated).ty);
+        self.load_location(allocated.output(), allocated.args[0], vector.lane().scalar());
+        self.asm.fill_lanes(vector.lane().scale(), is_long(vector), allocated.output());
+    }
+
+    pub(super) fn vector_constant(&mut self, allocated: &AllocatedNode) {
+        let node = self.node(allocated);
+        let vector = vector_type(node.ty);
+        let lane_bytes = 1 << vector.lane().scale();
+        let mut bytes = Vec::new();
+        for &lane in &node.args {
+            let bits = self.graph.bits(lane).expect("each lane is a number");
+            bytes.extend(&bits.to_le_bytes()[..lane_bytes]);
+        }
+        let data = Operand::Data(self.add_bytes(bytes));
+        self.asm.packed(MOVDQU, is_long(vector), allocated.output(), None, data);
+    }
+
+    pub(super) fn vector_load(&mut self, access: Access, allocated: &AllocatedNode) {
+        let vector = vector_type(self.node(allocated).ty);
+        let element = Lane::of(access.kind).expect("a vector is of numbers");
+        let extension = if access.kind == Kind::Char { Extension::Zero } else { Extension::Sign };
+        let load = if element == vector.lane() {
+            MOVDQU
+        } else {
+            pmov_extending(extension, element.scale(), vector.lane().scale())
+        };
+        self.asm.packed(load, is_long(vector), allocated.output(), None, memory::address(access, allocated));
+    }
+
+    pub(super) fn vector_store(&mut self, access: Access, allocated: &AllocatedNode) {
+        let stored = access.operands();
+        let vector = vector_type(self.argument_type(allocated, stored));
+        self.asm.store_vector(is_long(vector), memory::address(access, allocated), allocated.register(stored));
+    }
+
+    pub(super) fn move_vector(&mut self, to: Place, from: Place, vector: VectorType) {
+        let is_long = is_long(vector);
+        match (to, from) {
+            (Place::Register(to), Place::Register(from)) => {
+                self.asm.packed(MOVAPS, is_long, Register(to), None, Register(from));
+            }
+            (Place::Register(to), Place::Stack(from)) => {
+                self.asm.packed(MOVDQU, is_long, Register(to), None, moves::in_frame(from));
+            }
+            (Place::Stack(to), Place::Register(from)) => {
+                self.asm.store_vector(is_long, moves::in_frame(to), Register(from));
+            }
+            (Place::Stack(to), Place::Stack(from)) => {
+                self.asm.packed(MOVDQU, is_long, VECTOR_SCRATCH, None, moves::in_frame(from));
+                self.asm.store_vector(is_long, moves::in_frame(to), VECTOR_SCRATCH);
+            }
+        }
+    }
+
+    /// This keeps the lower half of each register, and so all scalars.
+    pub(in crate::isa::x86) fn end_vector_code(&mut self) {
+        if self.asm.features.avx2 {
             self.asm.clear_upper_halves();
         }
     }
-
-    fn broadcast(&mut self, body: &VectorLoop, to: Register, allocated: &AllocatedNode, argument: usize) {
-        let ty = self.graph[self.graph[allocated.value].args[argument]].ty;
-        let from = self.in_register(allocated.args[argument], ty);
-        self.asm.load(Size::of(ty), to, from);
-        self.asm.fill_lanes(body.scale, body.lanes << body.scale == 32, to);
-    }
-
-    /// Each lane has the low bytes of its number.
-    fn load_lanes(&mut self, body: &VectorLoop, to: Register, lane: impl Fn(u32) -> i64) {
-        let bytes = (0..body.lanes).flat_map(|index| lane(index).to_le_bytes().into_iter().take(1 << body.scale));
-        let label = self.add_bytes(bytes.collect());
-        self.asm.packed(MOVDQU, body.lanes << body.scale == 32, to, None, Operand::Data(label));
-    }
-
-    fn start_reduction(&mut self, body: &VectorLoop, reduction: &Reduction, allocated: &AllocatedNode) {
-        let (sums, growth) = (loop_register(SUMS), loop_register(GROWTH));
-        self.broadcast(body, sums, allocated, reduction.start);
-        // These must count it once. The last lane is the one that a factor does not weigh.
-        if let Combination::Integer(Binary::Add | Binary::Xor) = reduction.combination {
-            self.load_lanes(body, growth, |lane| -i64::from(lane == body.lanes - 1));
-            self.asm.packed(ANDPS, body.lanes << body.scale == 32, sums, Some(sums), growth);
-        }
-        if reduction.factor != 1 {
-            self.load_lanes(body, growth, |_| reduction.factor.wrapping_pow(body.lanes).into());
-        }
-    }
-
-    fn finish_reduction(&mut self, body: &VectorLoop, reduction: &Reduction, to: Register) {
-        let (sums, other, is_long) = (loop_register(SUMS), loop_register(GROWTH), body.lanes << body.scale == 32);
-        if reduction.factor != 1 {
-            self.load_lanes(body, other, |lane| reduction.factor.wrapping_pow(body.lanes - 1 - lane).into());
-            self.asm.packed(instruction(Combination::Integer(Binary::Mul), 2), is_long, sums, Some(sums), other);
-        }
-        let (asm, combine) = (&mut self.asm, instruction(reduction.combination, body.scale));
-        if is_long {
-            asm.extract_upper_half(other, sums);
-            asm.packed(combine, false, sums, Some(sums), other);
-        }
-        for &order in &[[2, 3, 0, 1], [1, 0, 3, 2]][..usize::from(4 - body.scale)] {
-            asm.shuffle_ints(other, sums, order);
-            asm.packed(combine, false, sums, Some(sums), other);
-        }
-        asm.load(Size::of_scale(body.scale), to, sums);
-    }
-}
-
-fn widening_load(kind: Kind, from: u8, to: u8) -> VectorInstruction {
-    let extension = if kind == Kind::Char { Extension::Zero } else { Extension::Sign };
-    if from == to { MOVDQU } else { pmov_extending(extension, from, to) }
 }

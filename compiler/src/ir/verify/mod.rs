@@ -7,8 +7,11 @@
 //! - the order, storage and strength of each access suit its operation and its alias class;
 //! - exactly the nodes that need a state have one, and callers in it are in a call;
 //! - a raw address is used in its block and before the next safepoint, and a class's comes from an object;
+//! - vectors keep to the rules in `vectors.rs`;
 //! - no node has moved above the tests that its stamp may rest on;
 //! - the VM can resume the state of each safepoint, and no handler of an `OutOfMemoryError` needs a virtual object.
+
+mod vectors;
 
 use rustc_hash::FxHashSet;
 
@@ -40,6 +43,7 @@ pub fn verify(graph: &Graph) -> Result<(), String> {
             verifier.check_node(value).map_err(|fault| format!("{value:?} ({:?}): {fault}", graph[value].op))?;
         }
     }
+    vectors::check_vectors(graph, &cfg)?;
     check_polls(graph, &cfg)
 }
 
@@ -135,7 +139,14 @@ impl Verifier<'_> {
         let dominates = if home == block { defined < position } else { self.cfg.dominates(home, block) };
         ensure!(dominates, "{used:?} does not dominate it");
         ensure!(graph[used].ty != Ty::Void, "{used:?} has no result");
-        if graph[used].ty == Ty::Raw {
+        Ok(())
+    }
+
+    fn check_argument(&self, used: Value, block: Block, position: usize) -> Result<(), String> {
+        self.check_use(used, block, position)?;
+        let graph = self.graph;
+        let home = graph[used].block;
+        if let (Ty::Raw, Some(defined)) = (graph[used].ty, self.position[used.index()]) {
             let phis = graph[home].phis.len();
             ensure!(home == block && position != usize::MAX, "{used:?} leaves its block");
             let (user, between) = graph[home].body[defined - phis..=position - phis].split_last().expect("it is used");
@@ -154,14 +165,21 @@ impl Verifier<'_> {
         if node.op == Op::Phi {
             let predecessors = &graph[node.block].predecessors;
             ensure!(node.args.len() == predecessors.len(), "it has {} arguments", node.args.len());
-            node.args.iter().zip(predecessors).try_for_each(|(&used, &from)| self.check_use(used, from, usize::MAX))?;
-        } else {
+            node.args
+                .iter()
+                .zip(predecessors)
+                .try_for_each(|(&used, &from)| self.check_argument(used, from, usize::MAX))?;
+        } else if node.op.is_vector_access() {
+            // Its address may leave its block, by the rules for vectors.
             node.args.iter().try_for_each(|&used| self.check_use(used, node.block, position))?;
+        } else {
+            node.args.iter().try_for_each(|&used| self.check_argument(used, node.block, position))?;
         }
         ensure!(node.state.is_some() == node.op.needs_state(), "its state is missing or needless");
         if let Some(state) = node.state {
             for used in graph.mentioned_in(state) {
                 ensure!(!graph[used].ty.is_address(), "the address {used:?} is in its state");
+                ensure!(!graph[used].ty.is_vector(), "the vector {used:?} is in its state");
                 if !graph[used].op.is_floating() {
                     self.check_use(used, node.block, position)?;
                 }
