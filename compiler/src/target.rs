@@ -6,6 +6,8 @@ pub struct Target {
     /// The operations for which the processor has no instruction. The JDK's own code has to do their work.
     pub missing: Vec<Unary>,
     pub has_fused_multiply_add: bool,
+    /// The collector lets `clone` copy references as if they were numbers.
+    pub may_clone_as_words: bool,
     /// Absent if there are no vector loops.
     pub vectors: Option<Vectors>,
 }

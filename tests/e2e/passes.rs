@@ -67,7 +67,9 @@ fn last_recording(folder: &Path, method: &str) -> PathBuf {
 
 fn replay(recording: &Path, options: &[&str]) -> String {
     let printed =
-        run(jitserver(&["replay", "--stage", "anchors,code"]).args(options).arg(recording)).succeeded().stdout;
+        run(jitserver(&["replay", "--stage", "anchors,keep-compressed,fuse-loads,code"]).args(options).arg(recording))
+            .succeeded()
+            .stdout;
     assert!(printed.contains("=== code"), "{printed}");
     // The rest names the file.
     printed.split(recording.to_str().unwrap()).next().unwrap().into()

@@ -10,7 +10,7 @@ use super::regalloc::{AllocatedNode, ByClass, Register, Registers};
 use super::stubs::StubKind;
 use crate::code::{Code, DebugInfo, Place};
 use crate::facts::VmDescription;
-use crate::ir::{Graph, Kernel, Ty, Value};
+use crate::ir::{Binary, Graph, Kernel, Ty, Value};
 use crate::target::Target;
 
 /// An instruction set, with HotSpot's conventions for it. A value of the type knows the features of one VM's processor.
@@ -45,6 +45,9 @@ pub trait Isa: Sized + Send + Sync + 'static {
 
     /// Rewrites the graph so that each node has an instruction, or a sequence of them.
     fn lower(&self, graph: &mut Graph);
+
+    /// Whether one instruction can do this with its second operand in memory.
+    fn takes_memory(operation: Binary, ty: Ty) -> bool;
 
     /// Says what [`Self::emit_node`] needs for a node.
     fn constrain(constrainer: &mut Constrainer<Self>);

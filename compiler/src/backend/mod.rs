@@ -1,10 +1,12 @@
 //! The driver from an optimised graph to code, and all that the architectures share. Each supplies the rest as an [`Isa`].
 
 pub mod buffer;
+mod compressed;
 pub mod constraints;
 mod debug;
 pub mod emit;
 pub mod frame;
+mod fusion;
 pub mod gc;
 mod interface;
 mod layout;
@@ -75,6 +77,13 @@ impl<I: Isa> Backend for I {
         let Job { inlined, facts, request, options } = job;
 
         self.lower(&mut graph);
+        trace(&[Pass::Lower], &graph);
+        if options.enables(Pass::KeepCompressed) && compressed::keep_compressed(&mut graph, facts.vm) {
+            trace(&[Pass::KeepCompressed], &graph);
+        }
+        if options.enables(Pass::FuseLoads) && fusion::fuse_loads(&mut graph, I::takes_memory) {
+            trace(&[Pass::FuseLoads], &graph);
+        }
 
         let mut null_checks = NullChecks::default();
         if options.enables(Pass::ImplicitNulls) {

@@ -40,7 +40,7 @@ impl Op {
             Op::Constant(_) | Op::Object(_) | Op::Symbol(_) | Op::Class(_) | Op::Virtual { .. } => {
                 (Removable, None, Stop::Never)
             }
-            Op::Parameter(_) | Op::Phi | Op::Address(_) | Op::Thread | Op::RefersTo(_) => {
+            Op::Parameter(_) | Op::Phi | Op::Address(_) | Op::Thread | Op::RefersTo(_) | Op::BinaryWithLoad(..) => {
                 (Removable, None, Stop::Never)
             }
 

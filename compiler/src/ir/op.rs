@@ -23,6 +23,8 @@ pub enum Op {
 
     Unary(Unary),
     Binary(Binary),
+    /// The argument that follows the address, combined with an array's element. Only the back end makes it.
+    BinaryWithLoad(Binary, Access),
     /// -1, 0 or 1.
     Compare(Comparison),
     FusedMultiplyAdd,

@@ -48,6 +48,9 @@ named_enum! {
         Coarsen = "coarsen",
         Initialize = "initialize",
         Anchors = "anchors",
+        Lower = "lower",
+        KeepCompressed = "keep-compressed",
+        FuseLoads = "fuse-loads",
         ImplicitNulls = "implicit-nulls",
         Code = "code",
         SizedSearches = "sized-searches",
@@ -57,7 +60,7 @@ named_enum! {
 impl Pass {
     /// Whether code is right without it.
     pub fn is_optional(self) -> bool {
-        !matches!(self, Self::Parse | Self::Cleanup | Self::Anchors | Self::Code)
+        !matches!(self, Self::Parse | Self::Cleanup | Self::Anchors | Self::Lower | Self::Code)
     }
 }
 

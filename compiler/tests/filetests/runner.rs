@@ -47,6 +47,11 @@ struct Test {
     graph: String,
 }
 
+struct Stage {
+    passes: Vec<Pass>,
+    text: String,
+}
+
 impl Test {
     fn parse(text: &str) -> Parsed<Self> {
         let mut test = Self::default();
@@ -95,8 +100,8 @@ impl Test {
         let options = Options { disabled, verify: true, do_without_optional_facts: true, ..Options::default() };
         let request = self.request.as_ref().ok_or("there is no request")?;
         let facts = FactReader::new(&self.vm, &self.facts, false);
-        let mut stages: Vec<String> = Vec::new();
-        let mut trace = |_: &[Pass], text: &str| stages.push(text.into());
+        let mut stages: Vec<Stage> = Vec::new();
+        let mut trace = |passes: &[Pass], text: &str| stages.push(Stage { passes: passes.into(), text: text.into() });
         let backend = &*backend_for(&self.vm);
         let mut compilation = Compilation::new(backend, &facts, &self.facts, request, &options, Some(&mut trace));
         let (graph, inlined) = if self.graph.is_empty() {
@@ -117,12 +122,19 @@ impl Test {
             return Err("the graph gives other code once it has been printed and parsed, or at other addresses".into());
         }
         let disassembly = stages.pop().expect("the code is a stage");
-        for stage in &stages {
-            if parse_graph(stage)?.to_string() != *stage {
-                return Err(format!("this graph does not come back from its text:\n{stage}"));
+        for Stage { text, .. } in &stages {
+            if parse_graph(text)?.to_string() != *text {
+                return Err(format!("this graph does not come back from its text:\n{text}"));
             }
         }
-        Ok(if self.shows_code { disassembly } else { stages.pop().expect("some passes always run") })
+        if self.shows_code {
+            return Ok(disassembly.text);
+        }
+        // A test of the optimiser shows the graph that the back end gets.
+        if !self.passes.iter().any(|&pass| pass as usize >= Pass::Lower as usize) {
+            stages.retain(|stage| stage.passes != [Pass::Lower]);
+        }
+        Ok(stages.pop().expect("some passes always run").text)
     }
 
     /// What a new expectation must satisfy too.

@@ -166,6 +166,12 @@ public final class Passes {
 
     @NotInlined static boolean isEmpty(Holder holder) { return holder.content == null; }
 
+    @Code(pass = "keep-compressed", has = "Narrow")
+    public static boolean comparedReferences(@Among({0, 1, 3}) int which) { return things[which] == shapes[0]; }
+
+    @Code(pass = "fuse-loads", has = "BinaryWithLoad(Add")
+    public static int addedElement(@Among({3, 4}) int x) { return x + numbers[x]; }
+
     @Code(pass = "implicit-nulls", has = "null goes to")
     public static int fieldOfAnObject(@Among({3, -4}) int x) { return origin.x + x; }
 

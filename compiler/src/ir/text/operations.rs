@@ -18,7 +18,7 @@ text_ids! {
 text_enums! {
     Op {
         Constant(bits), Object(object), Symbol(symbol), Class(class), Virtual { class, identity, is_box },
-        Parameter(index), Phi, Unary(how), Binary(how),
+        Parameter(index), Phi, Unary(how), Binary(how), BinaryWithLoad(how, access),
         Compare(how), FusedMultiplyAdd, Holds(predicate), Select(predicate), Boxed(access), ClassOf,
         Broadcast, VectorConstant, VectorLoad(access), VectorStore(access), Lanewise(how), Reduce(how),
         InterfaceMethods(class), MirrorOf, Load(access), Store(access, facts), Atomic(how, access), Address(access),

@@ -231,6 +231,21 @@ fn check_reference(op: Op, access: Access, base: Ty) -> Result<(), String> {
     Ok(())
 }
 
+/// A compressed reference comes from a load, and is good only for a test of equality, a store or a frame state.
+fn minds_compression(graph: &Graph, node: &Node) -> bool {
+    let may_be_compressed = match (node.op, node.op.predicate()) {
+        (Op::Store(access, _), _) => access.operands()..node.args.len(),
+        (_, Some(Predicate { test: Test::Equal, .. })) => 0..2,
+        _ => 0..0,
+    };
+    for (position, &used) in node.args.iter().enumerate() {
+        if graph[used].ty == Ty::Narrow && !may_be_compressed.contains(&position) {
+            return false;
+        }
+    }
+    node.ty != Ty::Narrow || matches!(node.op, Op::Load(_))
+}
+
 fn has_fitting_types(graph: &Graph, node: &Node) -> bool {
     let ty = |index: usize| graph[node.args[index]].ty;
     let operands_fit = node.op.predicate().is_none_or(|predicate| {
@@ -244,6 +259,7 @@ fn has_fitting_types(graph: &Graph, node: &Node) -> bool {
         };
     operands_fit
         && has_anchor
+        && minds_compression(graph, node)
         && match node.op {
             // Arithmetic would hide an address from the rules for it.
             Op::Unary(_) | Op::Binary(_) if ty(0).is_address() => false,
@@ -251,6 +267,7 @@ fn has_fitting_types(graph: &Graph, node: &Node) -> bool {
             Op::MirrorOf | Op::InterfaceMethods(_) => ty(0) == Ty::Class,
             Op::Phi | Op::FusedMultiplyAdd => (0..node.args.len()).all(|index| ty(index) == node.ty),
             Op::Binary(operation) => ty(0) == node.ty && ty(1) == if operation.is_shift() { Ty::Int } else { node.ty },
+            Op::BinaryWithLoad(_, access) => node.ty == access.ty && ty(access.operands()) == access.ty,
             Op::Compare(_) => ty(0) == ty(1) && node.ty == Ty::Int,
             Op::Select(_) => ty(2) == node.ty && ty(3) == node.ty,
             Op::Load(access) => {

@@ -1,5 +1,6 @@
 //! What the VM allows code to use beyond SSE2, and what that means for the rest of the compiler.
 
+use crate::backend::gc;
 use crate::facts::VmDescription;
 use crate::ir::Unary;
 use crate::target::{Target, VectorOperation, Vectors};
@@ -34,7 +35,7 @@ impl Features {
     }
 }
 
-pub fn target(features: Features, vector_operations: Vec<VectorOperation>) -> Target {
+pub fn target(vm: &VmDescription, features: Features, vector_operations: Vec<VectorOperation>) -> Target {
     let optional = [
         (Unary::Floor, features.sse4_1),
         (Unary::Ceil, features.sse4_1),
@@ -54,6 +55,7 @@ pub fn target(features: Features, vector_operations: Vec<VectorOperation>) -> Ta
     let vectors = Vectors { bytes: if features.avx2 { 32 } else { 16 }, operations: vector_operations };
     Target {
         missing,
+        may_clone_as_words: gc::may_clone_as_words(&vm.heap),
         has_fused_multiply_add: features.fma && features.avx,
         vectors: features.sse4_1.then_some(vectors),
     }

@@ -26,7 +26,7 @@ use crate::backend::stubs::StubKind;
 use crate::backend::{self, Isa};
 use crate::code::{Code, DebugInfo, Place, SiteKind};
 use crate::facts::VmDescription;
-use crate::ir::{Graph, Kernel, Ty, Value};
+use crate::ir::{Binary, Graph, Kernel, Ty, Value};
 use crate::target::Target;
 
 type Emitter<'a> = backend::emit::Emitter<'a, X86>;
@@ -40,7 +40,7 @@ pub struct X86 {
 impl X86 {
     pub fn new(vm: &VmDescription) -> Self {
         let features = Features::of(vm);
-        Self { features, target: features::target(features, emit::vectors::legal_operations()) }
+        Self { features, target: features::target(vm, features, emit::vectors::legal_operations()) }
     }
 }
 
@@ -77,6 +77,10 @@ impl Isa for X86 {
 
     fn lower(&self, graph: &mut Graph) {
         lower::lower(graph);
+    }
+
+    fn takes_memory(operation: Binary, ty: Ty) -> bool {
+        lower::takes_memory(operation, ty)
     }
 
     fn constrain(constrainer: &mut Constrainer) {

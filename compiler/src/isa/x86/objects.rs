@@ -33,6 +33,11 @@ impl Assembler<'_> {
         self.load_full_immediate(to, 0);
     }
 
+    pub fn load_narrow_object(&mut self, to: Register, object: ObjectId) {
+        self.site(SiteKind::ObjectPatch { object, narrow: true });
+        self.load_immediate_as(ImmediateForm::Unsigned, to, 0);
+    }
+
     pub fn load_class(&mut self, to: Register, class: ClassId) {
         self.site(SiteKind::ClassPatch { class, narrow: false });
         self.load_full_immediate(to, 0);

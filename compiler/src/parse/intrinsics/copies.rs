@@ -212,7 +212,7 @@ fn clone_fields(parser: &mut Parser, object: Value) -> Option<Value> {
     Some(copy)
 }
 
-/// Copies all but the mark as longs, whatever the exact class. So the collector must want no barriers in a new object.
+/// Copies all but the mark as longs, whatever the exact class.
 fn clone_words(parser: &mut Parser, object: Value) -> Option<Value> {
     let facts = parser.facts;
     let stamp = parser.build.stamp(object);
@@ -222,7 +222,7 @@ fn clone_words(parser: &mut Parser, object: Value) -> Option<Value> {
     let cloneable = facts.class(facts.named_class("java/lang/Cloneable")?, Need::Wanted)?;
     let may_be_anything = known.superclass.is_none() || known.flags.is_interface();
     let is_reference = known.is_subtype_of(facts.named_class("java/lang/ref/Reference")?);
-    if may_be_anything || is_reference || !facts.vm.heap.fresh_objects_need_no_barriers {
+    if may_be_anything || is_reference || !parser.target.may_clone_as_words {
         return None;
     }
 

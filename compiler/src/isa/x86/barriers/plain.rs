@@ -3,10 +3,12 @@
 use super::*;
 use crate::backend::regalloc::Location;
 use crate::code::SiteKind;
-use crate::ir::Storage;
+use crate::ir::{Storage, Ty};
 
 pub fn load(asm: &mut Assembler, ReferenceLoad { access, to, from, .. }: ReferenceLoad) {
-    if access.storage == Storage::Heap {
+    if access.ty == Ty::Narrow {
+        asm.load(Dword, to, from);
+    } else if access.storage == Storage::Heap {
         asm.load(asm.reference_size(), to, from);
         asm.decompress(to);
     } else {
@@ -20,7 +22,9 @@ pub fn store(emitter: &mut Emitter, access: Access, allocated: &AllocatedNode) {
     let size = emitter.asm.reference_size();
     let to = address(access, allocated);
     let value = allocated.args[access.operands()];
-    if let Location::Register(register) = value {
+    if access.ty == Ty::Narrow {
+        emitter.store_location(Dword, to, value);
+    } else if let Location::Register(register) = value {
         let compressed = emitter.asm.compressed(register, SCRATCH);
         emitter.asm.store(size, to, compressed);
     } else if let Some(object) = emitter.graph.object(emitter.argument(allocated, access.operands()))

@@ -151,6 +151,10 @@ impl<'a> Emitter<'a> {
             return self.asm.alu_immediate(operation, size, to, immediate);
         }
         let with = self.operand(with);
+        self.combine_with_operand(instruction, size, to, with);
+    }
+
+    fn combine_with_operand(&mut self, instruction: TwoAddress, size: Size, to: Register, with: Operand) {
         match instruction {
             TwoAddress::Alu(operation) => self.asm.alu(operation, size, to, with),
             TwoAddress::Multiply => self.asm.multiply(size, to, with),
@@ -177,6 +181,37 @@ impl<'a> Emitter<'a> {
     fn multiply_high(&mut self, multiply: Single, allocated: &AllocatedNode) {
         self.load_location(RAX, allocated.args[0], Ty::Long);
         self.asm.single(multiply, Qword, allocated.register(1));
+    }
+}
+
+impl Constrainer<'_> {
+    pub(super) fn binary_with_load(&mut self, access: Access) {
+        for argument in 0..access.operands() {
+            self.in_register(argument);
+        }
+        self.in_register_or_constant(access.operands());
+    }
+}
+
+impl Emitter<'_> {
+    pub(super) fn binary_with_load(&mut self, operation: Binary, access: Access, allocated: &AllocatedNode) {
+        let size = Size::of(access.ty);
+        let instruction = TwoAddress::of(operation);
+        let memory = super::memory::address(access, allocated);
+        let first = allocated.args[access.operands()];
+        let to = allocated.output();
+        let is_in_address = memory.base == Some(to) || memory.index == Some(to);
+        if first == Location::Register(to) || !is_in_address {
+            self.load_location(to, first, access.ty);
+            self.combine_with_operand(instruction, size, to, memory.into());
+        } else if operation.is_commutative() {
+            self.asm.load(size, to, memory);
+            self.combine(instruction, size, to, first);
+        } else {
+            self.asm.load(size, SCRATCH, memory);
+            self.load_location(to, first, access.ty);
+            self.combine_with_operand(instruction, size, to, SCRATCH.into());
+        }
     }
 }
 

@@ -30,6 +30,7 @@ impl Constrainer<'_> {
             Op::Unary(_) | Op::Compare(_) | Op::FusedMultiplyAdd => self.all_in_registers(),
             Op::Binary(_) if self.node.ty.is_float() => self.float_binary(),
             Op::Binary(operation) => self.binary(operation),
+            Op::BinaryWithLoad(_, access) => self.binary_with_load(access),
             Op::Holds(predicate)
             | Op::Select(predicate)
             | Op::Guard(predicate, _)
@@ -86,6 +87,7 @@ impl<'a> Emitter<'a> {
             Op::Unary(operation) => self.unary(operation, allocated),
             Op::Binary(operation) if node.ty.is_float() => self.float_binary(operation, allocated),
             Op::Binary(operation) => self.binary(operation, allocated),
+            Op::BinaryWithLoad(operation, access) => self.binary_with_load(operation, access, allocated),
             Op::Compare(comparison) => self.three_way(comparison, allocated),
             Op::FusedMultiplyAdd => self.fused_multiply_add(allocated),
             Op::Holds(predicate) => self.holds(predicate, allocated),

@@ -42,6 +42,7 @@ impl Emitter<'_> {
     fn load_constant(&mut self, to: Register, value: Value) {
         let ty = self.graph[value].ty;
         match self.graph[value].op {
+            Op::Object(object) if ty == Ty::Narrow => self.asm.load_narrow_object(to, object),
             Op::Object(object) => self.asm.load_object(to, object),
             Op::Class(class) => self.asm.load_class(to, class),
             Op::Symbol(symbol) => self.asm.load_address(to, VmAddress::Of(symbol)),
