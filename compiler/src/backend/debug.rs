@@ -27,9 +27,9 @@ impl<T: Hash + Eq> Table<T> {
     }
 
     fn into_vec(self) -> Vec<T> {
-        let mut items: Vec<(T, u32)> = self.0.into_iter().collect();
-        items.sort_unstable_by_key(|item| item.1);
-        items.into_iter().map(|item| item.0).collect()
+        let mut numbered: Vec<(T, u32)> = self.0.into_iter().collect();
+        numbered.sort_unstable_by_key(|&(_, index)| index);
+        numbered.into_iter().map(|(item, _)| item).collect()
     }
 }
 
@@ -156,13 +156,16 @@ impl<'a> DebugRecorder<'a> {
             Op::Object(object) => DebugValue::Constant { kind, bits: object.get().into() },
             Op::Virtual { .. } if site.drops_objects => DebugValue::Dead,
             Op::Virtual { class, identity, is_box } => {
-                let known = site.identities.iter().position(|&known| known == identity);
-                let index = known.unwrap_or(site.objects.len());
-                if known.is_none() {
-                    site.identities.push(identity);
-                    site.objects.push(VirtualObject { class, values: Vec::new(), is_box });
-                    site.objects[index].values =
-                        self.graph[value].args.iter().map(|&field| self.describe_value(Some(field), site)).collect();
+                if let Some(known) = site.identities.iter().position(|&known| known == identity) {
+                    return self.values.index(DebugValue::Virtual(known as u32));
+                }
+                // It is listed before its fields, which may lead back to it.
+                let index = site.objects.len();
+                site.identities.push(identity);
+                site.objects.push(VirtualObject { class, values: Vec::new(), is_box });
+                for &field in &self.graph[value].args {
+                    let described = self.describe_value(Some(field), site);
+                    site.objects[index].values.push(described);
                 }
                 DebugValue::Virtual(index as u32)
             }

@@ -1,4 +1,5 @@
-//! Drops a guard against null where the access after it would fault on null anyway.
+//! Drops a guard against null where the access after it would fault on null anyway. The VM turns the signal into a jump
+//! to the guard's trap, and nothing has happened in between.
 
 use rustc_hash::FxHashMap;
 
@@ -15,34 +16,48 @@ pub type NullChecks = FxHashMap<Value, Trap>;
 
 pub fn fold_null_checks(graph: &mut Graph) -> NullChecks {
     let mut checks = NullChecks::default();
+    let mut is_folded = vec![false; graph.nodes.len()];
     for block in (0..graph.blocks.len()).map(Block::new) {
         let mut body = std::mem::take(&mut graph[block].body);
-        let mut pending: Option<(usize, Trap)> = None;
-        let mut dropped = Vec::new();
-        for (position, &value) in body.iter().enumerate() {
+        let mut pending: Option<NullGuard> = None;
+        for &value in &body {
+            // These have no effect, so it does not matter if they run before the check.
             if matches!(graph[value].op, Op::Unary(_) | Op::Binary(_)) {
                 continue;
             }
-            if let Some((guard, trap)) = pending.take().map(|(position, trap)| (body[position], trap))
-                && faults_on_null(graph, value, graph[guard].args[0])
+            if let Some(NullGuard { guard, object, trap }) = pending.take()
+                && faults_on_null(graph, value, object)
             {
                 graph[value].state = graph[guard].state;
                 checks.insert(value, trap);
-                dropped.push(guard);
-            } else if let Op::Guard(Predicate { test: Test::Equal, negated: true }, trap) = graph[value].op
-                && graph[graph[value].args[1]].stamp == Stamp::NULL
-                && graph[graph[value].args[1]].ty == Ty::Ref
-                && trap.speculation.is_some()
-                && checks.len() < MAX_CHECKS
-            {
-                pending = Some((position, trap));
+                is_folded[guard.index()] = true;
+            } else if checks.len() < MAX_CHECKS {
+                pending = NullGuard::of(graph, value);
             }
         }
-        let mut dropped = dropped.into_iter().peekable();
-        body.retain(|value| dropped.next_if_eq(value).is_none());
+        body.retain(|value| !is_folded[value.index()]);
         graph[block].body = body;
     }
     checks
+}
+
+struct NullGuard {
+    guard: Value,
+    object: Value,
+    trap: Trap,
+}
+
+impl NullGuard {
+    /// A signal is too slow for a guard that may fail again and again, so it must have a speculation.
+    fn of(graph: &Graph, guard: Value) -> Option<Self> {
+        let node = &graph[guard];
+        let Op::Guard(Predicate { test: Test::Equal, negated: true }, trap) = node.op else { return None };
+        let other = &graph[node.args[1]];
+        if other.ty != Ty::Ref || other.stamp != Stamp::NULL || trap.speculation.is_none() {
+            return None;
+        }
+        Some(Self { guard, object: node.args[0], trap })
+    }
 }
 
 fn faults_on_null(graph: &Graph, value: Value, object: Value) -> bool {
