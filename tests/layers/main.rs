@@ -1,6 +1,7 @@
 //! Holds each crate's modules to their layers. A module may import only from those that its row names, and these must
 //! come before it, so there can be no circle.
 
+mod architectures;
 mod compiler;
 mod imports;
 mod server;
