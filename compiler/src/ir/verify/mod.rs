@@ -19,6 +19,9 @@ use super::*;
 use crate::code::Resume;
 use crate::facts::Kind;
 
+/// Where a phi uses its argument, in a predecessor.
+const END_OF_BLOCK: usize = usize::MAX;
+
 macro_rules! ensure {
     ($condition:expr, $($message:tt)*) => {
         if !$condition {
@@ -34,7 +37,7 @@ pub fn verify(graph: &Graph) -> Result<(), String> {
         check_edges(graph, &cfg, block).map_err(|fault| format!("{block:?}: {fault}"))?;
         for (index, &value) in graph[block].phis.iter().chain(&graph[block].body).enumerate() {
             ensure!(graph[value].block == block, "{value:?} is in {block:?} but names another block");
-            ensure!(position[value.index()].replace(index).is_none(), "{value:?} is allocated twice");
+            ensure!(position[value.index()].replace(index).is_none(), "{value:?} is placed twice");
         }
     }
     let verifier = Verifier { graph, cfg: &cfg, position };
@@ -47,21 +50,22 @@ pub fn verify(graph: &Graph) -> Result<(), String> {
     check_polls(graph, &cfg)
 }
 
+/// Walks each loop from its header for as long as there has been no poll. That must not lead back.
 fn check_polls(graph: &Graph, cfg: &Cfg) -> Result<(), String> {
-    let polls = |value: &Value| matches!(graph[*value].op, Op::Poll | Op::Call(Call { polls: true, .. }));
     for (index, found) in cfg.loops.iter().enumerate() {
         if graph[found.header].heads_short_loop {
             continue;
         }
-        let (mut work, mut seen) = (vec![found.header], FxHashSet::default());
+        let mut work = vec![found.header];
+        let mut seen = FxHashSet::default();
         while let Some(block) = work.pop() {
-            let body = &graph[block].body;
-            for next in graph.successors(block).filter(|&next| cfg.is_in_loop(next, index)) {
-                // A call that has thrown has not polled. It comes just before the terminator.
-                let has_thrown = graph[graph.terminator(block)].op == Op::Catch && next == graph[block].successors[1].0;
-                if !body[..body.len() - 1 - usize::from(has_thrown)].iter().any(polls) {
-                    ensure!(next != found.header, "the way back from {block:?} has no poll");
-                    work.extend(seen.insert(next).then_some(next));
+            for next in graph.successors(block) {
+                if !cfg.is_in_loop(next, index) || polls_on_the_way(graph, block, next) {
+                    continue;
+                }
+                ensure!(next != found.header, "the way back from {block:?} has no poll");
+                if seen.insert(next) {
+                    work.push(next);
                 }
             }
         }
@@ -69,19 +73,25 @@ fn check_polls(graph: &Graph, cfg: &Cfg) -> Result<(), String> {
     Ok(())
 }
 
+fn polls_on_the_way(graph: &Graph, block: Block, successor: Block) -> bool {
+    let (&terminator, mut passed) = graph[block].body.split_last().expect("the block has been checked");
+    let has_thrown = graph[terminator].op == Op::Catch && graph.successors(block).nth(1) == Some(successor);
+    if has_thrown {
+        // The call comes just before the terminator, and has not got to its poll.
+        passed = &passed[..passed.len() - 1];
+    }
+    passed.iter().any(|&value| matches!(graph[value].op, Op::Poll | Op::Call(Call { polls: true, .. })))
+}
+
 /// For the finished graph: since the latest safepoint, each class in use has been read, or an object has kept it loaded.
 pub fn verify_anchors(graph: &Graph) -> Result<(), String> {
     for block in &graph.blocks {
         let mut after_safepoint = 0;
         for (index, &value) in block.body.iter().enumerate() {
-            for &class in graph[value].args.iter().filter(|&&used| graph[used].ty == Ty::Class) {
-                let source = graph.source_of_class(class);
-                let protects = |&earlier: &Value| {
-                    let keeps = |kept: Value| kept == source || is_phi_beside(graph, kept, source);
-                    earlier == class || graph[earlier].op == Op::KeepAlive && keeps(graph[earlier].args[0])
-                };
-                let is_safe = graph.is_constant(source) || block.body[after_safepoint..index].iter().any(protects);
-                ensure!(is_safe, "{value:?} uses the class {class:?}, which nothing keeps loaded");
+            for &used in &graph[value].args {
+                let is_safe =
+                    graph[used].ty != Ty::Class || is_anchored(graph, used, &block.body[after_safepoint..index]);
+                ensure!(is_safe, "{value:?} uses the class {used:?}, which nothing keeps loaded");
             }
             if graph[value].op.is_safepoint() {
                 after_safepoint = index + 1;
@@ -89,6 +99,17 @@ pub fn verify_anchors(graph: &Graph) -> Result<(), String> {
         }
     }
     Ok(())
+}
+
+fn is_anchored(graph: &Graph, class: Value, since_safepoint: &[Value]) -> bool {
+    let source = graph.source_of_class(class);
+    if graph.is_constant(source) || since_safepoint.contains(&class) {
+        return true;
+    }
+    since_safepoint.iter().any(|&earlier| {
+        let node = &graph[earlier];
+        node.op == Op::KeepAlive && (node.args[0] == source || is_phi_beside(graph, node.args[0], source))
+    })
 }
 
 /// A phi of classes is kept loaded by a phi of objects in its block.
@@ -142,19 +163,40 @@ impl Verifier<'_> {
         Ok(())
     }
 
+    /// `position` is that of the user among the block's phis and body, or [`END_OF_BLOCK`].
     fn check_argument(&self, used: Value, block: Block, position: usize) -> Result<(), String> {
         self.check_use(used, block, position)?;
         let graph = self.graph;
-        let home = graph[used].block;
-        if let (Ty::Raw, Some(defined)) = (graph[used].ty, self.position[used.index()]) {
-            let phis = graph[home].phis.len();
-            ensure!(home == block && position != usize::MAX, "{used:?} leaves its block");
-            let (user, between) = graph[home].body[defined - phis..=position - phis].split_last().expect("it is used");
-            // A call has read the method's entry before it can stop.
-            let is_found = matches!(graph[*user].op, Op::Call(call) if call.dispatch == Dispatch::Found);
-            let mut passed = between.iter().chain((!is_found).then_some(user));
-            ensure!(!passed.any(|&value| graph[value].op.is_safepoint()), "{used:?} crosses a safepoint");
+        if graph[used].ty != Ty::Raw {
+            return Ok(());
         }
+        // A constant has no position.
+        let Some(defined) = self.position[used.index()] else { return Ok(()) };
+        let home = graph[used].block;
+        ensure!(home == block && position != END_OF_BLOCK, "{used:?} leaves its block");
+        let phis = graph[home].phis.len();
+        let before_user = &graph[home].body[defined - phis..position - phis];
+        let user = graph[graph[home].body[position - phis]].op;
+        // A call has read the method's entry before it can stop.
+        let user_stops = user.is_safepoint() && !matches!(user, Op::Call(Call { dispatch: Dispatch::Found, .. }));
+        let crosses = user_stops || before_user.iter().any(|&value| graph[value].op.is_safepoint());
+        ensure!(!crosses, "{used:?} crosses a safepoint");
+        Ok(())
+    }
+
+    fn check_state(&self, node: &Node, state: StateId, position: usize) -> Result<(), String> {
+        let graph = self.graph;
+        for used in graph.mentioned_in(state) {
+            ensure!(!graph[used].ty.is_address(), "the address {used:?} is in its state");
+            ensure!(!graph[used].ty.is_vector(), "the vector {used:?} is in its state");
+            if !graph[used].op.is_floating() {
+                self.check_use(used, node.block, position)?;
+            }
+        }
+        ensure!(graph.frames(state).skip(1).all(|frame| frame.resume == Resume::InCall), "a caller is in no call");
+        let traps = matches!(node.op, Op::Guard(..) | Op::Trap(_));
+        ensure!(!traps || graph[state].resume != Resume::InCall, "it traps into a call");
+        ensure!(!node.op.is_safepoint() || !graph[state].repeats_throw, "the VM cannot resume its state");
         Ok(())
     }
 
@@ -165,29 +207,22 @@ impl Verifier<'_> {
         if node.op == Op::Phi {
             let predecessors = &graph[node.block].predecessors;
             ensure!(node.args.len() == predecessors.len(), "it has {} arguments", node.args.len());
-            node.args
-                .iter()
-                .zip(predecessors)
-                .try_for_each(|(&used, &from)| self.check_argument(used, from, usize::MAX))?;
+            for (&used, &from) in node.args.iter().zip(predecessors) {
+                self.check_argument(used, from, END_OF_BLOCK)?;
+            }
         } else if node.op.is_vector_access() {
             // Its address may leave its block, by the rules for vectors.
-            node.args.iter().try_for_each(|&used| self.check_use(used, node.block, position))?;
+            for &used in &node.args {
+                self.check_use(used, node.block, position)?;
+            }
         } else {
-            node.args.iter().try_for_each(|&used| self.check_argument(used, node.block, position))?;
+            for &used in &node.args {
+                self.check_argument(used, node.block, position)?;
+            }
         }
         ensure!(node.state.is_some() == node.op.needs_state(), "its state is missing or needless");
         if let Some(state) = node.state {
-            for used in graph.mentioned_in(state) {
-                ensure!(!graph[used].ty.is_address(), "the address {used:?} is in its state");
-                ensure!(!graph[used].ty.is_vector(), "the vector {used:?} is in its state");
-                if !graph[used].op.is_floating() {
-                    self.check_use(used, node.block, position)?;
-                }
-            }
-            ensure!(graph.frames(state).skip(1).all(|frame| frame.resume == Resume::InCall), "a caller is in no call");
-            let traps = matches!(node.op, Op::Guard(..) | Op::Trap(_));
-            ensure!(!traps || graph[state].resume != Resume::InCall, "it traps into a call");
-            ensure!(!node.op.is_safepoint() || !graph[state].repeats_throw, "the VM cannot resume its state");
+            self.check_state(node, state, position)?;
         }
         for needed in graph.needed_by_handlers(node) {
             ensure!(!matches!(graph[needed].op, Op::Virtual { .. }), "a handler of its error needs a virtual object");
@@ -380,11 +415,13 @@ mod tests {
         let [above, below] = [graph.add_block(), graph.add_block()];
         graph.add_edge(above, below, 1.0);
         let moved = graph.add_node(below, Op::Parameter(0), Ty::Int, &[]);
-        (graph[moved].stamp, graph[moved].block) = (Stamp::LENGTH, above);
+        graph[moved].stamp = Stamp::LENGTH;
+        graph[moved].block = above;
         graph[above].body = vec![moved, graph.add_node(above, Op::Goto, Ty::Void, &[])];
         graph[below].body = vec![graph.add_node(below, Op::Return, Ty::Void, &[])];
         assert!(verify(&graph).unwrap_err().contains("proven only in"));
         graph.lift(moved, above);
-        assert_eq!((verify(&graph), graph[moved].stamp), (Ok(()), Stamp::any(Ty::Int)));
+        assert_eq!(verify(&graph), Ok(()));
+        assert_eq!(graph[moved].stamp, Stamp::any(Ty::Int));
     }
 }
