@@ -93,8 +93,8 @@ impl Analysis {
 
     /// Whether the interpreter may hand over a live reference that its collections have skipped.
     ///
-    /// The callers of a subroutine may use a local for different types. The VM sorts that out only for the reads that it
-    /// sees, and it sees a handler only from an instruction that can throw.
+    /// The callers of a subroutine may use a local for different types. The VM sorts that out only for the reads that
+    /// it sees, and it sees a handler only from an instruction that can throw.
     pub(super) fn may_be_stale(&self, block: usize, local: usize) -> bool {
         let overwrites = |located: &Located| match located.instruction {
             Instruction::Store(ty, first) => (0..ty.kind().slots()).any(|slot| usize::from(first) + slot == local),

@@ -1,15 +1,16 @@
 //! What the handlers of a frame need when the heap has run out.
 //!
-//! Deoptimisation has to allocate a state's virtual objects, and if it cannot, it drops the frames without running their
-//! handlers. So where a handler may catch an `OutOfMemoryError`, the error leaves by a state without those objects,
-//! and all that any handler can reach has to be real: the first may throw something else, and a call may too.
+//! Deoptimisation has to allocate a state's virtual objects, and if it cannot, it drops the frames without running
+//! their handlers. So where a handler may catch an `OutOfMemoryError`, the error leaves by a state without those
+//! objects, and all that any handler can reach has to be real: the first may throw something else, and a call may too.
 
 use super::{Graph, Node, OnException, Op, Runtime, StateId, Value};
 
 /// The handlers that cover a frame's bytecode.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Handlers {
-    /// One may catch an `OutOfMemoryError`, and does more than release a monitor, as the VM does for a frame that it drops.
+    /// One may catch an `OutOfMemoryError`, and does more than release a monitor, as the VM does for a frame that it
+    /// drops.
     pub catch_errors: bool,
     /// They do not all end by throwing.
     pub may_return: bool,

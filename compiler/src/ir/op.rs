@@ -71,9 +71,9 @@ pub enum Op {
     Blackhole,
     /// The processor has to keep the order that it names. No pass moves any access across it.
     Fence(Fence),
-    /// A store-store fence after the stores that initialise an object, so that a thread that finds the object sees them.
-    /// Stores stay on their side of it, and nothing else minds it. The argument is the object, if that is known: the
-    /// fence does not keep it alive or let it escape, and goes when the object does.
+    /// A store-store fence after the stores that initialise an object, so that a thread that finds the object sees
+    /// them. Stores stay on their side of it, and nothing else minds it. The argument is the object, if that is known:
+    /// the fence does not keep it alive or let it escape, and goes when the object does.
     ConstructorFence,
     /// A hint in a loop that waits for another thread. No access moves across it.
     Pause,

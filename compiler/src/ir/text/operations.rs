@@ -40,7 +40,10 @@ text_enums! {
         InstanceOf { class, exact, null }, Subclass,
     }
     Null { Passes, Fails, Impossible }
-    Alias { Field { holder, offset, is_static, is_arena_state }, Element(kind), ArrayLength, Metadata, Runtime, Referent, Unknown }
+    Alias {
+        Field { holder, offset, is_static, is_arena_state }, Element(kind), ArrayLength, Metadata, Runtime, Referent,
+        Unknown,
+    }
     MemoryOrder { Plain, Opaque, Acquire, Release, Volatile }
     Storage { Heap, Handle, OsrBuffer }
     Strength { Strong, Weak, Phantom, Unknown }

@@ -83,7 +83,8 @@ fn polls_on_the_way(graph: &Graph, block: Block, successor: Block) -> bool {
     passed.iter().any(|&value| matches!(graph[value].op, Op::Poll | Op::Call(Call { polls: true, .. })))
 }
 
-/// For the finished graph: since the latest safepoint, each class in use has been read, or an object has kept it loaded.
+/// For the finished graph: since the latest safepoint, each class in use has been read, or an object has kept it
+/// loaded.
 pub fn verify_anchors(graph: &Graph) -> Result<(), String> {
     for block in &graph.blocks {
         let mut after_safepoint = 0;
