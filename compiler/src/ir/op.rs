@@ -91,7 +91,7 @@ pub enum Op {
     NewArray {
         element: Kind,
     },
-    /// The operand is the index of the lock's box in the frame.
+    /// The operand is the index of the lock's box in the frame. A lock acquires, and an unlock releases.
     Lock(u16),
     Unlock(u16),
     /// Stores the content of a box that the interpreter handed over.

@@ -1,8 +1,8 @@
 //! Turns a branch that only chooses between values into conditional moves, if the processor may find it hard to
 //! predict, and drops one that chooses nothing.
 //!
-//! The arms hold only arithmetic that cannot fail, so both may run. Their nodes lose their stamps, which held under the
-//! test alone. Cleaning up must follow, for the phis that are left with one input.
+//! The arms hold only fences of constructors and arithmetic that cannot fail, so both may run. Their nodes lose their
+//! stamps, which held under the test alone. Cleaning up must follow, for the phis that are left with one input.
 
 use smallvec::smallvec;
 

@@ -1,7 +1,7 @@
 //! Takes a path straight past a branch whose outcome it knows, where paths meet only to be parted again.
 //!
-//! It drives the copier, which must carry the phis of the threaded blocks. Such a block holds nothing but the branch,
-//! so a copy repeats no effect. The builder decides the branch from what is known on that one path.
+//! It drives the copier, which must carry the phis of the threaded blocks. Such a block holds only the branch and
+//! constructors' fences, so a copy repeats no effect. The builder decides the branch from what its one path knows.
 
 use super::copy::{Copier, IncomingEdge, NoHooks};
 use crate::ir::*;
@@ -42,7 +42,7 @@ pub fn threadable_blocks(graph: &Graph, cfg: &Cfg) -> Vec<Block> {
     blocks
 }
 
-/// The operands of a block's branch, if it does nothing else and heads no loop.
+/// The operands of a block's branch, if it computes nothing else and heads no loop.
 fn tested_values<'a>(graph: &'a Graph, cfg: &Cfg, block: Block) -> &'a [Value] {
     match graph[block].body.iter().find(|&&value| graph[value].op.weight() > 0) {
         Some(&first) if matches!(graph[first].op, Op::If(_)) && cfg.loop_headed_by(block).is_none() => {

@@ -1,5 +1,7 @@
 //! The fence at the end of a constructor that writes a final or `@Stable` field. A thread that gets the object through
 //! a race must still see that field, and all that the constructor wrote to what the field refers to (JLS 17.5).
+//!
+//! As with C2, a constructor that throws has none. Only one that has leaked `this` leaves an object behind.
 
 use super::Parser;
 use crate::ir::{Op, Ty, Value};

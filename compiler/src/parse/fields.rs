@@ -129,7 +129,9 @@ impl Parser<'_> {
             return constant;
         }
         let mut access = self.field_access(holder, field).ordered(order_of(field));
-        if holder.is("java/lang/ref/Reference") && *field.name == *"referent" {
+        // As in the interpreter, only `get` holds it weakly. The finaliser's thread must get it even while it is dead.
+        if holder.is("java/lang/ref/Reference") && *field.name == *"referent" && *self.scope.method.info.name == *"get"
+        {
             access = access.of_referent(Strength::Weak);
         }
         let stamp = self.build.declared(field.kind, field.class);
