@@ -21,6 +21,8 @@ pub trait Isa: Sized + Send + Sync + 'static {
     const FRAME_RULES: FrameRules;
     /// The bytes to which the start of a hot loop is aligned.
     const LOOP_ALIGNMENT: u32;
+    /// The same for a vector loop, which is short, and loses much if it lies across two cache lines.
+    const VECTOR_LOOP_ALIGNMENT: u32;
     /// A general register that holds nothing from one node to the next.
     const SCRATCH: Register;
     /// The same for vectors.

@@ -136,11 +136,11 @@ impl<'a, I: Isa> Emitter<'a, I> {
         for (position, &block) in order.iter().enumerate() {
             if let Some(index) = cfg.loop_of(block)
                 && cfg.loops[index].is_innermost
-                && cfg.frequency(block) >= ALIGNED_FREQUENCY
                 && !is_aligned[index]
+                && let Some(alignment) = self.loop_alignment(block)
             {
                 is_aligned[index] = true;
-                self.asm.align(I::LOOP_ALIGNMENT, 0);
+                self.asm.align(alignment, 0);
             }
             self.asm.bind(self.block_labels[block.index()]);
             self.next_block = order.get(position + 1).map(|next| self.block_labels[next.index()]);
@@ -148,6 +148,14 @@ impl<'a, I: Isa> Emitter<'a, I> {
                 self.write_step(step);
             }
         }
+    }
+
+    /// For a block of an innermost loop, if it is worth any padding.
+    fn loop_alignment(&self, block: Block) -> Option<u32> {
+        if self.graph[block].body.iter().any(|&value| self.graph[value].ty.is_vector()) {
+            return Some(I::VECTOR_LOOP_ALIGNMENT);
+        }
+        (self.input.cfg.frequency(block) >= ALIGNED_FREQUENCY).then_some(I::LOOP_ALIGNMENT)
     }
 
     fn write_step(&mut self, step: &'a Step) {

@@ -50,6 +50,8 @@ impl Isa for X86 {
 
     const FRAME_RULES: FrameRules = frame::FRAME_RULES;
     const LOOP_ALIGNMENT: u32 = 16;
+    // The VM aligns a method's start to no more.
+    const VECTOR_LOOP_ALIGNMENT: u32 = 32;
     const SCRATCH: Register = registers::SCRATCH;
     const VECTOR_SCRATCH: Register = registers::VECTOR_SCRATCH;
     const STUB_FRAME_SIZE: u32 = stubs::FRAME_SIZE;
