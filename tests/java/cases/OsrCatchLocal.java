@@ -1,7 +1,6 @@
 // jdk 17 -Xbatch
 // compiles Denied.spin
 // In a method with a subroutine, an OSR entry drops the locals that only the handler of a handler reads. A catch type cannot be linked, and that one finds null.
-import java.lang.invoke.MethodHandles;
 
 public class OsrCatchLocal {
     static final String TEXT = """
@@ -18,7 +17,7 @@ public class OsrCatchLocal {
             """;
 
     public static void main(String[] args) throws Exception {
-        var spin = MethodHandles.lookup().defineClass(harness.Assembler.assemble(TEXT)).getMethod("spin", int.class, Throwable.class, String.class);
+        var spin = Assembled.method(TEXT, "spin");
         Object result = spin.invoke(null, 5_000_000, new Error(), "kept");
         if (!"kept".equals(result)) throw new AssertionError("the handler saw " + result);
         System.out.println("ok");

@@ -1,7 +1,6 @@
 // jdk 17 -Xbatch
 // compiles Exit.spin
 // In a method with a subroutine, an OSR entry drops the locals that only the handler of a monitorexit reads. The exit fails, and the handler finds zero and null.
-import java.lang.invoke.MethodHandles;
 
 public class OsrExitLocal {
     static final String TEXT = """
@@ -21,7 +20,7 @@ public class OsrExitLocal {
             """;
 
     public static void main(String[] args) throws Exception {
-        var spin = MethodHandles.lookup().defineClass(harness.Assembler.assemble(TEXT)).getMethod("spin", Object.class, Object.class, int.class, int.class, String.class);
+        var spin = Assembled.method(TEXT, "spin");
         Object result = spin.invoke(null, new Object(), new Object(), 5_000_000, 42, "kept");
         if (!"kept42".equals(result)) throw new AssertionError("the handler saw " + result);
         System.out.println("ok");

@@ -1,7 +1,6 @@
 // jdk 17 -Xbatch -XX:-TieredCompilation -XX:+UseSerialGC -Xmn8m
 // refuses Stale.spin
 // Only a handler that nothing can reach reads a local, which a subroutine's other caller uses for an int. The interpreter's collections skip it, but the OSR entry takes it for a reference.
-import java.lang.invoke.MethodHandles;
 import java.util.Arrays;
 
 public class OsrStaleLocal {
@@ -23,7 +22,7 @@ public class OsrStaleLocal {
     static volatile byte[] garbage;
 
     public static void main(String[] args) throws Exception {
-        var spin = MethodHandles.lookup().defineClass(harness.Assembler.assemble(TEXT)).getMethod("spin", Object.class, long.class);
+        var spin = Assembled.method(TEXT, "spin");
         Thread litter = new Thread(() -> {
             while (true) Arrays.fill(garbage = new byte[100_000], (byte) 0x71);
         });

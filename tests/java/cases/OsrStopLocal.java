@@ -1,7 +1,6 @@
 // jdk 17-17 -Xbatch
 // compiles Stopped.spin
 // An old compiler's `try { for (;;) n++; } finally { seen = name; }`. The OSR entry drops the locals that only the finally reads, so after Thread.stop() it finds null.
-import java.lang.invoke.MethodHandles;
 
 public class OsrStopLocal {
     static final String TEXT = """
@@ -17,7 +16,7 @@ public class OsrStopLocal {
 
     @SuppressWarnings({"deprecation", "removal"})
     public static void main(String[] args) throws Exception {
-        var spin = MethodHandles.lookup().defineClass(harness.Assembler.assemble(TEXT)).getMethod("spin", String.class);
+        var spin = Assembled.method(TEXT, "spin");
         Thread thread = new Thread(() -> {
             try {
                 spin.invoke(null, "kept");

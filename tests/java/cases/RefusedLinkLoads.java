@@ -1,7 +1,6 @@
 // jdk 17 -Xbatch -XX:CompileCommand=quiet -XX:CompileCommand=inline,*::check
 // compiles RefusedLinkLoads.sum
 // A field that is never read has become private. If the shim asks the VM to link it, JVMCI loads classes on a compiler thread to hand the error over, and a native agent's hook can deadlock there.
-import java.lang.invoke.MethodHandles;
 import java.lang.management.ManagementFactory;
 
 public class RefusedLinkLoads {
@@ -20,9 +19,7 @@ public class RefusedLinkLoads {
     static void check(int i) { if (i < 0) seen = RefusedLibrary.level; }
 
     public static void main(String[] args) throws Exception {
-        byte[] b = RefusedLinkLoads.class.getResourceAsStream("RefusedLibrary.class").readAllBytes();
-        for (int i = 0; i + 1 < b.length; i++) if (b[i] == 0 && b[i + 1] == 0x4c) b[i + 1] = 0x4a; // protected becomes private
-        MethodHandles.lookup().ensureInitialized(MethodHandles.lookup().defineClass(b));
+        BrokenLink.defineWithPrivateField("RefusedLibrary");
         var classes = ManagementFactory.getClassLoadingMXBean();
         Thread.sleep(1);
         sum(1);
