@@ -155,9 +155,16 @@ def _call(command: list[str], variables: dict[str, str]) -> str:
     return done.stdout.splitlines()[-1] if done.stdout else ""
 
 
-def passes_to_disable(turn: int) -> str:
-    listed = (ROOT / "compiler/src/job/options.rs").read_text().partition("enum Pass {")[2].partition("}")[0]
-    optional = [name for name in re.findall(r'"(.+?)"', listed) if name not in ("parse", "cleanup", "anchors", "code")]
+def optional_passes(binary: Path) -> list[str]:
+    """The binary lists them when it is asked to disable one that it does not know."""
+    complaint = _run([str(binary), "replay", "--disable", "?"], {}).stdout
+    listed = re.search(r"is not one of (.+)", complaint)
+    if not listed:
+        raise HuntError(f"{binary} does not list its passes\n{complaint}")
+    return listed[1].split(", ")
+
+
+def passes_to_disable(optional: list[str], turn: int) -> str:
     rng = random.Random(turn)
     return ",".join(rng.sample(optional, rng.choice([0, 0, 1, 2, 4])))
 
@@ -199,11 +206,12 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> int:
     arguments = parse_arguments()
+    optional = optional_passes(arguments.binary)
     failed = 0
     for turn, seeds in itertools.groupby(range(*arguments.seeds), lambda seed: seed // arguments.batch):
         jdk = arguments.jdks[turn % len(arguments.jdks)]
         options, stress = JVM_OPTIONS[turn % len(JVM_OPTIONS)], STRESS[turn % len(STRESS)]
-        setup = Setup(arguments.binary, jdk, options, stress, passes_to_disable(turn))
+        setup = Setup(arguments.binary, jdk, options, stress, passes_to_disable(optional, turn))
         variants: dict[str, Variant] = {f"p{seed}": (generate(seed), frozenset()) for seed in seeds}
         failures = setup.failures(variants)
         print(
