@@ -102,14 +102,14 @@ async fn get(target: &Target, route: &str, token: Option<&Token>) -> Result<Resp
             Target::Tcp(address) => {
                 let stream = TcpStream::connect(address).await?;
                 let host = stream.peer_addr()?.to_string();
-                exchange(stream, &host, route, token).await
+                exchange(Box::new(stream), &host, route, token).await
             }
             Target::Socket(path) => {
                 let stream = UnixStream::connect(path).await?;
                 let peer = Uid::from_raw(stream.peer_cred()?.uid());
                 let is_usurped = *path == socket::default_path() && !users::is_own_or_root(peer);
                 ensure!(!is_usurped, "it belongs to {}", users::describe(peer));
-                exchange(stream, "localhost", route, token).await
+                exchange(Box::new(stream), "localhost", route, token).await
             }
         }
     };
@@ -118,10 +118,12 @@ async fn get(target: &Target, route: &str, token: Option<&Token>) -> Result<Resp
     response.with_context(|| format!("cannot get {route} from {target}"))
 }
 
-async fn exchange<Stream>(stream: Stream, host: &str, route: &str, token: Option<&Token>) -> Result<Response<Bytes>>
-where
-    Stream: AsyncRead + AsyncWrite + Send + Unpin + 'static,
-{
+/// With this, the HTTP client's code is generated only once.
+trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
+
+impl<T: AsyncRead + AsyncWrite + Send + Unpin> Stream for T {}
+
+async fn exchange(stream: Box<dyn Stream>, host: &str, route: &str, token: Option<&Token>) -> Result<Response<Bytes>> {
     let (mut sender, connection) = hyper::client::conn::http1::handshake(TokioIo::new(stream)).await?;
     tokio::spawn(connection);
     let mut request = Request::get(route).header(HOST, host);

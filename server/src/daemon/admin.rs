@@ -1,27 +1,29 @@
 //! The admin routes: probes, metrics and status. They answer on the admin port, and beside gRPC on a Unix socket.
 
-use std::io;
 use std::sync::Arc;
 
-use axum::extract::{ConnectInfo, Request, State};
+use axum::extract::{Request, State};
+use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
-use axum::http::{Extensions, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use axum::{Json, Router};
-use tonic::transport::server::UdsConnectInfo;
+use tokio::sync::mpsc;
+use tonic::transport::Server;
 
 use super::caller::Caller;
+use super::connection::Peer;
+use super::http;
 use super::listener::Listener;
 use crate::session::Shared;
 use crate::status::SESSIONS_HIDDEN;
 
-pub async fn serve(listener: Listener, shared: Arc<Shared>) -> io::Result<()> {
-    let service = routes(shared).into_make_service_with_connect_info::<Caller>();
-    match listener {
-        Listener::Tcp(listener) => axum::serve(listener, service).await,
-        Listener::Unix(listener) => axum::serve(listener, service).await,
-    }
+/// It goes on while the server drains, for the probes.
+pub async fn serve(listener: Listener, shared: Arc<Shared>) -> anyhow::Result<()> {
+    let (accepted, connections) = mpsc::channel(1);
+    tokio::spawn(http::accept(listener, accepted, shared.clone()));
+    let server = Server::builder().accept_http1(true);
+    http::serve(server, routes(shared).into(), connections, Box::pin(std::future::pending())).await
 }
 
 pub fn routes(shared: Arc<Shared>) -> Router {
@@ -43,7 +45,7 @@ async fn metrics(State(shared): State<Arc<Shared>>) -> impl IntoResponse {
 }
 
 async fn status(State(shared): State<Arc<Shared>>, request: Request) -> Response {
-    let caller = caller(request.extensions());
+    let caller = request.extensions().get::<Peer>().map_or(Caller::Unknown, |peer| peer.caller);
     let headers = request.headers().clone();
     let config = shared.config.clone();
     let check = tokio::task::spawn_blocking(move || caller.may_see_names(&headers, config.server.admin_token.as_ref()));
@@ -54,11 +56,4 @@ async fn status(State(shared): State<Arc<Shared>>, request: Request) -> Response
     }
     status.sessions.clear();
     ([(SESSIONS_HIDDEN, "true")], Json(status)).into_response()
-}
-
-fn caller(connection: &Extensions) -> Caller {
-    if let Some(ConnectInfo(caller)) = connection.get() {
-        return *caller;
-    }
-    connection.get::<UdsConnectInfo>().and_then(|socket| socket.peer_cred).into()
 }

@@ -1,15 +1,13 @@
-//! Who is calling the admin routes, and whether they may see names.
+//! Who is calling, and whether the admin routes may show them names.
 
 use std::fs;
 use std::net::{IpAddr, SocketAddr};
 
-use axum::extract::connect_info::Connected;
 use axum::http::header::{AUTHORIZATION, FORWARDED, HOST, VIA};
 use axum::http::uri::Authority;
 use axum::http::{HeaderMap, HeaderValue};
-use axum::serve::IncomingStream;
 use jitserver_common::users::{self, Uid};
-use tokio::net::{TcpListener, UnixListener};
+use tokio::net::{TcpStream, UnixStream};
 
 use crate::config::Token;
 
@@ -20,25 +18,25 @@ pub enum Caller {
     Unknown,
 }
 
-impl Connected<IncomingStream<'_, TcpListener>> for Caller {
-    fn connect_info(stream: IncomingStream<'_, TcpListener>) -> Self {
-        stream.io().local_addr().map_or(Self::Unknown, |ours| Self::Tcp { ours, theirs: *stream.remote_addr() })
-    }
-}
-
-impl Connected<IncomingStream<'_, UnixListener>> for Caller {
-    fn connect_info(stream: IncomingStream<'_, UnixListener>) -> Self {
-        stream.io().peer_cred().ok().into()
-    }
-}
-
-impl From<Option<tokio::net::unix::UCred>> for Caller {
-    fn from(credentials: Option<tokio::net::unix::UCred>) -> Self {
-        credentials.map_or(Self::Unknown, |peer| Self::Socket(Uid::from_raw(peer.uid())))
-    }
-}
-
 impl Caller {
+    pub fn of_port(stream: &TcpStream) -> Self {
+        let Ok(ours) = stream.local_addr() else { return Self::Unknown };
+        let Ok(theirs) = stream.peer_addr() else { return Self::Unknown };
+        Self::Tcp { ours, theirs }
+    }
+
+    pub fn of_socket(stream: &UnixStream) -> Self {
+        stream.peer_cred().map_or(Self::Unknown, |peer| Self::Socket(Uid::from_raw(peer.uid())))
+    }
+
+    /// Its IP address for the log, or nothing.
+    pub fn host(self) -> String {
+        match self {
+            Self::Tcp { theirs, .. } => theirs.ip().to_string(),
+            Self::Socket(_) | Self::Unknown => String::new(),
+        }
+    }
+
     /// It may read the kernel's table of sockets, and so block.
     pub fn may_see_names(self, headers: &HeaderMap, token: Option<&Token>) -> bool {
         if token.zip(bearer_token(headers)).is_some_and(|(token, shown)| token.is(shown)) {
@@ -65,7 +63,7 @@ impl Caller {
 
 fn bearer_token(headers: &HeaderMap) -> Option<&str> {
     let (scheme, token) = headers.get(AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
-    scheme.eq_ignore_ascii_case("bearer").then_some(token.trim())
+    if scheme.eq_ignore_ascii_case("bearer") { Some(token.trim()) } else { None }
 }
 
 /// A proxy's user says nothing about its clients.

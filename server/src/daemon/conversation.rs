@@ -7,9 +7,9 @@ use tokio::sync::mpsc;
 use tokio::time::timeout;
 use tokio_rustls::rustls::pki_types::CertificateDer;
 use tokio_stream::wrappers::ReceiverStream;
-use tonic::transport::server::{TcpConnectInfo, TlsConnectInfo};
 use tonic::{Code, Request, Response, Status, Streaming};
 
+use super::connection::Peer;
 use super::tls::Certificates;
 use crate::recorder::SessionRecorder;
 use crate::session::{Session, Shared};
@@ -35,20 +35,18 @@ impl wire::Service for Sessions {
         let (replies, outbound) = mpsc::channel(UNSENT_REPLIES);
         let shared = self.shared.clone();
         let certificates = self.certificates.clone();
-        let peer = stream.remote_addr().map(|address| address.ip().to_string()).unwrap_or_default();
-        let connection = stream.extensions().get::<TlsConnectInfo<TcpConnectInfo>>();
-        let chain = connection.and_then(TlsConnectInfo::peer_certs).unwrap_or_default();
+        let peer = stream.extensions().get::<Peer>().expect("each connection has one").clone();
         tokio::spawn(async move {
             let ending = tokio::select! {
                 // The connection may be older than the change that shut its client out.
                 biased;
-                status = distrusted(certificates.as_deref(), &chain) => Err(status),
+                status = distrusted(certificates.as_deref(), &peer.certificates) => Err(status),
                 ending = converse(&shared, stream.into_inner(), &replies) => ending,
             };
             if let Err(status) = ending {
                 if let Some(reason) = failure(status.code()) {
                     shared.metrics.sessions_failed.with_label_values(&[reason]).inc();
-                    shared.warn_now_and_then("ending a session", &peer, status.message());
+                    shared.warn_now_and_then("ending a session", &peer.caller.host(), status.message());
                 }
                 // The shim may have gone.
                 let _ = replies.send(Err(status)).await;

@@ -11,6 +11,7 @@ use jitserver_common::socket;
 use rustix::fs::{Mode, OFlags};
 use tokio::net::{TcpListener, UnixListener, UnixSocket};
 
+use super::connection::Connection;
 use crate::config::{self, Address};
 use crate::folder;
 
@@ -19,6 +20,15 @@ const BACKLOG: u32 = 1024;
 pub enum Listener {
     Tcp(TcpListener),
     Unix(UnixListener),
+}
+
+impl Listener {
+    pub async fn accept(&self) -> io::Result<Connection> {
+        match self {
+            Self::Tcp(listener) => Connection::tcp(listener.accept().await?.0),
+            Self::Unix(listener) => Ok(Connection::unix(listener.accept().await?.0)),
+        }
+    }
 }
 
 pub struct Bound {

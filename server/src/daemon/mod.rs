@@ -2,8 +2,10 @@
 
 mod admin;
 mod caller;
+mod connection;
 mod conversation;
 mod grpc;
+mod http;
 mod listener;
 mod tls;
 

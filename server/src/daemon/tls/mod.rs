@@ -8,15 +8,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use certificates::Certificates;
-use tokio::net::TcpStream;
 use tokio::sync::mpsc;
 use tokio::time::timeout;
 use tokio_rustls::TlsAcceptor;
 use tokio_rustls::rustls::{AlertDescription, CertificateError, Error};
-use tokio_rustls::server::TlsStream;
-use tokio_stream::wrappers::ReceiverStream;
 use tracing::debug;
 
+use super::connection::Connection;
 use crate::session::Shared;
 
 const HANDSHAKE_TIME: Duration = Duration::from_secs(10);
@@ -24,13 +22,11 @@ const LINGER_TIME: Duration = Duration::from_secs(1);
 /// Without a new connection, the files are read this often, for the sake of the sessions that are open.
 const RENEWAL_INTERVAL: Duration = Duration::from_secs(1);
 
-type Secured = io::Result<TlsStream<TcpStream>>;
-
 pub fn secure(
-    mut plain: mpsc::Receiver<io::Result<TcpStream>>,
+    mut plain: mpsc::Receiver<Connection>,
     certificates: Arc<Certificates>,
     shared: Arc<Shared>,
-) -> ReceiverStream<Secured> {
+) -> mpsc::Receiver<Connection> {
     let (accepted, connections) = mpsc::channel(1);
     tokio::spawn(async move {
         loop {
@@ -39,25 +35,25 @@ pub fn secure(
                 shared.warn_now_and_then("keeping the certificates that were loaded", "", &format!("{fault:#}"));
             }
             let stream = match arrival {
-                Ok(Some(Ok(stream))) => stream,
-                Ok(_) => return,
+                Ok(Some(stream)) => stream,
+                Ok(None) => return,
                 Err(_) => continue,
             };
             match certificates.acceptor() {
                 // Side by side, so that a silent client holds up nobody.
                 Ok(acceptor) => _ = tokio::spawn(handshake(acceptor, stream, accepted.clone(), shared.clone())),
-                Err(error) => count_failure(&shared, &peer(&stream), &format!("{error:#}")),
+                Err(error) => count_failure(&shared, &stream.peer.caller.host(), &format!("{error:#}")),
             }
         }
     });
-    ReceiverStream::new(connections)
+    connections
 }
 
-async fn handshake(acceptor: TlsAcceptor, stream: TcpStream, accepted: mpsc::Sender<Secured>, shared: Arc<Shared>) {
-    let peer = peer(&stream);
+async fn handshake(acceptor: TlsAcceptor, stream: Connection, accepted: mpsc::Sender<Connection>, shared: Arc<Shared>) {
+    let peer = stream.peer.caller.host();
     match timeout(HANDSHAKE_TIME, acceptor.accept(stream).into_fallible()).await {
         // The server may have stopped meanwhile.
-        Ok(Ok(stream)) => _ = accepted.send(Ok(stream)).await,
+        Ok(Ok(stream)) => _ = accepted.send(Connection::tls(stream)).await,
         Ok(Err((error, mut stream))) => {
             report(&shared, &peer, &error);
             // Closing with data unread would reset the connection, and the client might lose the alert.
@@ -65,10 +61,6 @@ async fn handshake(acceptor: TlsAcceptor, stream: TcpStream, accepted: mpsc::Sen
         }
         Err(_) => debug!(peer, "a TLS handshake timed out"),
     }
-}
-
-fn peer(stream: &TcpStream) -> String {
-    stream.peer_addr().map(|address| address.ip().to_string()).unwrap_or_default()
 }
 
 /// Probes and port scans break off or send rubbish, and only what a real client does deserves a warning.
