@@ -1,11 +1,10 @@
 //! Builds the shim for the binary to carry, since Cargo installs no libraries.
 
 use std::error::Error;
+use std::hash::{DefaultHasher, Hasher};
 use std::path::{Path, PathBuf};
-use std::process::{self, Command};
+use std::process::Command;
 use std::{env, fs};
-
-use sha2::{Digest, Sha256};
 
 const LIBRARY: &str = "libjvmcicompiler.so";
 
@@ -15,9 +14,10 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
     let out_dir = PathBuf::from(env::var("OUT_DIR")?);
     let library = fs::read(build_shim(&out_dir)?)?;
-    println!("cargo:rustc-env=JITSERVER_SHIM_HASH={:.16x}", Sha256::digest(&library));
-    // For gRPC's reflection service.
-    fs::copy(env::var("DEP_JITSERVER_PROTO_DESCRIPTORS")?, out_dir.join("descriptors.bin"))?;
+    // It only keeps the folders of different shims apart.
+    let mut hasher = DefaultHasher::new();
+    hasher.write(&library);
+    println!("cargo:rustc-env=JITSERVER_SHIM_HASH={:016x}", hasher.finish());
     Ok(fs::write(out_dir.join(LIBRARY), library)?)
 }
 
@@ -27,32 +27,17 @@ fn build_shim(out_dir: &Path) -> Result<PathBuf, Box<dyn Error>> {
     let target = env::var("TARGET")?;
     let status = Command::new(env::var("CARGO")?)
         .args(["build", "--locked", "--package", "jitserver-shim", "--profile", "shim", "--target", &target])
-        .arg("--no-default-features")
-        .env("JITSERVER_GENERATED_PROTO", copy_generated_proto(&build_dir)?)
         .env("CARGO_TARGET_DIR", &build_dir)
         .env("CARGO_BUILD_BUILD_DIR", &build_dir)
         // The shim runs on other machines than the server, so it must not inherit the server's CPU features.
         .env("CARGO_ENCODED_RUSTFLAGS", "")
         .env_remove("RUSTC_WORKSPACE_WRAPPER")
-        // It differs from profile to profile, and `ring` would be built again for each.
+        // These differ from profile to profile and from folder to folder, and `ring` would be built again for each.
         .env_remove("OUT_DIR")
+        .env_remove("CARGO_MANIFEST_DIR")
         .status()?;
     if !status.success() {
         return Err(format!("building the shim failed: {status}").into());
     }
     Ok(build_dir.join(target).join("shim").join(LIBRARY))
-}
-
-/// Each profile generates the same code at another path, and a new path or time would have the shim built again.
-fn copy_generated_proto(build_dir: &Path) -> Result<PathBuf, Box<dyn Error>> {
-    let code = fs::read(env::var("DEP_JITSERVER_PROTO_CODE")?)?;
-    let copy = build_dir.join(format!("proto-{:.16x}.rs", Sha256::digest(&code)));
-    if !copy.exists() {
-        // The build of another profile may be reading it.
-        let unfinished = copy.with_extension(process::id().to_string());
-        fs::create_dir_all(build_dir)?;
-        fs::write(&unfinished, code)?;
-        fs::rename(unfinished, &copy)?;
-    }
-    Ok(copy)
 }

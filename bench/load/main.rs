@@ -36,11 +36,14 @@ struct Arguments {
 async fn main() -> Result<()> {
     let Arguments { recording, server, sessions, at_once, requests } = Arguments::parse();
     let script = Arc::new(Script::read(&recording).with_context(|| format!("cannot use {}", recording.display()))?);
-    let (endpoint, seats) = (Endpoint::from_shared(server)?, Arc::new(Semaphore::new(at_once.max(1))));
+    let endpoint = Endpoint::from_shared(server)?;
+    let seats = Arc::new(Semaphore::new(at_once.max(1)));
     let start = Instant::now();
     let mut players = JoinSet::new();
     for _ in 0..sessions {
-        let (seat, script, endpoint) = (seats.clone().acquire_owned().await?, script.clone(), endpoint.clone());
+        let seat = seats.clone().acquire_owned().await?;
+        let script = script.clone();
+        let endpoint = endpoint.clone();
         players.spawn(async move { (play(&script, endpoint, requests.unwrap_or(usize::MAX)).await, drop(seat)).0 });
     }
     let mut totals = Counts::new();

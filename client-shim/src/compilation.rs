@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use jitserver_common::ids::MethodId;
 use jitserver_proto::v1::shim_message::Message;
 use jitserver_proto::v1::{Answers, Callback, Code, Finished, Refusal, Request, compilation_result, finished};
 use parking_lot::MutexGuard;
@@ -9,7 +10,7 @@ use parking_lot::MutexGuard;
 use crate::context::Context;
 use crate::facts::{self, RequestFacts};
 use crate::failure::Failure;
-use crate::id_types::MethodId;
+use crate::id_numbers::FromMessage;
 use crate::parking::CompileKey;
 use crate::report::Outcome;
 use crate::resolver::Resolver;
@@ -80,7 +81,7 @@ pub fn run(context: &'static Context, task: &Task) -> Verdict {
 fn register(context: &Context, task: &Task) -> MethodId {
     let mut state = context.session_state.lock();
     if state.ids.catch_up(task.scope, task.redefinitions()) {
-        context.parking.retain(|method| state.ids.has_method(method));
+        context.parking.retain(|method| state.ids.has(method));
     }
     // Read under the lock, so no later session can have been sent these ids.
     state.report_retired(context.connection.session().as_deref());
@@ -119,7 +120,8 @@ impl Bailout {
 
 fn give_up(context: &'static Context, task: &Task, key: CompileKey, bailout: &Bailout) -> Verdict {
     context.report.lock().count(bailout.outcome(), key.is_osr);
-    let (vm, detail) = (task.scope.vm(), bailout.detail());
+    let vm = task.scope.vm();
+    let detail = bailout.detail();
     let message = |what: &str| format!("{what} {}: {detail}", task.method.label());
     tracing::debug!(target: "jitserver", osr_bci = task.osr_bci, "{}", message("no code for"));
     match bailout {
@@ -187,7 +189,7 @@ impl Exchange<'_, '_> {
     }
 
     fn request(&mut self, method: MethodId) -> Result<(), Bailout> {
-        let (task, budget) = (self.task, self.session.welcome.prefetch_methods);
+        let task = self.task;
         // The VM makes room for these on demand, and may have none.
         let failed_speculations =
             task.method.failed_speculations().map_err(|thrown| Failure::Stale(thrown.to_string()))?;
@@ -196,12 +198,12 @@ impl Exchange<'_, '_> {
         self.request_facts.resends_all = state.sent.stale_methods.remove(&method);
         let (member_stack_effects, facts) = state.write_facts(task.scope, &mut self.request_facts, |writer| {
             writer.mention_method(task.method)?;
-            writer.prefetch_root(method, task.osr_bci, budget)?;
-            task.osr_bci.map_or(Ok(Vec::new()), |_| writer.member_stack_effects(method))
+            writer.prefetch_root(method, task.osr_bci)?;
+            if task.osr_bci.is_some() { writer.member_stack_effects(method) } else { Ok(Vec::new()) }
         })?;
         let request = Request {
             compilation: self.mailbox.compilation,
-            method: method.0,
+            method: method.get(),
             osr_bci: task.osr_bci,
             member_stack_effects,
             failed_speculations,
@@ -239,11 +241,13 @@ impl Exchange<'_, '_> {
         let queries: Option<Vec<_>> = callback.queries.into_iter().map(|query| query.query).collect();
         let queries = queries.ok_or_else(|| malformed("a query is of an unknown kind"))?;
         let mut report = self.context.report.lock();
-        queries.iter().for_each(|query| *report.callbacks.entry(facts::kind_of(query)).or_default() += 1);
+        for query in &queries {
+            *report.callbacks.entry(facts::kind_of(query)).or_default() += 1;
+        }
         drop(report);
-        let (mut state, budget) = (self.lock_state()?, self.session.welcome.prefetch_methods);
+        let mut state = self.lock_state()?;
         let ((), facts) =
-            state.write_facts(self.task.scope, &mut self.request_facts, |writer| writer.answer(&queries, budget))?;
+            state.write_facts(self.task.scope, &mut self.request_facts, |writer| writer.answer(&queries))?;
         state.send(self.session, Message::Answers(Answers { compilation: self.mailbox.compilation, facts }));
         Ok(())
     }
@@ -254,11 +258,14 @@ impl Exchange<'_, '_> {
         let mut resolver = Resolver::new(self.task.scope, &mut state.ids, &stubs);
         let checked = check::method(&mut resolver, method, self.task.osr_bci.is_some(), &code, stubs.len())?;
         let referents = resolver.referents;
-        code.constant_fields.iter().try_for_each(|field| facts::confirm(self.task.scope, &mut state.ids, field))?;
+        for field in &code.constant_fields {
+            facts::confirm(self.task.scope, &mut state.ids, field)?;
+        }
         drop(state);
         match self.task.install(&checked, &referents)? {
             Installation::Installed => {
-                Ok(code.methods[1..].iter().map(|&id| referents.methods[&MethodId(id)].code_size()).sum())
+                let inlined = code.methods[1..].iter().map(|&id| referents.methods[&MethodId::checked(id)]);
+                Ok(inlined.map(|method| method.code_size()).sum())
             }
             Installation::Stale(reason) => Err(Failure::Stale(reason).into()),
             Installation::TooLarge => {

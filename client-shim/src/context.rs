@@ -40,7 +40,8 @@ impl Context {
         let Some(path) = &self.settings.report else { return };
         // A panic may have struck while the report was locked.
         let Some(mut report) = self.report.try_lock_for(std::time::Duration::from_secs(1)) else { return };
-        (report.bytes_sent, report.bytes_received) = (BYTES_SENT.load(Relaxed), BYTES_RECEIVED.load(Relaxed));
+        report.bytes_sent = BYTES_SENT.load(Relaxed);
+        report.bytes_received = BYTES_RECEIVED.load(Relaxed);
         report.class_load_seconds = vm::class_load_time().as_secs_f64();
         if let Err(error) = report.write(path) {
             log::warn_once("report", &format!("cannot write JITSERVER_REPORT to {}: {error}", path.display()));

@@ -11,8 +11,8 @@ pub fn parameters(method: &[u8]) -> impl Iterator<Item = &[u8]> {
             b'L' => rest.iter().position(|&byte| byte == b';')?,
             _ => element,
         };
-        let parameter;
-        (parameter, rest) = rest.split_at(length + 1);
+        let parameter = &rest[..=length];
+        rest = &rest[length + 1..];
         Some(parameter)
     })
 }

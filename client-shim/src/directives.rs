@@ -53,7 +53,10 @@ impl Directives {
 
     /// The one for a compilation of this method.
     pub fn for_root(&self, name: impl FnOnce() -> String) -> Option<&Directive> {
-        let name = (!self.0.is_empty()).then(name)?;
+        if self.0.is_empty() {
+            return None;
+        }
+        let name = name();
         self.0.iter().find(|directive| MethodPattern::any_matches(&directive.methods, &name))
     }
 }
@@ -62,7 +65,8 @@ impl Directive {
     /// None unless it is enabled for C2, as any option for C2 does by default.
     fn of(entry: &Json) -> Option<Self> {
         let mut directive = Self { methods: Vec::new(), excludes: false, callees: Vec::new() };
-        let (mut has_options, mut enable) = (false, None);
+        let mut has_options = false;
+        let mut enable = None;
         let members = entry.members().iter().flat_map(|member| {
             if member.0.eq_ignore_ascii_case("c2") { member.1.members() } else { std::slice::from_ref(member) }
         });
@@ -79,7 +83,7 @@ impl Directive {
                 _ => {}
             }
         }
-        enable.unwrap_or(has_options).then_some(directive)
+        if enable.unwrap_or(has_options) { Some(directive) } else { None }
     }
 
     pub fn forces_inlining(&self) -> bool {

@@ -18,8 +18,7 @@ mod descriptor;
 mod directives;
 mod facts;
 mod failure;
-#[doc(hidden)]
-pub mod id_types;
+mod id_numbers;
 mod ids;
 #[doc(hidden)]
 pub mod isa;

@@ -6,10 +6,10 @@
 
 use std::time::{Duration, Instant};
 
+use jitserver_common::ids::MethodId;
 use parking_lot::{Condvar, Mutex};
 use rustc_hash::FxHashMap;
 
-use crate::id_types::MethodId;
 use crate::vm::{Method, Scope, Vm};
 
 /// How often in a row a method is tried again at once.
@@ -91,7 +91,10 @@ impl Parking {
     /// True if the method has failed so often that it is parked.
     pub fn count_failure(&'static self, vm: &'static Vm, key: CompileKey) -> bool {
         let wait = self.state.lock().count_failure(key);
-        wait.inspect(|&wait| self.park(vm, key, Some(wait))).is_some()
+        if wait.is_some() {
+            self.park(vm, key, wait);
+        }
+        wait.is_some()
     }
 
     /// Without a time to wait, it waits for `resume`.
@@ -115,7 +118,9 @@ impl Parking {
     /// There is a session again.
     pub fn resume(&self) {
         let now = Instant::now();
-        self.state.lock().parked.values_mut().for_each(|parked| _ = parked.due.get_or_insert(now));
+        for parked in self.state.lock().parked.values_mut() {
+            parked.due.get_or_insert(now);
+        }
         self.changed.notify_one();
     }
 
@@ -130,7 +135,9 @@ impl Parking {
             });
             if rearmed.is_err() {
                 // Attaching takes memory, which the JVM may have again later.
-                due.into_iter().for_each(|key| self.park(vm, key, Some(LONGEST_WAIT)));
+                for key in due {
+                    self.park(vm, key, Some(LONGEST_WAIT));
+                }
             } else if let Ok(Err(thrown)) = rearmed {
                 crate::log::warn_once("rearm", &format!("some methods will stay on C1 code: {thrown}"));
             }
@@ -155,8 +162,8 @@ impl Parking {
 mod tests {
     use super::*;
 
-    const CALLS: CompileKey = CompileKey { method: MethodId(1), is_osr: false };
-    const LOOPS: CompileKey = CompileKey { method: MethodId(1), is_osr: true };
+    const CALLS: CompileKey = CompileKey { method: MethodId::new(1).unwrap(), is_osr: false };
+    const LOOPS: CompileKey = CompileKey { method: MethodId::new(1).unwrap(), is_osr: true };
 
     #[test]
     fn a_method_that_keeps_failing_waits_longer_and_longer() {
@@ -168,7 +175,8 @@ mod tests {
 
     #[test]
     fn a_method_is_rearmed_three_times_unless_it_waits_for_a_session() {
-        let (mut state, start) = (State::default(), Instant::now());
+        let mut state = State::default();
+        let start = Instant::now();
         state.parked.insert(CALLS, Parked { due: Some(start), repeats: 0 });
         state.parked.insert(LOOPS, Parked { due: None, repeats: 0 });
         let rounds: Vec<_> =

@@ -29,21 +29,29 @@ pub struct Report {
     pub class_load_seconds: f64,
 }
 
+#[derive(Clone, Copy)]
 pub enum Outcome<'a> {
     Installed,
     Stale,
     Refused(&'a str),
 }
 
+impl Outcomes {
+    fn count(&mut self, outcome: Outcome) {
+        self.requests += 1;
+        match outcome {
+            Outcome::Installed => self.installed += 1,
+            Outcome::Stale => self.stale += 1,
+            Outcome::Refused(reason) => *self.refused.entry(reason.into()).or_default() += 1,
+        }
+    }
+}
+
 impl Report {
     pub fn count(&mut self, outcome: Outcome, is_osr: bool) {
-        for outcomes in [Some(&mut self.all), is_osr.then_some(&mut self.osr)].into_iter().flatten() {
-            outcomes.requests += 1;
-            *match outcome {
-                Outcome::Installed => &mut outcomes.installed,
-                Outcome::Stale => &mut outcomes.stale,
-                Outcome::Refused(reason) => outcomes.refused.entry(reason.into()).or_default(),
-            } += 1;
+        self.all.count(outcome);
+        if is_osr {
+            self.osr.count(outcome);
         }
     }
 

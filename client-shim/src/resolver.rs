@@ -1,5 +1,6 @@
 //! The real JVM's answers to the checks. It pins what each id stands for.
 
+use jitserver_common::ids::{ClassId, MethodId, ObjectId};
 use jitserver_proto::v1::assumption::Assumption;
 use jitserver_proto::v1::{Kind, Mark, VmDescription};
 
@@ -8,7 +9,7 @@ use crate::check::{Inspector, MethodShape};
 use crate::descriptor;
 use crate::facts::instance_fields;
 use crate::failure::{Result, require};
-use crate::id_types::{ClassId, MethodId, ObjectId};
+use crate::id_numbers::FromMessage;
 use crate::ids::Ids;
 use crate::vm::{Klass, Method, Object, Referents, Scope, StubAddress};
 
@@ -98,22 +99,22 @@ impl Inspector for Resolver<'_, '_> {
     fn assumption(&mut self, assumption: Assumption) -> Result<()> {
         match assumption {
             Assumption::LeafType(class) | Assumption::NoFinalizableSubclass(class) => {
-                self.instance_class(ClassId(class))?;
+                self.instance_class(ClassId::required(class)?)?;
             }
             Assumption::ConcreteSubtype(pair) => {
-                let context = self.instance_class(ClassId(pair.context))?;
-                let subtype = self.instance_class(ClassId(pair.subtype))?;
+                let context = self.instance_class(ClassId::required(pair.context)?)?;
+                let subtype = self.instance_class(ClassId::required(pair.subtype)?)?;
                 require!(subtype.is_subtype_of(context), "a concrete subtype is not below its context");
             }
             Assumption::ConcreteMethod(key) => {
-                let context = self.instance_class(ClassId(key.class))?;
-                let holder = self.pin_method(MethodId(key.method))?.holder();
+                let context = self.instance_class(ClassId::required(key.class)?)?;
+                let holder = self.pin_method(MethodId::required(key.method)?)?.holder();
                 let related = holder.is_subtype_of(context) || context.is_subtype_of(holder);
                 require!(related, "a concrete method has nothing to do with its context");
             }
             Assumption::CallSiteTarget(pair) => {
-                self.pin_object(ObjectId(pair.target))?;
-                let mut ancestry = self.pin_object(ObjectId(pair.call_site))?.class()?.ancestry();
+                self.pin_object(ObjectId::required(pair.target)?)?;
+                let mut ancestry = self.pin_object(ObjectId::required(pair.call_site)?)?.class()?.ancestry();
                 require!(ancestry.any(|class| class.is_named("java/lang/invoke/CallSite")), "a call site is none");
             }
         }

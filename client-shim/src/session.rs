@@ -58,7 +58,8 @@ impl Session {
 
     pub fn open_mailbox(&self) -> Mailbox<'_> {
         static LAST: AtomicU64 = AtomicU64::new(0);
-        let (compilation, (sender, replies)) = (LAST.fetch_add(1, Relaxed) + 1, unbounded_channel());
+        let compilation = LAST.fetch_add(1, Relaxed) + 1;
+        let (sender, replies) = unbounded_channel();
         if let Some(waiting) = &mut *self.waiting.lock() {
             waiting.insert(compilation, sender);
         }

@@ -28,7 +28,8 @@ pub struct SessionState {
 
 impl SessionState {
     pub fn describe(&mut self, scope: &Scope) -> (VmDescription, Vec<Fact>) {
-        let (mut sent, mut request_facts) = (SentFacts::default(), RequestFacts::default());
+        let mut sent = SentFacts::default();
+        let mut request_facts = RequestFacts::default();
         let mut writer = FactWriter::new(scope, &mut self.ids, &mut sent, &mut request_facts);
         let vm = scope.describe(|class| writer.mention_class(class).expect("the boot loader's classes can be read"));
         (vm, writer.finish())
@@ -37,8 +38,9 @@ impl SessionState {
     /// False for a session that a later one has replaced.
     pub fn switch_to(&mut self, session: &Session) -> bool {
         if session.serial > self.session {
-            (self.session, self.sent, self.stubs) =
-                (session.serial, SentFacts::for_session(&session.welcome, session.skipped.clone()), None);
+            self.session = session.serial;
+            self.sent = SentFacts::for_session(&session.welcome, session.skipped.clone());
+            self.stubs = None;
         }
         session.serial == self.session
     }
@@ -107,7 +109,9 @@ impl SessionState {
             Failure::Malformed(reason) => Failure::Malformed(format!("stub {}: {reason}", stub.name)),
             other => other,
         })?;
-        self.installed_stubs.extend(address.map(|address| (key, address)));
+        if let Some(address) = address {
+            self.installed_stubs.insert(key, address);
+        }
         Ok(address)
     }
 }

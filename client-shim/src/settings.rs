@@ -1,11 +1,13 @@
 //! The environment variables. Nothing else reads them.
 
+use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use jitserver_common::socket;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
+const TIMEOUTS: RangeInclusive<Duration> = Duration::from_millis(1)..=Duration::from_secs(24 * 60 * 60);
 
 #[derive(Debug)]
 pub struct Settings {
@@ -38,19 +40,18 @@ impl Settings {
                 default
             }
         };
-        let (strict, allow_plaintext) = (switch("JITSERVER_STRICT", false), switch("JITSERVER_ALLOW_PLAINTEXT", false));
+        let strict = switch("JITSERVER_STRICT", false);
+        let allow_plaintext = switch("JITSERVER_ALLOW_PLAINTEXT", false);
         let watch_loading = switch("JITSERVER_WATCH_LOADING", true);
-        let timeout = get("JITSERVER_TIMEOUT").map_or(DEFAULT_TIMEOUT, |text| {
-            humantime::parse_duration(&text)
-                .ok()
-                .filter(|time| (1..=86_400_000).contains(&time.as_millis()))
-                .unwrap_or_else(|| {
-                    complaints.push(format!(
-                        "JITSERVER_TIMEOUT is {text:?}, but must be a duration such as 30s, of at most a day"
-                    ));
-                    DEFAULT_TIMEOUT
-                })
-        });
+        let mut timeout = DEFAULT_TIMEOUT;
+        if let Some(text) = get("JITSERVER_TIMEOUT") {
+            match humantime::parse_duration(&text) {
+                Ok(time) if TIMEOUTS.contains(&time) => timeout = time,
+                _ => complaints.push(format!(
+                    "JITSERVER_TIMEOUT is {text:?}, but must be a duration such as 30s, of at most a day"
+                )),
+            }
+        }
         let trusted_users = get("JITSERVER_TRUSTED_USER").unwrap_or_default();
         let settings = Self {
             url: get("JITSERVER_URL").unwrap_or_else(|| format!("unix://{}", socket::default_path().display())),

@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 pub mod certificates;
+pub mod ids;
 pub mod pattern;
 pub mod socket;
 pub mod users;

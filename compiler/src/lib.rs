@@ -69,6 +69,10 @@ impl Compiler {
         Ok(Self { vm, backend, stubs })
     }
 
+    pub fn architecture(&self) -> Architecture {
+        self.vm.architecture
+    }
+
     /// The stubs that this compiler's code calls, by index.
     pub fn stubs(&self) -> &[Stub] {
         &self.stubs

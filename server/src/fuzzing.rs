@@ -19,7 +19,7 @@ static HOOK: Once = Once::new();
 /// What a shim would get for a recorded compilation.
 pub fn compile(recording: &[u8]) -> Result<ServerMessage> {
     HOOK.call_once(install_panic_hook);
-    let Recording { vm, request, facts } = Recording::decode(recording)?;
+    let Recording { vm, request, facts, .. } = Recording::decode(recording)?;
     let compile = move || {
         let mut frontend = PinnedFacts::default();
         frontend.offer(facts);

@@ -7,15 +7,15 @@ use std::{fs, thread};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use jitserver_compiler::code::Code;
-use jitserver_compiler::facts::{Fact, Query, fact_as_text};
-use jitserver_compiler::{Compiler, Failure, Options, Pass, Refusal};
+use jitserver_compiler::facts::{Fact, Query, VmDescription, fact_as_text};
+use jitserver_compiler::{Compiler, Failure, Options, Pass, Refusal, Request};
 
 use crate::config::{Config, PassName, one_of};
 use crate::frontend::{MethodName, PinnedFacts};
 use crate::guard::{STACK_SIZE, catching_panics, with_cpu_time};
-use crate::model::Answer;
+use crate::model::{Answer, Encoded};
 use crate::recorder::SUBFOLDER_PREFIX;
-use crate::wire::{self, RECORDING_EXTENSION, Recording};
+use crate::wire::{Digester, RECORDING_EXTENSION, Recording};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -56,6 +56,13 @@ struct Totals {
     cpu: Duration,
 }
 
+/// The compiler for one JVM.
+struct Target {
+    encoded_vm: Encoded,
+    compiler: Compiler,
+    digester: Digester,
+}
+
 /// What the last attempt gave.
 struct Replayed {
     method: String,
@@ -86,8 +93,9 @@ pub fn run(config: &Config, arguments: Arguments) -> Result<()> {
 fn replay_all(arguments: &Arguments, options: &Options) -> Result<()> {
     let mut out = io::stdout().lock();
     let mut totals = Totals::default();
+    let mut last_target = None;
     for path in recordings(&arguments.paths)? {
-        match replay(&path, arguments, options) {
+        match replay(&path, arguments, options, &mut last_target) {
             Ok(replayed) => {
                 let outcome = totals.count(&replayed);
                 if !arguments.quiet || matches!(replayed.outcome, Outcome::Panicked(_)) {
@@ -148,15 +156,26 @@ fn list(folder: &Path) -> Result<Vec<PathBuf>> {
     entries.with_context(|| format!("cannot list {}", folder.display()))
 }
 
-fn replay(path: &Path, arguments: &Arguments, options: &Options) -> Result<Replayed> {
-    let Recording { vm, request, facts } = Recording::decode(&fs::read(path)?)?;
+impl Target {
+    fn new(vm: VmDescription, encoded_vm: Encoded) -> Result<Self> {
+        let compiler = catching_panics(|| Compiler::new(vm)).map_err(|panic| anyhow!(panic))?;
+        let compiler = compiler.map_err(|refusal| anyhow!("its VM is refused: {refusal}"))?;
+        Ok(Self { encoded_vm, digester: Digester::new(&compiler), compiler })
+    }
+}
+
+/// `last_target` is that of the recording before, which is most often from the same JVM.
+fn replay(path: &Path, arguments: &Arguments, options: &Options, last_target: &mut Option<Target>) -> Result<Replayed> {
+    let Recording { vm, encoded_vm, request, facts } = Recording::decode(&fs::read(path)?)?;
     let mut knowledge = String::new();
     if arguments.facts {
         let lines: Vec<String> = facts.iter().map(|(query, answer)| fact_as_text(query, &answer.fact)).collect();
         knowledge = format!("=== vm\n{vm}\n\n=== facts\n{request}\n{}\n\n", lines.join("\n"));
     }
-    let compiler = catching_panics(|| Compiler::new(vm)).map_err(|panic| anyhow!(panic))?;
-    let compiler = compiler.map_err(|refusal| anyhow!("its VM is refused: {refusal}"))?;
+    let target = match last_target {
+        Some(target) if target.encoded_vm == encoded_vm => target,
+        _ => last_target.insert(Target::new(vm, encoded_vm)?),
+    };
     let mut frontend = PinnedFacts::default();
     frontend.offer(facts);
     let mut method = match frontend.method_name(request.method) {
@@ -166,17 +185,53 @@ fn replay(path: &Path, arguments: &Arguments, options: &Options) -> Result<Repla
     if let Some(bci) = request.osr_bci {
         method = format!("{method} @ {bci}");
     }
-    let attempt = |frontend: &PinnedFacts, without_optional_facts| {
-        let options = Options { do_without_optional_facts: without_optional_facts, ..options.clone() };
-        let mut stages = knowledge.clone();
-        let mut trace = |passes: &[Pass], text: &str| {
+    let mut replay = Replay { arguments, options, target, request, frontend, method, knowledge };
+    Ok(replay.run())
+}
+
+/// One recording, ready to compile.
+struct Replay<'a> {
+    arguments: &'a Arguments,
+    options: &'a Options,
+    target: &'a Target,
+    request: Request,
+    frontend: PinnedFacts,
+    method: String,
+    /// What `--facts` shows.
+    knowledge: String,
+}
+
+impl Replay<'_> {
+    fn run(&mut self) -> Replayed {
+        let mut replayed = self.attempt(false);
+        if let Outcome::LacksFacts(_) = replayed.outcome {
+            replayed = self.attempt(true);
+        }
+        // The compiler that made the recording may have taken for granted what this one asks. No JVM runs the code.
+        while let Outcome::LacksFacts(queries) = &replayed.outcome
+            && queries.iter().all(|query| matches!(query, Query::Initialized(_)))
+            && queries.iter().any(|query| !self.frontend.holds(query))
+        {
+            let initialized = Answer { fact: Fact::Initialized(true), lasting: true, encoded: None };
+            self.frontend.offer(queries.iter().map(|&query| (query, initialized.clone())).collect());
+            replayed = Replayed { presumes_initialized: true, ..self.attempt(true) };
+        }
+        replayed
+    }
+
+    fn attempt(&self, without_optional_facts: bool) -> Replayed {
+        let arguments = self.arguments;
+        let options = Options { do_without_optional_facts: without_optional_facts, ..self.options.clone() };
+        let mut stages = self.knowledge.clone();
+        let mut add_stage = |passes: &[Pass], text: &str| {
             if arguments.stage.is_empty() || arguments.stage.iter().any(|wanted| passes.contains(wanted)) {
                 let names: Vec<&str> = passes.iter().map(|pass| pass.name()).collect();
                 stages += &format!("=== {}\n{}\n\n", names.join(", "), text.trim_end());
             }
         };
-        let trace = (!arguments.quiet && !arguments.list).then_some(&mut trace as _);
-        let (result, cpu) = with_cpu_time(|| catching_panics(|| compiler.compile(&request, frontend, &options, trace)));
+        let trace = if arguments.quiet || arguments.list { None } else { Some(&mut add_stage as _) };
+        let compile = || self.target.compiler.compile(&self.request, &self.frontend, &options, trace);
+        let (result, cpu) = with_cpu_time(|| catching_panics(compile));
         let outcome = match result {
             Ok(Ok(code)) => Outcome::Compiled(code),
             Ok(Err(Failure::Refused(refusal))) => Outcome::Refused(refusal),
@@ -185,33 +240,14 @@ fn replay(path: &Path, arguments: &Arguments, options: &Options) -> Result<Repla
             Err(panic) => Outcome::Panicked(panic),
         };
         let digest = match &outcome {
-            Outcome::Compiled(code) if !arguments.quiet => Some(wire::digest(code, &compiler)),
+            Outcome::Compiled(code) if !arguments.quiet => {
+                Some(self.target.digester.digest(code, &self.target.compiler))
+            }
             _ => None,
         };
-        Replayed {
-            method: method.clone(),
-            outcome,
-            digest,
-            stages,
-            without_optional_facts,
-            presumes_initialized: false,
-            cpu,
-        }
-    };
-    let mut replayed = attempt(&frontend, false);
-    if let Outcome::LacksFacts(_) = replayed.outcome {
-        replayed = attempt(&frontend, true);
+        let method = self.method.clone();
+        Replayed { method, outcome, digest, stages, without_optional_facts, presumes_initialized: false, cpu }
     }
-    // The compiler that made the recording may have taken for granted what this one asks. No JVM runs the code.
-    while let Outcome::LacksFacts(queries) = &replayed.outcome
-        && queries.iter().all(|query| matches!(query, Query::Initialized(_)))
-        && queries.iter().any(|query| !frontend.holds(query))
-    {
-        let initialized = Answer { fact: Fact::Initialized(true), lasting: true, encoded: None };
-        frontend.offer(queries.iter().map(|&query| (query, initialized.clone())).collect());
-        replayed = Replayed { presumes_initialized: true, ..attempt(&frontend, true) };
-    }
-    Ok(replayed)
 }
 
 impl Totals {

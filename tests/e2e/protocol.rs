@@ -97,7 +97,13 @@ async fn a_broken_session_ends_alone_and_is_told_why() {
     let mut jvm = Jdk::any().jvm(&server.url);
     let bystander = jvm.start(&["-Xbatch", "scenarios.Busy"]);
     let with_fact = |fact| Sent::Request(Request { facts: vec![Fact { fact: Some(fact) }], ..RECORDED.1.clone() });
+    let on_architecture = |architecture| {
+        let vm = VmDescription { architecture, processor: None, ..RECORDED.0.vm.clone().unwrap() };
+        Sent::Hello(Hello { vm: Some(vm), ..RECORDED.0.clone() })
+    };
     let cases = [
+        (vec![on_architecture(Architecture::Aarch64.into())], "AArch64, and this server compiles only for x86-64"),
+        (vec![on_architecture(99)], "an unknown architecture (99)"),
         (vec![request(1)], "must start with Hello"),
         (vec![Sent::Hello(Hello { protocol_version: 99, ..RECORDED.0.clone() })], "99, and this server only version 1"),
         (vec![Sent::Hello(Hello { vm: None, ..RECORDED.0.clone() })], "no description"),
@@ -117,6 +123,15 @@ async fn a_broken_session_ends_alone_and_is_told_why() {
     }
     assert_eq!(bystander.end().succeeded().stdout.trim(), BUSY_RESULT);
     assert!(jvm.report().installed > 5);
+}
+
+#[tokio::test]
+async fn the_welcome_has_the_architecture_and_the_inliners_limits() {
+    let server = Server::start(&[]);
+    let mut client = Client::saying(&server, vec![hello()]).await;
+    let Received::Welcome(welcome) = client.next().await.unwrap() else { panic!("no Welcome") };
+    assert_eq!(welcome.architecture, RECORDED.0.vm.as_ref().unwrap().architecture);
+    assert_eq!(welcome.inlining.unwrap().hot_size, jitserver_compiler::INLINING_LIMITS.hot_size);
 }
 
 #[tokio::test]

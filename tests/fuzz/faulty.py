@@ -105,9 +105,8 @@ def write_copy(sources: dict[str, str], copy: Path) -> None:
     """A workspace with the compiler alone, in which these files have these texts."""
     shutil.copytree(ROOT / "compiler", copy / "compiler", dirs_exist_ok=True)
     shutil.copy(ROOT / "Cargo.lock", copy)
-    (copy / "Cargo.toml").write_text(
-        re.sub(r"members = .*", 'members = ["compiler"]', (ROOT / "Cargo.toml").read_text())
-    )
+    manifest = re.sub(r"members = .*", 'members = ["compiler"]', (ROOT / "Cargo.toml").read_text())
+    (copy / "Cargo.toml").write_text(manifest.replace('path = "common"', f'path = "{ROOT}/common"'))
     for file, text in (sources | {"lib.rs": (SOURCES / "lib.rs").read_text() + SWITCH}).items():
         (copy / "compiler/src" / file).write_text(text)
 

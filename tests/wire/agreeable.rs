@@ -2,12 +2,12 @@
 
 use std::collections::HashSet;
 
+use jitserver_common::ids::{AnyId, ClassId, MethodId, ObjectId};
 use jitserver_proto::v1::assumption::Assumption;
 use jitserver_proto::v1::site::Site;
 use jitserver_proto::v1::value::Location;
 use jitserver_proto::v1::{Code, DebugInfo, Kind, Mark, ObjectLayout, VmDescription, foreign_call, patch};
 use jvmcicompiler::check::{self, Inspector, MethodShape, Result};
-use jvmcicompiler::id_types::{ClassId, MethodId, ObjectId};
 use jvmcicompiler::isa::instructions;
 use prost::Message;
 
@@ -21,22 +21,15 @@ pub fn check_and_install(bytes: &[u8]) -> bool {
     let mut vm = Agreeable { code: &code, description, pinned: HashSet::new() };
     _ = check::stub(&mut vm, &code);
     vm.pinned.clear();
-    let root = code.methods.first().copied().unwrap_or(1);
-    check::method(&mut vm, MethodId(root), false, &code, STUBS).map(|_| vm.install()).is_ok()
-}
-
-#[derive(PartialEq, Eq, Hash)]
-enum Id {
-    Class(u32),
-    Method(u32),
-    Object(u32),
+    let Some(root) = MethodId::new(code.methods.first().copied().unwrap_or(1)) else { return false };
+    check::method(&mut vm, root, false, &code, STUBS).map(|_| vm.install()).is_ok()
 }
 
 /// Has methods and classes of the shapes that the code expects, so that the checks go on to their end.
 struct Agreeable<'a> {
     code: &'a Code,
     description: VmDescription,
-    pinned: HashSet<Id>,
+    pinned: HashSet<AnyId>,
 }
 
 impl Inspector for Agreeable<'_> {
@@ -56,29 +49,30 @@ impl Inspector for Agreeable<'_> {
         (address != 0).then_some(true)
     }
 
-    fn method(&mut self, MethodId(id): MethodId) -> Result<MethodShape> {
-        self.pinned.insert(Id::Method(id));
-        let locals = self.code.frames.iter().filter(|frame| frame.method == id).map(|frame| frame.locals.len() as u32);
+    fn method(&mut self, id: MethodId) -> Result<MethodShape> {
+        self.pinned.insert(id.into());
+        let locals =
+            self.code.frames.iter().filter(|frame| frame.method == id.get()).map(|frame| frame.locals.len() as u32);
         Ok(MethodShape { code_size: 8000, max_locals: locals.max().unwrap_or(0), max_stack: 20, is_static: true })
     }
 
-    fn label(&self, MethodId(method): MethodId) -> String {
-        self.need(Id::Method(method));
+    fn label(&self, method: MethodId) -> String {
+        self.need(Some(method));
         String::new()
     }
 
-    fn class_name(&self, ClassId(class): ClassId) -> String {
-        self.need(Id::Class(class));
+    fn class_name(&self, class: ClassId) -> String {
+        self.need(Some(class));
         String::new()
     }
 
-    fn class(&mut self, ClassId(id): ClassId) -> Result<()> {
-        self.pinned.insert(Id::Class(id));
+    fn class(&mut self, id: ClassId) -> Result<()> {
+        self.pinned.insert(id.into());
         Ok(())
     }
 
-    fn object(&mut self, ObjectId(id): ObjectId) -> Result<()> {
-        self.pinned.insert(Id::Object(id));
+    fn object(&mut self, id: ObjectId) -> Result<()> {
+        self.pinned.insert(id.into());
         Ok(())
     }
 
@@ -88,13 +82,13 @@ impl Inspector for Agreeable<'_> {
 
     fn contents(&mut self, class: ClassId, length: usize) -> Result<Vec<Kind>> {
         self.class(class)?;
-        Ok(vec![if class.0.is_multiple_of(2) { Kind::Object } else { Kind::Int }; length])
+        Ok(vec![if class.get().is_multiple_of(2) { Kind::Object } else { Kind::Int }; length])
     }
 }
 
 impl Agreeable<'_> {
-    fn need(&self, id: Id) {
-        assert!(self.pinned.contains(&id), "an id was not checked");
+    fn need(&self, id: Option<impl Into<AnyId>>) {
+        assert!(id.is_some_and(|id| self.pinned.contains(&id.into())), "an id was not checked");
     }
 
     /// Follows every index and id, as the installers do.
@@ -105,7 +99,7 @@ impl Agreeable<'_> {
             match site.site.as_ref().unwrap() {
                 &Site::Mark(mark) => _ = Mark::try_from(mark).unwrap(),
                 Site::JavaCall(call) => {
-                    self.need(Id::Method(call.method));
+                    self.need(MethodId::new(call.method));
                     self.state(call.debug.as_ref().unwrap());
                 }
                 Site::ForeignCall(call) => {
@@ -122,10 +116,10 @@ impl Agreeable<'_> {
                 &Site::ExceptionHandler(pad) => assert!((pad as usize) < code.machine_code.len()),
                 Site::Patch(patch) => {
                     assert!(instructions::immediate(instruction, patch.narrow).unwrap().end <= instruction.len());
-                    self.need(match patch.constant.unwrap() {
-                        patch::Constant::Class(id) => Id::Class(id),
-                        patch::Constant::Object(id) => Id::Object(id),
-                    });
+                    match patch.constant.unwrap() {
+                        patch::Constant::Class(id) => self.need(ClassId::new(id)),
+                        patch::Constant::Object(id) => self.need(ObjectId::new(id)),
+                    }
                 }
             }
         }
@@ -136,17 +130,19 @@ impl Agreeable<'_> {
             let value = &self.code.values[index as usize];
             match value.location {
                 Some(Location::VirtualObject(index)) => assert!((index as usize) < debug.virtual_objects.len()),
-                Some(Location::Constant(id @ 1..)) if value.kind() == Kind::Object => self.need(Id::Object(id as u32)),
+                Some(Location::Constant(id @ 1..)) if value.kind() == Kind::Object => {
+                    self.need(ObjectId::new(id as u32))
+                }
                 _ => {}
             }
         };
         for object in &debug.virtual_objects {
-            self.need(Id::Class(object.class));
+            self.need(ClassId::new(object.class));
             object.values.iter().for_each(value);
         }
         let frame = |index: u32| &self.code.frames[index as usize];
         for frame in std::iter::successors(Some(frame(debug.frame.unwrap())), |inner| inner.caller.map(frame)) {
-            self.need(Id::Method(frame.method));
+            self.need(MethodId::new(frame.method));
             frame.locals.iter().chain(&frame.stack).chain(frame.locks.iter().map(|lock| &lock.owner)).for_each(value);
         }
     }

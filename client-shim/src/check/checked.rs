@@ -1,10 +1,9 @@
 //! Code that has passed the checks, in a form with no part missing.
 
+use jitserver_common::ids::MethodId;
 use jitserver_proto::v1::assumption::Assumption;
 use jitserver_proto::v1::foreign_call::Target;
 use jitserver_proto::v1::{Code, DebugInfo, Mark, patch};
-
-use crate::id_types::MethodId;
 
 /// Only [`method`](super::method) and [`stub`](super::stub) make one, and nothing changes it afterwards.
 pub struct CheckedCode<'a> {

@@ -7,13 +7,14 @@ mod checked;
 mod states;
 
 pub use checked::{CheckedCode, CheckedSite, SiteKind};
+use jitserver_common::ids::{ClassId, MethodId, ObjectId};
 use jitserver_proto::v1::assumption::Assumption;
 use jitserver_proto::v1::site::Site;
 use jitserver_proto::v1::{Code, Kind, Mark, Patch, VmDescription, foreign_call, patch};
 
 use crate::failure::require;
 pub use crate::failure::{Failure, Result};
-use crate::id_types::{ClassId, MethodId, ObjectId};
+use crate::id_numbers::FromMessage;
 use crate::isa::{STACK_ALIGNMENT, instructions};
 
 /// What the checks ask of a JVM. Each question about an id fails unless that is in use.
@@ -83,9 +84,9 @@ pub fn method<'a>(
 ) -> Result<CheckedCode<'a>> {
     let mut checker = Checker::new(vm, code, Some(stubs))?;
     for &id in &code.methods {
-        checker.vm.method(MethodId(id))?;
+        checker.vm.method(MethodId::required(id)?)?;
     }
-    require!(code.methods.first() == Some(&root.0), "the first of its methods is not the one requested");
+    require!(code.methods.first() == Some(&root.get()), "the first of its methods is not the one requested");
     let root = checker.vm.method(root)?;
     checker.stack_bytes += 8 * root.max_locals;
     checker.frame_slot(code.deopt_rescue_offset)?;
@@ -182,7 +183,7 @@ impl<'v, 'a, Vm: Inspector> Checker<'v, 'a, Vm> {
             }
             Site::Patch(patch) => self.patch(patch, bytes)?,
             Site::JavaCall(call) => {
-                let method = MethodId(call.method);
+                let method = MethodId::required(call.method)?;
                 self.vm.method(method)?;
                 let length =
                     if call.direct { instructions::direct_call(bytes) } else { instructions::register_call(bytes) };
@@ -217,11 +218,11 @@ impl<'v, 'a, Vm: Inspector> Checker<'v, 'a, Vm> {
         let constant = patch.constant.ok_or_else(|| malformed("the patch is of an unknown kind"))?;
         let is_compressed = match constant {
             patch::Constant::Object(id) => {
-                self.vm.object(ObjectId(id))?;
+                self.vm.object(ObjectId::required(id)?)?;
                 objects.compressed_oops
             }
             patch::Constant::Class(id) => {
-                self.vm.class(ClassId(id))?;
+                self.vm.class(ClassId::required(id)?)?;
                 objects.compressed_classes
             }
         };

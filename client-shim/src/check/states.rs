@@ -1,12 +1,13 @@
 //! The checks of debug information: values, frames, oop maps and virtual objects.
 
+use jitserver_common::ids::{ClassId, MethodId, ObjectId};
 use jitserver_proto::v1::frame::Resume;
 use jitserver_proto::v1::value::Location;
 use jitserver_proto::v1::{DebugInfo, Frame, Kind, Value, VirtualObject};
 
 use super::{Checker, Inspector, OopLocation, countable};
 use crate::failure::{Failure, Result, require};
-use crate::id_types::{ClassId, MethodId, ObjectId};
+use crate::id_numbers::FromMessage;
 use crate::isa::{FIRST_FLOAT_REGISTER, REGISTERS};
 
 const MAX_DEPTH: usize = 1000;
@@ -33,8 +34,13 @@ impl<'a, Vm: Inspector> Checker<'_, 'a, Vm> {
     }
 
     pub(super) fn tables(&mut self) -> Result<()> {
-        self.code.values.iter().try_for_each(|value| self.value(value))?;
-        self.code.frames.iter().zip(0..).try_for_each(|(frame, index)| self.frame(frame, index))
+        for value in &self.code.values {
+            self.value(value)?;
+        }
+        for (frame, index) in self.code.frames.iter().zip(0..) {
+            self.frame(frame, index)?;
+        }
+        Ok(())
     }
 
     fn value(&mut self, value: &Value) -> Result<()> {
@@ -51,7 +57,7 @@ impl<'a, Vm: Inspector> Checker<'_, 'a, Vm> {
                 self.stack_slot(offset, if is_short { 4 } else { 8 }).map(|()| true)?
             }
             Some(Location::Constant(id)) if kind == Kind::Object && id != 0 => match u32::try_from(id) {
-                Ok(id) => self.vm.object(ObjectId(id)).map(|_| true)?,
+                Ok(id) => self.vm.object(ObjectId::required(id)?).map(|_| true)?,
                 Err(_) => false,
             },
             Some(Location::Constant(_)) => true,
@@ -70,14 +76,14 @@ impl<'a, Vm: Inspector> Checker<'_, 'a, Vm> {
         // Or redefining the method would leave this code in use.
         require!(self.code.methods.contains(&frame.method), "the method of frame {index} is not among its methods");
         require!(frame.caller.is_some() || frame.method == self.code.methods[0], "frame {index} has no caller");
-        let method = self.vm.method(MethodId(frame.method))?;
-        let in_method = |what: String| {
-            Failure::Malformed(format!("a frame of {} has {what}", self.vm.label(MethodId(frame.method))))
-        };
+        let id = MethodId::required(frame.method)?;
+        let method = self.vm.method(id)?;
+        let in_method = |what: String| Failure::Malformed(format!("a frame of {} has {what}", self.vm.label(id)));
         if !(-1..method.code_size as i32).contains(&frame.bci) {
             return Err(in_method(format!("bci {}", frame.bci)));
         }
-        let (locals, stack) = (frame.locals.len(), frame.stack.len());
+        let locals = frame.locals.len();
+        let stack = frame.stack.len();
         let stack_fits =
             if frame.resume() == Resume::Rethrow { stack == 1 } else { stack <= method.max_stack as usize };
         let lacks_locals = locals != method.max_locals as usize;
@@ -110,13 +116,11 @@ impl<'a, Vm: Inspector> Checker<'_, 'a, Vm> {
         countable(debug.references.len(), "references")?;
         countable(debug.virtual_objects.len(), "virtual objects")?;
         for reference in debug.references.iter().map(|&entry| OopLocation::from(entry)) {
-            match reference.on_stack {
-                true => self.stack_slot(reference.position, reference.size())?,
-                false => require!(
-                    reference.position < FIRST_FLOAT_REGISTER,
-                    "a reference is in register {}",
-                    reference.position
-                ),
+            let position = reference.position;
+            if reference.on_stack {
+                self.stack_slot(position, reference.size())?;
+            } else {
+                require!(position < FIRST_FLOAT_REGISTER, "a reference is in register {position}");
             }
         }
         let saved = debug.saved_registers.len();
@@ -125,19 +129,27 @@ impl<'a, Vm: Inspector> Checker<'_, 'a, Vm> {
             "the saved registers are miscounted"
         );
         require!(debug.saved_registers.iter().all(|&number| number < REGISTERS), "a saved register is none");
-        debug.saved_offsets.iter().try_for_each(|&offset| self.frame_slot(offset))?;
-        debug.virtual_objects.iter().try_for_each(|object| self.virtual_object(object, debug))?;
+        for &offset in &debug.saved_offsets {
+            self.frame_slot(offset)?;
+        }
+        for object in &debug.virtual_objects {
+            self.virtual_object(object, debug)?;
+        }
 
         require!(debug.frame.is_none() == self.stubs.is_none(), "a state has frames if and only if it is a method's");
-        let (mut next, mut depth) = (debug.frame, 0);
+        let mut next = debug.frame;
+        let mut depth = 0;
         while let Some(index) = next {
             require!((index as usize) < self.code.frames.len(), "there is no frame {index}");
             require!(depth < MAX_DEPTH, "a state has more than {MAX_DEPTH} frames");
             require!(!(may_deoptimize && self.lacks_locals[index as usize]), "frame {index} has no locals");
             let frame = &self.code.frames[index as usize];
             let owners = frame.locks.iter().map(|lock| &lock.owner);
-            frame.locals.iter().chain(&frame.stack).chain(owners).try_for_each(|&value| self.in_state(value, debug))?;
-            (next, depth) = (frame.caller, depth + 1);
+            for &value in frame.locals.iter().chain(&frame.stack).chain(owners) {
+                self.in_state(value, debug)?;
+            }
+            next = frame.caller;
+            depth += 1;
         }
         Ok(())
     }
@@ -161,11 +173,15 @@ impl<'a, Vm: Inspector> Checker<'_, 'a, Vm> {
 
     fn virtual_object(&mut self, object: &VirtualObject, debug: &DebugInfo) -> Result<()> {
         countable(object.values.len(), "fields")?;
-        let expected = self.vm.contents(ClassId(object.class), object.values.len())?;
+        let class = ClassId::required(object.class)?;
+        let expected = self.vm.contents(class, object.values.len())?;
         let actual =
             object.values.iter().map(|&index| self.value_at(index).map(Value::kind)).collect::<Result<Vec<_>>>()?;
         let fits = expected.into_iter().map(widened).eq(actual);
-        require!(fits, "the values of a virtual {} do not match its fields", self.vm.class_name(ClassId(object.class)));
-        object.values.iter().try_for_each(|&value| self.in_state(value, debug))
+        require!(fits, "the values of a virtual {} do not match its fields", self.vm.class_name(class));
+        for &value in &object.values {
+            self.in_state(value, debug)?;
+        }
+        Ok(())
     }
 }

@@ -25,8 +25,8 @@ impl Driver {
     pub fn start(task: impl Future<Output = ()> + Send + 'static) -> io::Result<&'static Self> {
         let runtime = Builder::new_current_thread().enable_all().thread_name("jitserver-dns").build()?;
         runtime.spawn(task);
-        let (wanted, begun, ended) = Default::default();
-        let driver: &Self = Box::leak(Box::new(Self { runtime, wanted, begun, ended }));
+        let driver = Self { runtime, wanted: Notify::new(), begun: AtomicUsize::new(0), ended: AtomicUsize::new(0) };
+        let driver: &Self = Box::leak(Box::new(driver));
         std::thread::Builder::new().name("jitserver-io".into()).spawn(|| driver.stand_in())?;
         Ok(driver)
     }

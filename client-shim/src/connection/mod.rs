@@ -13,14 +13,14 @@ use codec::SessionCodec;
 use driver::Driver;
 use jitserver_common::certificates;
 use jitserver_proto::PROTOCOL_VERSION;
-use jitserver_proto::v1::{Hello, ServerMessage, shim_message};
-
+use jitserver_proto::v1::{Hello, ServerMessage, Welcome, shim_message};
 use tokio::sync::watch;
 use tokio_stream::StreamExt;
 use tokio_stream::wrappers::UnboundedReceiverStream;
 use tonic::codegen::http::uri::PathAndQuery;
 use tonic::{Code, Request, Status, Streaming};
 
+use crate::isa;
 use crate::session::{self, BYTES_RECEIVED, BYTES_SENT, Mailbox, ReceiveError, Reply, Session};
 use crate::settings::Settings;
 
@@ -146,42 +146,47 @@ impl Connection {
     }
 
     async fn maintain(&self, settings: &Settings, hello: &[u8], notify: fn(Event)) {
-        let (mut pause, mut in_outage, mut last_was_short) = (FIRST_PAUSE, false, false);
+        let mut pause = FIRST_PAUSE;
+        let mut in_outage = false;
+        let mut last_was_short = false;
         for serial in 1.. {
             let attempt = tokio::time::timeout(HANDSHAKE_TIMEOUT, handshake(settings, hello, serial)).await;
-            let problem =
-                match attempt.unwrap_or_else(|_| Err(format!("no answer within {HANDSHAKE_TIMEOUT:?}").into())) {
-                    Ok((session, inbound)) => {
-                        let start = Instant::now();
-                        if !self.set(State::Open(session.clone())) {
-                            return;
-                        }
-                        notify(Event::Connected);
-                        let status = receive(&session, inbound).await;
-                        let is_short = start.elapsed() < SHORTEST_SESSION;
-                        let is_flapping = std::mem::replace(&mut last_was_short, is_short) && is_short;
-                        // Proxies cut streams and servers drain, which deserves no warning if the next attempt works.
-                        let is_routine = !is_flapping && !COMPLAINTS.contains(&status.code());
-                        let goes_on = self.set(if is_routine { State::Connecting } else { State::Down });
-                        session.end();
-                        let problem = explain(&status);
-                        tracing::debug!(target: "jitserver", "the session ended: {problem}");
-                        if !is_short {
-                            (pause, in_outage) = (FIRST_PAUSE, false);
-                        }
-                        if goes_on && is_routine {
-                            continue;
-                        }
-                        problem.into()
+            let problem = match attempt {
+                Err(_) => format!("no answer within {HANDSHAKE_TIMEOUT:?}").into(),
+                Ok(Err(problem)) => problem,
+                Ok(Ok((session, inbound))) => {
+                    let start = Instant::now();
+                    if !self.set(State::Open(session.clone())) {
+                        return;
                     }
-                    Err(problem) => problem,
-                };
+                    notify(Event::Connected);
+                    let status = receive(&session, inbound).await;
+                    let is_short = start.elapsed() < SHORTEST_SESSION;
+                    let is_flapping = last_was_short && is_short;
+                    last_was_short = is_short;
+                    // Proxies cut streams and servers drain, which deserves no warning if the next attempt works.
+                    let is_routine = !is_flapping && !COMPLAINTS.contains(&status.code());
+                    let goes_on = self.set(if is_routine { State::Connecting } else { State::Down });
+                    session.end();
+                    let problem = explain(&status);
+                    tracing::debug!(target: "jitserver", "the session ended: {problem}");
+                    if !is_short {
+                        pause = FIRST_PAUSE;
+                        in_outage = false;
+                    }
+                    if goes_on && is_routine {
+                        continue;
+                    }
+                    problem.into()
+                }
+            };
             if !self.set(State::Down) {
                 return;
             }
-            if !std::mem::replace(&mut in_outage, true) || matches!(problem, Problem::Stranger(_)) {
+            if !in_outage || matches!(problem, Problem::Stranger(_)) {
                 notify(Event::Failed(problem));
             }
+            in_outage = true;
             // With jitter, or a restarted server would meet all its clients at once.
             tokio::time::sleep(pause.mul_f64(0.5 + fastrand::f64() / 2.0)).await;
             pause = LONGEST_PAUSE.min(pause * 2);
@@ -196,20 +201,30 @@ async fn handshake(settings: &Settings, hello: &[u8], serial: u64) -> Result<(Ar
 
     let (outbox, queue) = tokio::sync::mpsc::unbounded_channel();
     let messages = tokio_stream::once(Some(hello.to_vec())).chain(UnboundedReceiverStream::new(queue));
-    let messages =
-        messages.map_while(|bytes| bytes.inspect(|bytes| _ = BYTES_SENT.fetch_add(bytes.len() as u64, Relaxed)));
+    let messages = messages.map_while(|message| {
+        let bytes = message?;
+        BYTES_SENT.fetch_add(bytes.len() as u64, Relaxed);
+        Some(bytes)
+    });
     let path = PathAndQuery::from_static("/jitserver.v1.Compiler/Session");
     let response = client.streaming(Request::new(messages), path, SessionCodec).await;
     let mut inbound = response.map_err(|status| explain(&status))?.into_inner();
-    match next(&mut inbound).await.map_err(|status| explain(&status))? {
-        Some(Reply::Welcome(welcome)) if welcome.protocol_version == PROTOCOL_VERSION => {
-            Ok((Arc::new(Session::new(serial, welcome, outbox)?), inbound))
-        }
-        Some(Reply::Welcome(welcome)) => {
-            Err(format!("it speaks protocol {}, and this shim {PROTOCOL_VERSION}", welcome.protocol_version).into())
-        }
-        _ => Err(Problem::Unreachable("its first message was no welcome".into())),
+    let Some(Reply::Welcome(welcome)) = next(&mut inbound).await.map_err(|status| explain(&status))? else {
+        return Err(Problem::Unreachable("its first message was no welcome".into()));
+    };
+    check_welcome(&welcome)?;
+    Ok((Arc::new(Session::new(serial, welcome, outbox)?), inbound))
+}
+
+fn check_welcome(welcome: &Welcome) -> Result<(), String> {
+    if welcome.protocol_version != PROTOCOL_VERSION {
+        return Err(format!("it speaks protocol {}, and this shim {PROTOCOL_VERSION}", welcome.protocol_version));
     }
+    // By number: the accessor takes an architecture that it does not know for the first.
+    if welcome.architecture != i32::from(isa::ARCHITECTURE) {
+        return Err("it compiles for another processor architecture than this JVM's".into());
+    }
+    Ok(())
 }
 
 /// None for a message of a later protocol.
@@ -223,7 +238,8 @@ async fn next(inbound: &mut Inbound) -> Result<Option<Reply>, Status> {
 async fn receive(session: &Session, mut inbound: Inbound) -> Status {
     loop {
         match next(&mut inbound).await {
-            Ok(reply) => reply.into_iter().for_each(|reply| session.deliver(reply)),
+            Ok(Some(reply)) => session.deliver(reply),
+            Ok(None) => {}
             Err(status) => return status,
         }
     }

@@ -1,10 +1,10 @@
 //! The shim's side of the server's class hierarchy table: which classes it has been sent.
 
+use jitserver_common::ids::ClassId;
 use jitserver_proto::v1::LoadedClass;
 use rustc_hash::FxHashMap;
 
 use super::classes::supertypes;
-use crate::id_types::ClassId;
 use crate::ids::Ids;
 use crate::vm::{Klass, Scope, Thrown, has_virtual_threads};
 
@@ -29,7 +29,11 @@ impl ClassTable {
         // A scope of its own, or the compilation would keep them all loaded.
         scope.nested(|scope| {
             let classes = if self.is_kept() { scope.new_classes()? } else { scope.all_classes()?.unwrap_or_default() };
-            classes.into_iter().filter(|class| !class.is_array()).for_each(|class| self.add(class, ids, &mut news));
+            for class in classes {
+                if !class.is_array() {
+                    self.add(class, ids, &mut news);
+                }
+            }
             Ok(news)
         })
     }
@@ -54,9 +58,9 @@ impl ClassTable {
         let supertypes = supertypes(ids, class);
         self.supertypes.insert(id, supertypes[..].into());
         news.push(LoadedClass {
-            id: id.0,
-            superclass: class.superclass().map_or(0, |superclass| ids.name_class(superclass).0),
-            supertypes: supertypes.iter().map(|above| above.0).collect(),
+            id: id.get(),
+            superclass: class.superclass().map_or(0, |superclass| ids.name_class(superclass).get()),
+            supertypes: supertypes.iter().map(|above| above.get()).collect(),
             access_flags: class.access().0.into(),
             has_finalizer: class.has_finalizer(),
             secondary_super_count: class.secondary_supers().count() as u32,

@@ -2,16 +2,16 @@
 
 use std::sync::Arc;
 
+use jitserver_common::ids::ClassId;
 use jitserver_proto::v1::fact::Fact;
 use jitserver_proto::v1::{Field, FieldTable};
 use rustc_hash::FxHashSet;
 
-use super::sent::FactSummary;
+use super::summary::FactSummary;
 use super::{Answer, FactWriter};
 use crate::access::Access;
 use crate::descriptor;
 use crate::failure::Result;
-use crate::id_types::ClassId;
 use crate::ids::{FieldIndex, Ids};
 use crate::vm::{DeclaredField, Klass, Scope};
 
@@ -47,7 +47,8 @@ fn declared<'s>(
 
 /// Field resolution: the class, then its interfaces, then its superclass.
 pub(super) fn resolve<'s>(ids: &mut Ids, class: Klass<'s>, key: (usize, usize)) -> Option<FoundField<'s>> {
-    let (mut pending, mut seen) = (vec![class], FxHashSet::default());
+    let mut pending = vec![class];
+    let mut seen = FxHashSet::default();
     while let Some(class) = pending.pop() {
         if let Some(found) = declared(ids, class, |fields| fields.by_key.get(&key).copied()) {
             return Some(found);
@@ -96,7 +97,7 @@ impl<'s> FactWriter<'_, 's> {
     /// Without its declared class.
     pub(super) fn field(&mut self, field: &FoundField<'s>) -> Result<Field> {
         Ok(Field {
-            holder: self.mention_class(field.holder)?.0,
+            holder: self.mention_class(field.holder)?.get(),
             offset: field.offset,
             kind: descriptor::kind(&field.descriptor).into(),
             access_flags: field.access.0.into(),
@@ -111,6 +112,6 @@ impl<'s> FactWriter<'_, 's> {
         let class = self.ids.class(self.scope, id)?;
         let fields = instance_fields(self.ids, self.scope, class);
         let fields = fields.iter().map(|field| self.field(field)).collect::<Result<_>>()?;
-        Ok(Answer::lasting(Fact::Fields(FieldTable { class: id.0, fields }), FactSummary::Nothing))
+        Ok(Answer::lasting(Fact::Fields(FieldTable { class: id.get(), fields }), FactSummary::Nothing))
     }
 }

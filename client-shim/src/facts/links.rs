@@ -1,48 +1,40 @@
 //! What the operands of bytecodes refer to.
 
+use jitserver_common::ids::{ClassId, MethodId, ObjectId, PoolId};
 use jitserver_proto::v1::fact::Fact;
 use jitserver_proto::v1::link::Target;
 use jitserver_proto::v1::query::Query;
 use jitserver_proto::v1::{CallLink, Constant, Field, Kind, Link, LinkKey};
 
 use super::fields::{self, FoundField};
-use super::outline::Step;
-use super::sent::{FactSummary, FieldSummary};
+use super::summary::{CallSummary, FactSummary, FieldSummary};
 use super::{Answer, FactWriter};
 use crate::access::Access;
 use crate::descriptor;
 use crate::failure::{Failure, Result};
-use crate::id_types::{ClassId, MethodId, ObjectId, PoolId};
+use crate::id_numbers::{FromMessage, number_or_zero};
 use crate::opcode::*;
 use crate::vm::{Klass, Member, Method, Pool};
 
 impl<'s> FactWriter<'_, 's> {
     pub(super) fn link(&mut self, key: LinkKey) -> Result<Answer> {
-        let user = self.ids.pool_user(self.scope, PoolId(key.pool))?;
-        let (pool, operand) = (user.pool(), key.operand);
+        let user = self.ids.pool_user(self.scope, PoolId::required(key.pool)?)?;
+        let pool = user.pool();
         let malformed = || Failure::Malformed(format!("no bytecode has the link {key:?}"));
         let opcode = u8::try_from(key.opcode).map_err(|_| malformed())?;
-        let member = || pool.member(opcode, operand).ok_or_else(malformed);
+        let member = || pool.member(opcode, key.operand).ok_or_else(malformed);
         let target = match opcode {
-            LDC => match pool.constant(operand)? {
+            LDC => match pool.constant(key.operand)? {
                 Some((kind, value)) => Some(Target::Constant(self.constant(kind, value)?)),
                 None => None,
             },
-            NEW | INSTANCEOF | CHECKCAST | MULTIANEWARRAY => self.class_target(pool.class(operand)?)?,
-            ANEWARRAY => self.class_target(pool.class(operand)?.and_then(Klass::array_class))?,
+            NEW | INSTANCEOF | CHECKCAST | MULTIANEWARRAY => self.class_target(pool.class(key.operand)?)?,
+            ANEWARRAY => self.class_target(pool.class(key.operand)?.and_then(Klass::array_class))?,
             GETSTATIC..=PUTFIELD => self.field_link(pool, member()?, opcode)?.map(Target::Field),
             _ => self.call_link(user, member()?, opcode)?.map(Target::Call),
         };
         let summary = match &target {
-            Some(Target::Class(class)) => FactSummary::Class(ClassId(*class)),
-            Some(Target::Call(call)) => FactSummary::Call(*call),
-            Some(Target::Constant(constant)) => constant_summary(constant),
-            Some(Target::Field(field)) => FactSummary::Field(FieldSummary {
-                holder: ClassId(field.holder),
-                offset: field.offset,
-                kind: field.kind(),
-                is_constant: field.stable || Access(field.access_flags as u16).has(Access::FINAL),
-            }),
+            Some(target) => target_summary(target)?,
             None => FactSummary::Unresolved,
         };
         Ok(Answer { lasts: target.is_some(), fact: Fact::Link(Link { key: Some(key), target }), summary })
@@ -50,33 +42,40 @@ impl<'s> FactWriter<'_, 's> {
 
     /// The field of that name in a `Request`.
     pub fn member_stack_effects(&mut self, method: MethodId) -> Result<Vec<i32>> {
-        let FactSummary::Body(outline) = self.offer(Query::Body(method.0))? else {
+        let FactSummary::Body(outline) = self.offer(Query::Body(method.get()))? else {
             unreachable!("a body's summary is its outline")
         };
         let pool = self.ids.method(self.scope, method)?.pool();
-        let effect =
-            |step: Step| Some(stack_effect(step.opcode, pool.member(step.opcode, step.operand)?.descriptor.bytes()));
-        let effects: Option<_> = outline.members().map(effect).collect();
-        effects.ok_or_else(|| Failure::Stale("the constant pool does not fit the bytecode".into()))
+        let mut effects = Vec::new();
+        for step in outline.members() {
+            let Some(member) = pool.member(step.opcode, step.operand) else {
+                return Err(Failure::Stale("the constant pool does not fit the bytecode".into()));
+            };
+            effects.push(stack_effect(step.opcode, member.descriptor.bytes()));
+        }
+        Ok(effects)
     }
 
     fn class_target(&mut self, class: Option<Klass<'s>>) -> Result<Option<Target>> {
-        class.map(|class| self.mention_class(class).map(|id| Target::Class(id.0))).transpose()
+        let id = self.mention_optional_class(class)?;
+        Ok(id.map(|id| Target::Class(id.get())))
     }
 
     /// Loader constraints make the two loaders agree, so either may say.
-    fn declared_class(&mut self, descriptor: &[u8], holder: Klass<'s>, user: Klass<'s>) -> Result<ClassId> {
-        match holder.find_loaded(descriptor)? {
-            None if !user.shares_loader_with(holder) => self.mention_class(user.find_loaded(descriptor)?),
-            found => self.mention_class(found),
+    fn declared_class(&mut self, descriptor: &[u8], holder: Klass<'s>, user: Klass<'s>) -> Result<Option<ClassId>> {
+        let mut class = holder.find_loaded(descriptor)?;
+        if class.is_none() && !user.shares_loader_with(holder) {
+            class = user.find_loaded(descriptor)?;
         }
+        self.mention_optional_class(class)
     }
 
     fn field_link(&mut self, pool: Pool<'s>, member: Member<'s>, opcode: u8) -> Result<Option<Field>> {
         let key = (member.name.key(), member.descriptor.key());
         let Some(named) = pool.class(member.class_index)? else { return Ok(None) };
         let Some(field) = fields::resolve(self.ids, named, key) else { return Ok(None) };
-        let (user, is_static) = (pool.holder(), matches!(opcode, GETSTATIC | PUTSTATIC));
+        let user = pool.holder();
+        let is_static = matches!(opcode, GETSTATIC | PUTSTATIC);
         let is_final = field.access.has(Access::FINAL);
         let links = field.access.has(Access::STATIC) == is_static
             && (!field.is_declared_final || field.holder == user || matches!(opcode, GETSTATIC | GETFIELD))
@@ -86,7 +85,7 @@ impl<'s> FactWriter<'_, 's> {
             return Ok(None);
         }
         let class = self.declared_class(&field.descriptor, field.holder, user)?;
-        Ok(Some(Field { class: class.0, ..self.field(&field)? }))
+        Ok(Some(Field { class: number_or_zero(class), ..self.field(&field)? }))
     }
 
     fn call_link(&mut self, caller: Method<'s>, member: Member<'s>, opcode: u8) -> Result<Option<CallLink>> {
@@ -103,12 +102,15 @@ impl<'s> FactWriter<'_, 's> {
         };
         let is_adapter = opcode != INVOKESTATIC && method.access().has(Access::STATIC);
         let result = descriptor::result(method.descriptor().bytes());
-        Ok(Some(CallLink {
-            method: self.mention_method(method)?.0,
-            appendix: self.mention_object(if is_adapter { pool.appendix(member)? } else { None })?.0,
-            named_class: self.mention_class(named_class.filter(|_| !is_adapter))?.0,
-            return_class: self.declared_class(result, method.holder(), pool.holder())?.0,
-        }))
+        let method_id = self.mention_method(method)?;
+        let mut link = CallLink { method: method_id.get(), ..CallLink::default() };
+        if is_adapter {
+            link.appendix = number_or_zero(self.mention_optional_object(pool.appendix(member)?)?);
+        } else {
+            link.named_class = number_or_zero(self.mention_optional_class(named_class)?);
+        }
+        link.return_class = number_or_zero(self.declared_class(result, method.holder(), pool.holder())?);
+        Ok(Some(link))
     }
 }
 
@@ -125,11 +127,28 @@ fn stack_effect(opcode: u8, descriptor: &[u8]) -> i32 {
     values - receiver
 }
 
+fn target_summary(target: &Target) -> Result<FactSummary> {
+    Ok(match target {
+        Target::Class(class) => FactSummary::Class(ClassId::required(*class)?),
+        Target::Call(call) => FactSummary::Call(CallSummary {
+            method: MethodId::required(call.method)?,
+            appendix: ObjectId::new(call.appendix),
+            named_class: ClassId::new(call.named_class),
+        }),
+        Target::Constant(constant) => constant_summary(constant),
+        Target::Field(field) => FactSummary::Field(FieldSummary {
+            holder: ClassId::required(field.holder)?,
+            offset: field.offset,
+            kind: field.kind(),
+            is_constant: field.stable || Access(field.access_flags as u16).has(Access::FINAL),
+        }),
+    })
+}
+
 pub(super) fn constant_summary(constant: &Constant) -> FactSummary {
-    if constant.kind() == Kind::Object && constant.bits != 0 {
-        FactSummary::Object(ObjectId(constant.bits as u32))
-    } else {
-        FactSummary::Nothing
+    match ObjectId::new(constant.bits as u32) {
+        Some(object) if constant.kind() == Kind::Object => FactSummary::Object(object),
+        _ => FactSummary::Nothing,
     }
 }
 

@@ -2,18 +2,19 @@
 
 use std::sync::Arc;
 
+use jitserver_common::ids::{ClassId, MethodId};
 use jitserver_common::pattern::MethodPattern;
 use jitserver_proto::v1::fact::Fact;
 use jitserver_proto::v1::query::Query;
 use jitserver_proto::v1::{Body, MethodChoice, MethodInfo, MethodKey, Profile};
 
 use super::outline::Outline;
-use super::sent::{FactSummary, MethodTraits};
+use super::summary::{FactSummary, MethodTraits};
 use super::{Answer, FactWriter};
 use crate::access::Access;
 use crate::descriptor;
 use crate::failure::{Result, require};
-use crate::id_types::{ClassId, MethodId};
+use crate::id_numbers::{FromMessage, number_or_zero};
 use crate::ids::Ids;
 use crate::vm::{Klass, Method, ProfiledClasses};
 
@@ -34,9 +35,10 @@ pub fn is_skipped(method: Method, skipped: &[MethodPattern]) -> bool {
 impl<'s> FactWriter<'_, 's> {
     pub(super) fn method_info(&mut self, id: MethodId) -> Result<Answer> {
         let method = self.ids.method(self.scope, id)?;
+        let holder = self.mention_class(method.holder())?;
         let info = MethodInfo {
-            id: id.0,
-            holder: self.mention_class(method.holder())?.0,
+            id: id.get(),
+            holder: holder.get(),
             name: method.name().text(),
             descriptor: method.descriptor().text(),
             access_flags: method.access().0.into(),
@@ -54,7 +56,7 @@ impl<'s> FactWriter<'_, 's> {
             intrinsic_disabled: method.is_disabled_intrinsic(),
         };
         let traits = MethodTraits {
-            holder: ClassId(info.holder),
+            holder,
             access: method.access(),
             code_size: info.code_size,
             force_inline: info.force_inline,
@@ -71,20 +73,22 @@ impl<'s> FactWriter<'_, 's> {
         let mut parameter_classes = Vec::new();
         for parameter in descriptor::parameters(method.descriptor().bytes()) {
             let class = method.holder().find_loaded(parameter)?;
-            parameter_classes.push(self.mention_class(class)?.0);
+            parameter_classes.push(number_or_zero(self.mention_optional_class(class)?));
         }
-
+        let code = method.bytecode()?;
+        let handlers = method.handlers()?;
+        let pool = self.ids.name_pool(method);
         let body = Body {
-            method: id.0,
+            method: id.get(),
             parameter_classes,
-            code: method.bytecode()?,
+            code,
             max_locals: method.max_locals(),
             max_stack: method.max_stack(),
-            handlers: method.handlers()?,
-            pool: self.ids.name_pool(method).0,
+            handlers,
+            pool: pool.get(),
             class_file_version: method.pool().class_file_version(),
         };
-        let summary = FactSummary::Body(Arc::new(Outline::of(&body)));
+        let summary = FactSummary::Body(Arc::new(Outline::of(&body, pool)));
         Ok(Answer::lasting(Fact::Body(body), summary))
     }
 
@@ -92,9 +96,9 @@ impl<'s> FactWriter<'_, 's> {
         let method = self.ids.method(self.scope, id)?;
         // An intrinsic may ask for the profile of the method that it replaces.
         if is_skipped(method, &self.sent.skipped) {
-            return Ok(Profile { method: id.0, not_inlinable: true, ..Profile::default() });
+            return Ok(Profile { method: id.get(), not_inlinable: true, ..Profile::default() });
         }
-        let mut profile = Profile { method: id.0, ..method.profile(self.ids)? };
+        let mut profile = Profile { method: id.get(), ..method.profile(self.ids)? };
         let inlines = self.request_facts.directive.and_then(|directive| directive.inlines(&method.full_name()));
         profile.not_inlinable |= inlines == Some(false);
         profile.must_inline = inlines == Some(true);
@@ -109,26 +113,26 @@ impl<'s> FactWriter<'_, 's> {
     }
 
     pub(super) fn dispatch(&mut self, key: MethodKey) -> Result<Answer> {
-        let class = self.ids.class(self.scope, ClassId(key.class))?;
-        let method = self.ids.method(self.scope, MethodId(key.method))?;
+        let class = self.ids.class(self.scope, ClassId::required(key.class)?)?;
+        let method = self.ids.method(self.scope, MethodId::required(key.method)?)?;
         let choice = self.choice(key, method.select_for(class)?)?;
-        Ok(Answer {
-            fact: Fact::Dispatch(choice),
-            summary: FactSummary::Method(MethodId(choice.method)),
-            lasts: choice.method != 0,
-        })
+        Ok(Answer { fact: Fact::Dispatch(choice), summary: choice_summary(choice), lasts: choice.method != 0 })
     }
 
     pub(super) fn unique_method(&mut self, key: MethodKey) -> Result<Answer> {
-        let class = self.ids.class(self.scope, ClassId(key.class))?;
-        let method = self.ids.method(self.scope, MethodId(key.method))?;
+        let class = self.ids.class(self.scope, ClassId::required(key.class)?)?;
+        let method = self.ids.method(self.scope, MethodId::required(key.method)?)?;
         let unique = method.unique_implementation(class)?;
         let choice = self.choice(key, unique)?;
-        Ok(Answer::lasting(Fact::UniqueMethod(choice), FactSummary::Method(MethodId(choice.method))))
+        Ok(Answer::lasting(Fact::UniqueMethod(choice), choice_summary(choice)))
     }
 
     fn choice(&mut self, key: MethodKey, method: Option<Method<'s>>) -> Result<MethodChoice> {
         let method = method.filter(|method| method.is_readable() && !method.access().has(Access::ABSTRACT));
-        Ok(MethodChoice { key: Some(key), method: self.mention_method(method)?.0 })
+        Ok(MethodChoice { key: Some(key), method: number_or_zero(self.mention_optional_method(method)?) })
     }
+}
+
+fn choice_summary(choice: MethodChoice) -> FactSummary {
+    MethodId::new(choice.method).map_or(FactSummary::Nothing, FactSummary::Method)
 }

@@ -3,23 +3,26 @@
 mod class_table;
 mod classes;
 mod fields;
+mod limits;
 mod links;
 mod methods;
 mod outline;
 mod prefetch;
 mod sent;
+mod summary;
 mod values;
 
 pub use fields::instance_fields;
+use jitserver_common::ids::{ClassId, MethodId, ObjectId};
 use jitserver_proto::v1::query::Query;
 use jitserver_proto::v1::{self as pb, fact::Fact};
 pub use methods::is_skipped;
-use sent::FactSummary;
 pub use sent::{RequestFacts, SentFacts};
+use summary::FactSummary;
 pub use values::confirm;
 
 use crate::failure::Result;
-use crate::id_types::{ClassId, MethodId, ObjectId};
+use crate::id_numbers::FromMessage;
 use crate::ids::Ids;
 use crate::vm::{Klass, Method, Object, Scope};
 
@@ -99,15 +102,15 @@ impl<'a, 's> FactWriter<'a, 's> {
 
     fn write(&mut self, query: Query) -> Result<FactSummary> {
         let answer = match query {
-            Query::Class(id) => self.class_info(ClassId(id)),
-            Query::Method(id) => self.method_info(MethodId(id)),
-            Query::Object(id) => self.object_info(ObjectId(id)),
-            Query::Body(id) => self.body(MethodId(id)),
-            Query::Profile(id) => self.profile(MethodId(id)),
-            Query::Fields(id) => self.field_table(ClassId(id)),
-            Query::Initialized(id) => self.initialized(ClassId(id)),
-            Query::Hierarchy(id) => self.hierarchy(ClassId(id)),
-            Query::Mirror(id) => self.mirror(ClassId(id)),
+            Query::Class(id) => self.class_info(ClassId::required(id)?),
+            Query::Method(id) => self.method_info(MethodId::required(id)?),
+            Query::Object(id) => self.object_info(ObjectId::required(id)?),
+            Query::Body(id) => self.body(MethodId::required(id)?),
+            Query::Profile(id) => self.profile(MethodId::required(id)?),
+            Query::Fields(id) => self.field_table(ClassId::required(id)?),
+            Query::Initialized(id) => self.initialized(ClassId::required(id)?),
+            Query::Hierarchy(id) => self.hierarchy(ClassId::required(id)?),
+            Query::Mirror(id) => self.mirror(ClassId::required(id)?),
             Query::Link(key) => self.link(key),
             Query::Dispatch(key) => self.dispatch(key),
             Query::UniqueMethod(key) => self.unique_method(key),
@@ -124,21 +127,33 @@ impl<'a, 's> FactWriter<'a, 's> {
     }
 
     /// These three give an id, and see to it that the server can tell what it stands for.
-    pub fn mention_class(&mut self, class: impl Into<Option<Klass<'s>>>) -> Result<ClassId> {
-        let Some(class) = class.into() else { return Ok(ClassId::NONE) };
+    pub fn mention_class(&mut self, class: Klass<'s>) -> Result<ClassId> {
         let id = self.ids.name_class(class);
-        self.offer(Query::Class(id.0)).map(|_| id)
+        self.offer(Query::Class(id.get()))?;
+        Ok(id)
     }
 
-    pub fn mention_method(&mut self, method: impl Into<Option<Method<'s>>>) -> Result<MethodId> {
-        let Some(method) = method.into() else { return Ok(MethodId::NONE) };
+    pub fn mention_method(&mut self, method: Method<'s>) -> Result<MethodId> {
         let id = self.ids.name_method(method);
-        self.offer(Query::Method(id.0)).map(|_| id)
+        self.offer(Query::Method(id.get()))?;
+        Ok(id)
     }
 
-    fn mention_object(&mut self, object: impl Into<Option<Object<'s>>>) -> Result<ObjectId> {
-        let Some(object) = object.into() else { return Ok(ObjectId::NONE) };
+    fn mention_object(&mut self, object: Object<'s>) -> Result<ObjectId> {
         let id = self.ids.name_object(object)?;
-        self.offer(Query::Object(id.0)).map(|_| id)
+        self.offer(Query::Object(id.get()))?;
+        Ok(id)
+    }
+
+    fn mention_optional_class(&mut self, class: Option<Klass<'s>>) -> Result<Option<ClassId>> {
+        class.map(|class| self.mention_class(class)).transpose()
+    }
+
+    fn mention_optional_method(&mut self, method: Option<Method<'s>>) -> Result<Option<MethodId>> {
+        method.map(|method| self.mention_method(method)).transpose()
+    }
+
+    fn mention_optional_object(&mut self, object: Option<Object<'s>>) -> Result<Option<ObjectId>> {
+        object.map(|object| self.mention_object(object)).transpose()
     }
 }

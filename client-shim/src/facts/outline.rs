@@ -1,16 +1,12 @@
 //! A method's control flow and links: as much of its bytecode as the prefetch needs.
 
+use jitserver_common::ids::PoolId;
 use jitserver_proto::v1::body::Handler;
-use jitserver_proto::v1::{Body, CallLink, Profile, ProfileRecord};
-
+use jitserver_proto::v1::{Body, Profile, ProfileRecord};
 use parking_lot::Mutex;
 
-use super::sent::MethodTraits;
-use crate::id_types::PoolId;
+use super::summary::{CallSummary, MethodTraits};
 use crate::opcode::*;
-
-/// With fewer counts than this, the compiler lets a branch go either way.
-const MIN_SAMPLES: u32 = 40;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Step {
@@ -36,7 +32,7 @@ pub(super) enum StepState {
     Open,
     /// The server has all that the step needs, in any compilation.
     Settled,
-    Call(CallLink, MethodTraits),
+    Call(CallSummary, MethodTraits),
 }
 
 /// A step that has been reached.
@@ -55,59 +51,103 @@ pub(super) struct Outline {
     switches: Box<[Box<[u32]>]>,
 }
 
+/// A big-endian operand.
+fn unsigned(code: &[u8], at: usize, size: usize) -> u32 {
+    code[at..at + size].iter().fold(0, |all, &byte| all << 8 | u32::from(byte))
+}
+
+/// The step of a bytecode other than a switch, if it has a link or changes the flow.
+fn plain_step(code: &[u8], bci: usize) -> Option<Step> {
+    let step = |opcode, operand| Some(Step { bci: bci as u16, opcode, operand });
+    let operand = |size| unsigned(code, bci + 1, size);
+    let near_target = || (bci as u32).wrapping_add(operand(2) as i16 as u32);
+    let far_target = || (bci as u32).wrapping_add(operand(4));
+    let opcode = code[bci];
+    match opcode {
+        LDC => step(LDC, operand(1)),
+        LDC_W | LDC2_W => step(LDC, operand(2)),
+        CHECKCAST => step(INSTANCEOF, operand(2)),
+        INVOKEDYNAMIC => step(opcode, operand(4)),
+        GETSTATIC..=INVOKEINTERFACE | NEW | ANEWARRAY | INSTANCEOF | MULTIANEWARRAY => step(opcode, operand(2)),
+        GOTO | JSR => step(opcode, near_target()),
+        IFEQ..GOTO | IFNULL | IFNONNULL => step(IFEQ, near_target()),
+        GOTO_W => step(GOTO, far_target()),
+        JSR_W => step(JSR, far_target()),
+        IRETURN..=RETURN | ATHROW | RET => step(RETURN, 0),
+        WIDE if code[bci + 1] == RET => step(RETURN, 0),
+        _ => None,
+    }
+}
+
+/// Adds the switch's targets, the default first, and returns the bci after it.
+fn read_switch(code: &[u8], bci: usize, targets: &mut Vec<u32>) -> usize {
+    let start = (bci + 1).next_multiple_of(4);
+    let word = |index: usize| unsigned(code, start + 4 * index, 4);
+    let target = |index: usize| (bci as u32).wrapping_add(word(index));
+    targets.push(target(0));
+    if code[bci] == TABLESWITCH {
+        // The lowest and the highest key, and then a target for each key.
+        let cases = word(2).wrapping_sub(word(1)) as usize + 1;
+        targets.extend((0..cases).map(|case| target(3 + case)));
+        start + 4 * (3 + cases)
+    } else {
+        // The number of cases, and then a key and a target for each.
+        let cases = word(1) as usize;
+        targets.extend((0..cases).map(|case| target(3 + 2 * case)));
+        start + 4 * (2 + 2 * cases)
+    }
+}
+
+fn record_at(profile: &Profile, bci: u16) -> Option<&ProfileRecord> {
+    let index = profile.records.binary_search_by_key(&u32::from(bci), |record| record.bci).ok()?;
+    Some(&profile.records[index])
+}
+
+/// Which ways of a branch or switch the compiler will parse, in the order of the profile's counts.
+struct Ways<'a> {
+    /// Empty if they are too few to rule a way out.
+    counts: &'a [u32],
+}
+
+impl<'a> Ways<'a> {
+    const TAKEN: usize = 0;
+    const NOT_TAKEN: usize = 1;
+
+    fn at(profile: &'a Profile, bci: u16, min_samples: u32) -> Self {
+        match record_at(profile, bci) {
+            Some(record) if record.counts.iter().any(|&count| count >= min_samples) => Self { counts: &record.counts },
+            _ => Self { counts: &[] },
+        }
+    }
+
+    fn has(&self, way: usize) -> bool {
+        self.counts.get(way) != Some(&0)
+    }
+}
+
 impl Outline {
-    pub fn of(body: &Body) -> Self {
+    pub fn of(body: &Body, pool: PoolId) -> Self {
         let code = &body.code;
-        let unsigned =
-            |at: usize, size: usize| code[at..at + size].iter().fold(0, |all, &byte| all << 8 | u32::from(byte));
-        let (mut steps, mut switches) = (Vec::new(), Vec::new());
+        let mut steps = Vec::new();
+        let mut switches = Vec::new();
         let mut bci = 0;
         while let Some(&opcode) = code.get(bci) {
-            let target = |at: usize| (bci as u32).wrapping_add(unsigned(at, 4));
-            let mut next = bci + length(opcode);
-            let step = match opcode {
-                LDC => Some((LDC, unsigned(bci + 1, 1))),
-                LDC_W | LDC2_W => Some((LDC, unsigned(bci + 1, 2))),
-                CHECKCAST => Some((INSTANCEOF, unsigned(bci + 1, 2))),
-                INVOKEDYNAMIC => Some((opcode, unsigned(bci + 1, 4))),
-                GETSTATIC..=INVOKEINTERFACE | NEW | ANEWARRAY | INSTANCEOF | MULTIANEWARRAY => {
-                    Some((opcode, unsigned(bci + 1, 2)))
-                }
-                IFEQ..=JSR | IFNULL | IFNONNULL => {
-                    let opcode = if matches!(opcode, GOTO | JSR) { opcode } else { IFEQ };
-                    Some((opcode, (bci as u32).wrapping_add(unsigned(bci + 1, 2) as i16 as u32)))
-                }
-                GOTO_W => Some((GOTO, target(bci + 1))),
-                JSR_W => Some((JSR, target(bci + 1))),
-                IRETURN..=RETURN | ATHROW | RET => Some((RETURN, 0)),
-                TABLESWITCH | LOOKUPSWITCH => {
-                    let start = (bci + 4) & !3;
-                    let (cases, stride) = match opcode {
-                        TABLESWITCH => (unsigned(start + 8, 4).wrapping_sub(unsigned(start + 4, 4)) + 1, 4),
-                        _ => (unsigned(start + 4, 4), 8),
-                    };
-                    let cases = (0..cases as usize).map(|case| start + 12 + case * stride);
-                    next = start + 16 - stride + cases.len() * stride;
-                    switches.push(std::iter::once(start).chain(cases).map(target).collect());
-                    Some((TABLESWITCH, switches.len() as u32 - 1))
-                }
-                WIDE => {
-                    next = bci + if code[bci + 1] == IINC { 6 } else { 4 };
-                    (code[bci + 1] == RET).then_some((RETURN, 0))
-                }
-                _ => None,
+            if matches!(opcode, TABLESWITCH | LOOKUPSWITCH) {
+                steps.push(Step { bci: bci as u16, opcode: TABLESWITCH, operand: switches.len() as u32 });
+                let mut targets = Vec::new();
+                bci = read_switch(code, bci, &mut targets);
+                switches.push(targets.into());
+                continue;
+            }
+            steps.extend(plain_step(code, bci));
+            bci += match opcode {
+                WIDE if code[bci + 1] == IINC => 6,
+                WIDE => 4,
+                _ => length(opcode),
             };
-            steps.extend(step.map(|(opcode, operand)| Step { bci: bci as u16, opcode, operand }));
-            bci = next;
         }
         let cache = Mutex::new(StepCache { steps: vec![StepState::Open; steps.len()], ..StepCache::default() });
-        Self {
-            cache,
-            pool: PoolId(body.pool),
-            handlers: body.handlers.clone().into(),
-            steps: steps.into(),
-            switches: switches.into(),
-        }
+        Self { cache, pool, handlers: body.handlers.clone().into(), steps: steps.into(), switches: switches.into() }
     }
 
     /// The field accesses and calls, in order.
@@ -115,59 +155,61 @@ impl Outline {
         self.steps.iter().copied().filter(|step| matches!(step.opcode, GETSTATIC..=INVOKEDYNAMIC))
     }
 
-    /// The steps with a link that, by the profile, have been reached from `entry`.
-    pub fn reached<'a>(&self, entry: u32, profile: &'a Profile) -> Vec<Reached<'a>> {
+    /// The bci of each handler whose range has thrown, or of all if there is no profile.
+    fn entered_handlers(&self, profile: &Profile) -> Vec<u32> {
         let records = &profile.records;
-        let record = |bci: u32| records.binary_search_by_key(&bci, |record| record.bci).ok().map(|at| &records[at]);
         let thrown: Vec<u32> = records.iter().filter(|record| record.exception_seen).map(|record| record.bci).collect();
-        let entered = |handler: &&Handler| {
-            records.is_empty() || thrown.iter().any(|bci| (handler.start..handler.end).contains(bci))
-        };
-        let mut pending: Vec<u32> = self.handlers.iter().filter(entered).map(|handler| handler.handler).collect();
+        let mut entered = Vec::new();
+        for handler in &self.handlers {
+            if records.is_empty() || thrown.iter().any(|bci| (handler.start..handler.end).contains(bci)) {
+                entered.push(handler.handler);
+            }
+        }
+        entered
+    }
+
+    /// The steps with a link that, by the profile, have been reached from `entry`.
+    pub fn reached<'a>(&self, entry: u32, profile: &'a Profile, min_samples: u32) -> Vec<Reached<'a>> {
+        let mut pending = self.entered_handlers(profile);
         pending.push(entry);
-        let (mut seen, mut reached) = (vec![false; self.steps.len()], Vec::with_capacity(self.steps.len()));
+        let mut seen = vec![false; self.steps.len()];
+        let mut reached = Vec::with_capacity(self.steps.len());
         while let Some(start) = pending.pop() {
             let first = self.steps.partition_point(|step| u32::from(step.bci) < start);
             for (index, &step) in self.steps.iter().enumerate().skip(first) {
-                if std::mem::replace(&mut seen[index], true) {
+                if seen[index] {
                     break;
                 }
-
-                let counts = || {
-                    record(step.bci.into())
-                        .map(|it| &it.counts[..])
-                        .filter(|it| it.iter().any(|&count| count >= MIN_SAMPLES))
-                };
-                let is_taken =
-                    |counts: Option<&[u32]>, way: usize| counts.is_none_or(|counts| counts.get(way) != Some(&0));
-                let goes_on = match step.opcode {
-                    RETURN => false,
-                    GOTO | JSR => {
+                seen[index] = true;
+                match step.opcode {
+                    RETURN => break,
+                    GOTO => {
                         pending.push(step.operand);
-                        step.opcode == JSR
+                        break;
                     }
+                    JSR => pending.push(step.operand),
                     IFEQ => {
-                        let counts = counts();
-                        pending.extend(is_taken(counts, 0).then_some(step.operand));
-                        is_taken(counts, 1)
+                        let ways = Ways::at(profile, step.bci, min_samples);
+                        if ways.has(Ways::TAKEN) {
+                            pending.push(step.operand);
+                        }
+                        if !ways.has(Ways::NOT_TAKEN) {
+                            break;
+                        }
                     }
                     TABLESWITCH => {
-                        let (counts, targets) = (counts(), self.switches[step.operand as usize].iter().enumerate());
-                        pending.extend(targets.filter(|&(way, _)| is_taken(counts, way)).map(|(_, &target)| target));
-                        false
+                        let ways = Ways::at(profile, step.bci, min_samples);
+                        for (way, &target) in self.switches[step.operand as usize].iter().enumerate() {
+                            if ways.has(way) {
+                                pending.push(target);
+                            }
+                        }
+                        break;
                     }
-                    _ => {
-                        let is_call = matches!(step.opcode, INVOKEVIRTUAL..=INVOKEDYNAMIC);
-                        reached.push(Reached {
-                            index,
-                            step,
-                            record: is_call.then(|| record(step.bci.into())).flatten(),
-                        });
-                        true
+                    INVOKEVIRTUAL..=INVOKEDYNAMIC => {
+                        reached.push(Reached { index, step, record: record_at(profile, step.bci) });
                     }
-                };
-                if !goes_on {
-                    break;
+                    _ => reached.push(Reached { index, step, record: None }),
                 }
             }
         }
@@ -179,12 +221,15 @@ impl Outline {
 mod tests {
     use super::*;
 
+    const MIN_SAMPLES: u32 = 40;
+
     fn reached_operands(code: &[u8], records: &[(u32, &[u32])]) -> Vec<u32> {
         let records =
             records.iter().map(|&(bci, counts)| ProfileRecord { bci, counts: counts.into(), ..Default::default() });
         let profile = Profile { records: records.collect(), ..Profile::default() };
-        let outline = Outline::of(&Body { code: code.into(), ..Body::default() });
-        let mut operands: Vec<_> = outline.reached(0, &profile).iter().map(|reached| reached.step.operand).collect();
+        let outline = Outline::of(&Body { code: code.into(), ..Body::default() }, PoolId::new(1).unwrap());
+        let mut operands: Vec<_> =
+            outline.reached(0, &profile, MIN_SAMPLES).iter().map(|reached| reached.step.operand).collect();
         operands.sort_unstable();
         operands
     }

@@ -2,55 +2,21 @@
 
 use std::sync::Arc;
 
+use jitserver_common::ids::{ClassId, MethodId, ObjectId, PoolId};
 use jitserver_common::pattern::MethodPattern;
 use jitserver_proto::v1::query::Query;
 use jitserver_proto::v1::value_key::Base;
-use jitserver_proto::v1::{CallLink, Kind, MethodKey, Update, Welcome};
+use jitserver_proto::v1::{LinkKey, MethodKey, Update, ValueKey, Welcome};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::class_table::ClassTable;
-use super::outline::Outline;
-use crate::access::Access;
+use super::limits::Limits;
+use super::summary::FactSummary;
 use crate::directives::Directive;
-use crate::id_types::{ClassId, MethodId, ObjectId, PoolId};
 use crate::ids::Ids;
 
 /// Finding the hints about dead ids takes a pass over them all, so this many are collected first.
 const RETIRED_PER_PURGE: usize = 4096;
-
-/// As much of a fact as the prefetch needs to go on from it.
-#[derive(Clone)]
-pub(super) enum FactSummary {
-    Nothing,
-    Unresolved,
-    Class(ClassId),
-    Method(MethodId),
-    Object(ObjectId),
-    Call(CallLink),
-    Field(FieldSummary),
-    MethodTraits(MethodTraits),
-    ObjectTraits { class: ClassId, target_method: MethodId },
-    Body(Arc<Outline>),
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct FieldSummary {
-    pub holder: ClassId,
-    pub offset: u32,
-    pub kind: Kind,
-    pub is_constant: bool,
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct MethodTraits {
-    pub holder: ClassId,
-    pub access: Access,
-    pub code_size: u32,
-    pub force_inline: bool,
-    pub dont_inline: bool,
-    pub statically_bound: bool,
-    pub is_constructor: bool,
-}
 
 /// The facts that last for the session.
 #[derive(Default)]
@@ -64,6 +30,7 @@ pub struct SentFacts {
     /// Those whose last compilation was stale.
     pub stale_methods: FxHashSet<MethodId>,
     pub classes: ClassTable,
+    pub(super) limits: Limits,
     pub(super) trusts_stable: bool,
     pub(super) skipped: Arc<[MethodPattern]>,
 }
@@ -89,7 +56,12 @@ impl RequestFacts {
 
 impl SentFacts {
     pub fn for_session(welcome: &Welcome, skipped: Arc<[MethodPattern]>) -> Self {
-        Self { trusts_stable: welcome.trust_stable_in_user_classes, skipped, ..Self::default() }
+        Self {
+            limits: Limits::of(welcome),
+            trusts_stable: welcome.trust_stable_in_user_classes,
+            skipped,
+            ..Self::default()
+        }
     }
 
     /// The server drops a fact that mentions a dead id.
@@ -100,65 +72,68 @@ impl SentFacts {
     pub(super) fn insert(&mut self, query: Query, summary: FactSummary) {
         if self.summaries.insert(query, summary).is_none()
             && let Query::Hierarchy(class) | Query::UniqueMethod(MethodKey { class, .. }) = query
+            && let Some(class) = ClassId::new(class)
         {
-            self.about_subtypes.entry(ClassId(class)).or_default().push(query);
+            self.about_subtypes.entry(class).or_default().push(query);
         }
     }
 
     /// Drops what the server drops when it gets this update.
     pub fn apply(&mut self, update: &Update, ids: &Ids) {
         let mut changed = Vec::new();
-        for &class in &update.unloaded_classes {
-            changed.push(ClassId(class));
-            changed.extend(self.classes.remove(ClassId(class)));
+        for class in update.unloaded_classes.iter().copied().filter_map(ClassId::new) {
+            changed.push(class);
+            changed.extend(self.classes.remove(class));
         }
         for class in &update.loaded_classes {
-            changed.extend(class.supertypes.iter().copied().map(ClassId));
+            changed.extend(class.supertypes.iter().copied().filter_map(ClassId::new));
         }
         for class in changed {
             for query in self.about_subtypes.remove(&class).unwrap_or_default() {
                 self.summaries.remove(&query);
             }
         }
-        self.epoch += u32::from(!update.retired_methods.is_empty());
+        if !update.retired_methods.is_empty() {
+            self.epoch += 1;
+        }
         self.retired += update.unloaded_classes.len() + update.retired_methods.len() + update.collected_objects.len();
         if self.retired >= RETIRED_PER_PURGE {
-            self.retired = 0;
-            self.summaries.retain(|query, _| has_live_ids(query, ids));
-            self.about_subtypes
-                .values_mut()
-                .for_each(|queries| queries.retain(|query| self.summaries.contains_key(query)));
-            self.stale_methods.retain(|&method| ids.has_method(method));
+            self.purge(ids);
         }
+    }
+
+    /// Only frees memory: no id is given twice, so nobody looks these up again.
+    fn purge(&mut self, ids: &Ids) {
+        self.retired = 0;
+        self.summaries.retain(|query, _| is_about_the_living(query, ids));
+        for queries in self.about_subtypes.values_mut() {
+            queries.retain(|query| self.summaries.contains_key(query));
+        }
+        self.stale_methods.retain(|&method| ids.has(method));
     }
 }
 
-impl FactSummary {
-    fn is_alive(&self, ids: &Ids) -> bool {
-        let is_none_or_alive = |method| method == MethodId::NONE || ids.has_method(method);
-        match *self {
-            Self::Method(method) | Self::ObjectTraits { target_method: method, .. } => is_none_or_alive(method),
-            Self::Call(call) => is_none_or_alive(MethodId(call.method)),
-            Self::Object(object) => ids.has_object(object),
-            _ => true,
-        }
-    }
-}
-
-fn has_live_ids(query: &Query, ids: &Ids) -> bool {
+fn is_about_the_living(query: &Query, ids: &Ids) -> bool {
+    let class_lives = |number| ClassId::new(number).is_some_and(|id| ids.has(id));
+    let method_lives = |number| MethodId::new(number).is_some_and(|id| ids.has(id));
+    let pool_lives = |number| PoolId::new(number).is_some_and(|id| ids.has(id));
+    let object_lives = |number| ObjectId::new(number).is_some_and(|id| ids.has(id));
     match *query {
-        Query::Class(id) | Query::Fields(id) | Query::Initialized(id) | Query::Hierarchy(id) | Query::Mirror(id) => {
-            ids.has_class(ClassId(id))
+        Query::Class(class)
+        | Query::Fields(class)
+        | Query::Initialized(class)
+        | Query::Hierarchy(class)
+        | Query::Mirror(class) => class_lives(class),
+        Query::Method(method) | Query::Body(method) | Query::Profile(method) => method_lives(method),
+        Query::Object(object) => object_lives(object),
+        Query::Link(LinkKey { pool, opcode: _, operand: _ }) => pool_lives(pool),
+        Query::Dispatch(MethodKey { class, method }) | Query::UniqueMethod(MethodKey { class, method }) => {
+            class_lives(class) && method_lives(method)
         }
-        Query::Method(id) | Query::Body(id) | Query::Profile(id) => ids.has_method(MethodId(id)),
-        Query::Object(id) => ids.has_object(ObjectId(id)),
-        Query::Link(key) => ids.has_pool(PoolId(key.pool)),
-        Query::Dispatch(key) | Query::UniqueMethod(key) => {
-            ids.has_class(ClassId(key.class)) && ids.has_method(MethodId(key.method))
-        }
-        Query::Value(key) => key.base.is_some_and(|base| match base {
-            Base::Class(id) => ids.has_class(ClassId(id)),
-            Base::Object(id) => ids.has_object(ObjectId(id)),
-        }),
+        Query::Value(ValueKey { base, offset: _, kind: _ }) => match base {
+            Some(Base::Class(class)) => class_lives(class),
+            Some(Base::Object(object)) => object_lives(object),
+            None => false,
+        },
     }
 }

@@ -1,19 +1,26 @@
 //! Facts about objects, and the values of their fields.
 
+use jitserver_common::ids::{ClassId, ObjectId};
 use jitserver_proto::v1::fact::Fact;
 use jitserver_proto::v1::value_key::Base;
 use jitserver_proto::v1::{Constant, Kind, ObjectInfo, ValueFact, ValueKey};
 
 use super::fields::FoundField;
 use super::links::constant_summary;
-use super::sent::FactSummary;
+use super::summary::FactSummary;
 use super::{Answer, FactWriter, fields};
 use crate::access::Access;
 use crate::descriptor;
 use crate::failure::{Failure, Result, require};
-use crate::id_types::{ClassId, MethodId, ObjectId};
+use crate::id_numbers::{FromMessage, number_or_zero};
 use crate::ids::Ids;
 use crate::vm::{Klass, Method, Object, Scope, Value};
+
+/// A field or element that the compiler may take for a constant.
+struct ConstantPlace<'s> {
+    holder: Object<'s>,
+    constancy: Constancy,
+}
 
 /// For how long a place keeps its value.
 enum Constancy {
@@ -29,15 +36,16 @@ pub(super) fn extends(class: Klass, name: &str) -> bool {
 
 /// Fails if reflection or `Unsafe` has written a final field or stable element since the server was sent its value.
 pub fn confirm(scope: &Scope, ids: &mut Ids, field: &ValueFact) -> Result<()> {
-    let (key, expected) = (field.key.unwrap_or_default(), field.value.unwrap_or_default());
+    let key = field.key.unwrap_or_default();
+    let expected = field.value.unwrap_or_default();
     let fits = |field: Option<FoundField>| field.is_some_and(|field| descriptor::kind(&field.descriptor) == key.kind());
     let (holder, exists) = match key.base {
         Some(Base::Class(id)) => {
-            let class = ids.class(scope, ClassId(id))?;
+            let class = ids.class(scope, ClassId::required(id)?)?;
             (class.mirror(), !class.is_array() && fits(fields::static_at(ids, class, key.offset)))
         }
         Some(Base::Object(id)) => {
-            let object = ids.object(scope, ObjectId(id))?;
+            let object = ids.object(scope, ObjectId::required(id)?)?;
             let class = object.class()?;
             let exists = if class.is_array() {
                 is_element(object, class, key)?
@@ -53,14 +61,15 @@ pub fn confirm(scope: &Scope, ids: &mut Ids, field: &ValueFact) -> Result<()> {
         Value::Primitive(bits) => bits == expected.bits,
         Value::Reference(None) => expected.bits == 0,
         Value::Reference(Some(object)) => {
-            expected.bits != 0 && object.is(ids.object(scope, ObjectId(expected.bits as u32))?)
+            expected.bits != 0 && object.is(ids.object(scope, ObjectId::required(expected.bits as u32)?)?)
         }
     };
     if is_unchanged { Ok(()) } else { Err(Failure::Stale(format!("the constant at {key:?} has changed"))) }
 }
 
 fn is_element(array: Object, class: Klass, key: ValueKey) -> Result<bool> {
-    let (size, length) = (class.element_size(), array.array_length()?);
+    let size = class.element_size();
+    let length = array.array_length()?;
     let is_within = |position: u32| position.is_multiple_of(size) && position / size < length;
     // The VM's own reading counts bytes in an int, and an object may be padded by up to 256 of them.
     let is_readable = u64::from(length) * u64::from(size) < (1 << 31) - 512;
@@ -73,7 +82,7 @@ impl<'s> FactWriter<'_, 's> {
     pub(super) fn constant(&mut self, kind: Kind, value: Value<'s>) -> Result<Constant> {
         let bits = match value {
             Value::Primitive(bits) => bits,
-            Value::Reference(object) => self.mention_object(object)?.0.into(),
+            Value::Reference(object) => number_or_zero(self.mention_optional_object(object)?).into(),
         };
         Ok(Constant { kind: kind.into(), bits })
     }
@@ -83,15 +92,18 @@ impl<'s> FactWriter<'_, 's> {
         let class = object.class()?;
         let mirrored_class = if class.is_named("java/lang/Class") { object.mirrored_class()? } else { None };
         let target_method = self.target_method(object, class)?.filter(|method| method.is_readable());
+        let array_length = if class.is_array() { object.array_length()? } else { 0 };
+        let class = self.mention_class(class)?;
+        let mirrored_class = self.mention_optional_class(mirrored_class)?;
+        let target_method = self.mention_optional_method(target_method)?;
         let info = ObjectInfo {
-            id: id.0,
-            class: self.mention_class(class)?.0,
-            array_length: if class.is_array() { object.array_length()? } else { 0 },
-            mirrored_class: self.mention_class(mirrored_class)?.0,
-            target_method: self.mention_method(target_method)?.0,
+            id: id.get(),
+            class: class.get(),
+            array_length,
+            mirrored_class: number_or_zero(mirrored_class),
+            target_method: number_or_zero(target_method),
         };
-        let summary =
-            FactSummary::ObjectTraits { class: ClassId(info.class), target_method: MethodId(info.target_method) };
+        let summary = FactSummary::ObjectTraits { class, target_method };
         Ok(Answer::lasting(Fact::Object(info), summary))
     }
 
@@ -108,7 +120,8 @@ impl<'s> FactWriter<'_, 's> {
         for name in path {
             let Some(field) = fields::named(self.ids, holder, name) else { return Ok(None) };
             let Some(next) = object.read(field.offset, Kind::Object)?.object() else { return Ok(None) };
-            (object, holder) = (next, next.class()?);
+            object = next;
+            holder = next.class()?;
         }
         let Some(field) = fields::named(self.ids, holder, "vmtarget") else { return Ok(None) };
         Ok(object.method_in(&field)?)
@@ -116,13 +129,13 @@ impl<'s> FactWriter<'_, 's> {
 
     pub(super) fn value(&mut self, key: ValueKey) -> Result<Answer> {
         let place = match key.base {
-            Some(Base::Class(id)) => self.static_place(ClassId(id), key)?,
-            Some(Base::Object(id)) => self.instance_place(ObjectId(id), key)?,
+            Some(Base::Class(id)) => self.static_place(ClassId::required(id)?, key)?,
+            Some(Base::Object(id)) => self.instance_place(ObjectId::required(id)?, key)?,
             None => return Err(Failure::Malformed("a query for a value has no base".into())),
         };
         let mut fact = ValueFact { key: Some(key), value: None, settled: false };
-        if let Some((object, constancy)) = place {
-            let value = self.constant(key.kind(), object.read(key.offset, key.kind())?)?;
+        if let Some(ConstantPlace { holder, constancy }) = place {
+            let value = self.constant(key.kind(), holder.read(key.offset, key.kind())?)?;
             fact.value = Some(value);
             fact.settled = match constancy {
                 Constancy::Always => true,
@@ -134,35 +147,49 @@ impl<'s> FactWriter<'_, 's> {
         Ok(Answer { fact: Fact::Value(fact), summary, lasts: fact.settled })
     }
 
-    fn static_place(&mut self, id: ClassId, key: ValueKey) -> Result<Option<(Object<'s>, Constancy)>> {
+    fn static_place(&mut self, id: ClassId, key: ValueKey) -> Result<Option<ConstantPlace<'s>>> {
         let class = self.ids.class(self.scope, id)?;
-        let field = class.is_initialized().then(|| fields::static_at(self.ids, class, key.offset)).flatten();
-        Ok(field.filter(|field| descriptor::kind(&field.descriptor) == key.kind()).and_then(|field| {
-            let constancy = match (field.access.has(Access::FINAL), self.is_stable(&field)) {
-                (true, _) => Constancy::Always,
-                (false, true) => Constancy::OnceSet,
-                (false, false) => return None,
-            };
-            Some((class.mirror(), constancy))
-        }))
+        if !class.is_initialized() {
+            return Ok(None);
+        }
+        let Some(field) = fields::static_at(self.ids, class, key.offset) else { return Ok(None) };
+        if descriptor::kind(&field.descriptor) != key.kind() {
+            return Ok(None);
+        }
+        let constancy = if field.access.has(Access::FINAL) {
+            Constancy::Always
+        } else if self.is_stable(&field) {
+            Constancy::OnceSet
+        } else {
+            return Ok(None);
+        };
+        Ok(Some(ConstantPlace { holder: class.mirror(), constancy }))
     }
 
-    fn instance_place(&mut self, id: ObjectId, key: ValueKey) -> Result<Option<(Object<'s>, Constancy)>> {
-        let object = self.ids.object(self.scope, id)?;
-        let class = object.class()?;
+    fn instance_place(&mut self, id: ObjectId, key: ValueKey) -> Result<Option<ConstantPlace<'s>>> {
+        let holder = self.ids.object(self.scope, id)?;
+        let class = holder.class()?;
         if class.is_array() {
-            return Ok(is_element(object, class, key)?.then_some((object, Constancy::OnceSet)));
-        }
-        let field = fields::instance_at(self.ids, class, key.offset);
-        Ok(field.filter(|field| descriptor::kind(&field.descriptor) == key.kind()).and_then(|field| {
-            if field.holder.is_named("java/lang/invoke/CallSite") && &*field.name == "target" {
-                // Even a constant call site starts with a target that throws.
-                return Some((object, Constancy::Never));
+            if !is_element(holder, class, key)? {
+                return Ok(None);
             }
-            let (is_stable, is_final) = (self.is_stable(&field), field.access.has(Access::FINAL));
-            let is_complete = field.holder.is_boot() && !is_stable || field.holder.is_named("java/lang/String");
-            let constancy = if is_final && is_complete { Constancy::Always } else { Constancy::OnceSet };
-            (is_stable || is_final).then_some((object, constancy))
-        }))
+            return Ok(Some(ConstantPlace { holder, constancy: Constancy::OnceSet }));
+        }
+        let Some(field) = fields::instance_at(self.ids, class, key.offset) else { return Ok(None) };
+        if descriptor::kind(&field.descriptor) != key.kind() {
+            return Ok(None);
+        }
+        if field.holder.is_named("java/lang/invoke/CallSite") && &*field.name == "target" {
+            // Even a constant call site starts with a target that throws.
+            return Ok(Some(ConstantPlace { holder, constancy: Constancy::Never }));
+        }
+        let is_stable = self.is_stable(&field);
+        let is_final = field.access.has(Access::FINAL);
+        if !is_stable && !is_final {
+            return Ok(None);
+        }
+        let is_complete = field.holder.is_boot() && !is_stable || field.holder.is_named("java/lang/String");
+        let constancy = if is_final && is_complete { Constancy::Always } else { Constancy::OnceSet };
+        Ok(Some(ConstantPlace { holder, constancy }))
     }
 }

@@ -6,11 +6,11 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 pub use field_index::FieldIndex;
+use jitserver_common::ids::{AnyId, ClassId, Id, MethodId, ObjectId, PoolId};
 use jitserver_proto::v1::Update;
 use rustc_hash::FxHashMap;
 
 use crate::failure::{Failure, Result};
-use crate::id_types::{ClassId, Id, MethodId, ObjectId, PoolId};
 use crate::vm::{KeptMethod, Klass, Method, Object, Scope, WeakClass, WeakObject};
 
 /// Every use of an id tests it anyway. The sweep only frees memory, here and on the server.
@@ -30,8 +30,8 @@ impl<I, T> Default for Table<I, T> {
 
 impl<I: Id, T> Table<I, T> {
     fn add(&mut self, entry: T) -> I {
-        self.last = self.last.checked_add(1).expect("the ids have run out");
-        let id = I::new(self.last);
+        let id = self.last.checked_add(1).and_then(I::from_number).expect("the ids have run out");
+        self.last = id.number();
         self.entries.insert(id, entry);
         id
     }
@@ -39,7 +39,7 @@ impl<I: Id, T> Table<I, T> {
     fn get(&self, id: I) -> Result<&T> {
         match self.entries.get(&id) {
             Some(entry) => Ok(entry),
-            None if (1..=self.last).contains(&id.number()) => Err(gone(id)),
+            None if id.number() <= self.last => Err(gone(id)),
             None => Err(Failure::Malformed(format!("there never was a {} {}", I::KIND, id.number()))),
         }
     }
@@ -93,7 +93,10 @@ impl Ids {
     /// The id of the class that is loaded at an address, if it has one.
     pub fn class_at(&self, address: usize) -> Option<ClassId> {
         let &(id, is_unloadable) = self.class_at.get(&address)?;
-        (!is_unloadable || !self.classes.entries[&id].class.is_unloaded()).then_some(id)
+        if is_unloadable && self.classes.entries[&id].class.is_unloaded() {
+            return None;
+        }
+        Some(id)
     }
 
     pub fn name_class(&mut self, class: Klass) -> ClassId {
@@ -122,7 +125,9 @@ impl Ids {
         // Linking may show that a final field is not.
         let is_linked = class.is_linked();
         let fields = Arc::new(FieldIndex::of(class));
-        *kept = is_linked.then(|| fields.clone());
+        if is_linked {
+            *kept = Some(fields.clone());
+        }
         fields
     }
 
@@ -156,7 +161,8 @@ impl Ids {
     }
 
     pub fn name_pool(&mut self, method: Method) -> PoolId {
-        let (address, user) = (method.pool().address(), self.name_method(method));
+        let address = method.pool().address();
+        let user = self.name_method(method);
         let holder = |method: MethodId| self.methods.entries[&method].holder;
         let known = self.pool_at.get(&address).filter(|id| holder(self.pools.entries[id].user) == holder(user));
         let entry = || PoolEntry { address, user, is_user_fixed: commits_event(method) };
@@ -191,7 +197,7 @@ impl Ids {
         instances[index].0.upgrade(scope).ok_or_else(|| {
             instances.remove(index).0.release(scope);
             self.objects.entries.remove(&id);
-            self.retired.collected_objects.push(id.0);
+            self.retired.collected_objects.push(id.get());
             gone(id)
         })
     }
@@ -199,10 +205,10 @@ impl Ids {
     fn retire_method(&mut self, id: MethodId) {
         let Some(entry) = self.methods.entries.remove(&id) else { return };
         remove_if(&mut self.method_at, entry.method.address(), id);
-        self.retired.retired_methods.push(id.0);
+        self.retired.retired_methods.push(id.get());
         if let Some((id, pool)) = entry.pool.and_then(|id| self.pools.entries.remove_entry(&id)) {
             remove_if(&mut self.pool_at, pool.address, id);
-            self.retired.retired_pools.push(id.0);
+            self.retired.retired_pools.push(id.get());
         }
         if let Some(holder) = self.classes.entries.get_mut(&entry.holder) {
             holder.methods.retain(|&method| method != id);
@@ -215,8 +221,10 @@ impl Ids {
         let Some(entry) = self.classes.entries.remove(&id) else { return };
         remove_if(&mut self.class_at, entry.class.address(), (id, true));
         entry.class.release(scope);
-        entry.methods.into_iter().for_each(|method| self.retire_method(method));
-        self.retired.unloaded_classes.push(id.0);
+        for method in entry.methods {
+            self.retire_method(method);
+        }
+        self.retired.unloaded_classes.push(id.get());
     }
 
     /// Retires what has been unloaded, collected or redefined. Returns whether any method was among it.
@@ -230,7 +238,11 @@ impl Ids {
             self.redefinitions = redefinitions;
             let methods = Vec::from_iter(self.methods.entries.keys().copied());
             // Looking a method up retires it if it is old.
-            scope.nested(|scope| methods.into_iter().for_each(|id| _ = self.method(scope, id)));
+            scope.nested(|scope| {
+                for id in methods {
+                    let _ = self.method(scope, id);
+                }
+            });
         }
         !self.retired.retired_methods.is_empty()
     }
@@ -244,7 +256,7 @@ impl Ids {
             for (weak, id) in instances.extract_if(.., |(weak, _)| weak.is_collected()) {
                 weak.release(scope);
                 self.objects.entries.remove(&id);
-                self.retired.collected_objects.push(id.0);
+                self.retired.collected_objects.push(id.get());
             }
             !instances.is_empty()
         });
@@ -255,20 +267,14 @@ impl Ids {
         std::mem::take(&mut self.retired)
     }
 
-    pub fn has_class(&self, id: ClassId) -> bool {
-        self.classes.entries.contains_key(&id)
-    }
-
-    pub fn has_method(&self, id: MethodId) -> bool {
-        self.methods.entries.contains_key(&id)
-    }
-
-    pub fn has_pool(&self, id: PoolId) -> bool {
-        self.pools.entries.contains_key(&id)
-    }
-
-    pub fn has_object(&self, id: ObjectId) -> bool {
-        self.objects.entries.contains_key(&id)
+    /// False once it has been retired.
+    pub fn has(&self, id: impl Into<AnyId>) -> bool {
+        match id.into() {
+            AnyId::Class(id) => self.classes.entries.contains_key(&id),
+            AnyId::Method(id) => self.methods.entries.contains_key(&id),
+            AnyId::Pool(id) => self.pools.entries.contains_key(&id),
+            AnyId::Object(id) => self.objects.entries.contains_key(&id),
+        }
     }
 }
 

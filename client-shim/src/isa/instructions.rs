@@ -52,13 +52,26 @@ pub fn immediate(code: &[u8], narrow: bool) -> Option<Range<usize>> {
     let length = match code[prefix..] {
         [0xb8..=0xbf | 0x3d, ..] => 5,
         [0x81 | 0xc7, modrm, next, ..] => {
-            let (mode, has_sib) = (modrm >> 6, modrm & 7 == 4 && modrm >> 6 != 3);
-            let is_absolute = mode == 0 && (if has_sib { next } else { modrm }) & 7 == 5;
-            6 + usize::from(has_sib) + if mode == 2 || is_absolute { 4 } else { usize::from(mode == 1) }
+            // The opcode, the ModRM byte and the immediate take six bytes.
+            6 + address_length(modrm, next)
         }
         _ => return None,
     };
     (code.len() >= prefix + length).then(|| prefix + length - 4..prefix + length)
+}
+
+/// The bytes of SIB and displacement that follow a ModRM byte. `next` is the first byte after it.
+fn address_length(modrm: u8, next: u8) -> usize {
+    let mode = modrm >> 6;
+    let has_sib = mode != 3 && modrm & 7 == 4;
+    let base = if has_sib { next & 7 } else { modrm & 7 };
+    let displacement = match mode {
+        0 if base == 5 => 4,
+        1 => 1,
+        2 => 4,
+        _ => 0,
+    };
+    usize::from(has_sib) + displacement
 }
 
 #[cfg(test)]

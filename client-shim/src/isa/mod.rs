@@ -5,10 +5,13 @@ pub mod instructions;
 mod va_list;
 
 pub use features::processor;
+use jitserver_proto::v1::Architecture;
 pub use va_list::VaList;
 
 #[cfg(not(all(target_arch = "x86_64", target_os = "linux")))]
 compile_error!("the shim is for x86-64 Linux");
+
+pub const ARCHITECTURE: Architecture = Architecture::X8664;
 
 /// The protocol numbers the general registers by their encoding, and then `xmm0` to `xmm15`.
 pub const REGISTERS: u32 = 32;

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use jitserver_common::ids::ClassId;
 use jitserver_proto::v1::*;
 
 use super::config::{Config, Found, symbol};
 use super::memory::{CText, Link, Ptr};
 use super::{Klass, Scope, Unsupported, jdk};
-use crate::id_types::ClassId;
 use crate::isa;
 
 /// The classes that the compiler knows by name, as descriptors.
@@ -44,6 +44,7 @@ pub(super) fn describe(config: &Config) -> Found<VmDescription> {
     let release = unsafe { Ptr::<Link<CText>>::new(config.address("Abstract_VM_Version::_s_vm_release")?) };
     let mut vm = VmDescription {
         version: release.target().text(),
+        architecture: isa::ARCHITECTURE.into(),
         objects: Some(objects(config)?),
         classes: Some(classes(config)?),
         thread: Some(thread(config)?),
@@ -89,7 +90,7 @@ impl Scope {
                 }
                 _ => {}
             }
-            vm.known_classes.insert(class.name().text(), name(class).0);
+            vm.known_classes.insert(class.name().text(), name(class).get());
         }
         let classes = vm.classes.get_or_insert_default();
         classes.finalizer_flag = self.vm.jdk.class_has_finalizer.offset.bytes() as i32;
@@ -185,8 +186,9 @@ fn classes(config: &Config) -> Found<ClassLayout> {
 
 fn thread(config: &Config) -> Found<ThreadLayout> {
     let offset = |name| Ok(config.offset(jdk::renamed(config, name))? as i32);
-    let (tlab, poll, anchor) =
-        (offset("Thread::_tlab")?, offset("JavaThread::_poll_data")?, offset("JavaThread::_anchor")?);
+    let tlab = offset("Thread::_tlab")?;
+    let poll = offset("JavaThread::_poll_data")?;
+    let anchor = offset("JavaThread::_anchor")?;
     let g1 = |name| match config.is_on("UseG1GC") {
         true => Ok(config.value(&format!("G1ThreadLocalData::{name}_offset"))? as i32),
         false => Ok(0),

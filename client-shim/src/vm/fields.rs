@@ -134,7 +134,8 @@ impl<'s> Klass<'s> {
                 let table = class.follow(table);
                 let short = |index| table.element(index).map_or(0, Ptr::get);
                 // The fields are followed by one short for each generic signature.
-                let (mut fields, mut end) = (Vec::new(), table.length());
+                let mut fields = Vec::new();
+                let mut end = table.length();
                 while (fields.len() + 1) * SHORTS <= end {
                     let [flags, name, descriptor, _, low, high] =
                         std::array::from_fn(|at| short(fields.len() * SHORTS + at));

@@ -402,12 +402,14 @@ pub(super) fn add_capabilities(config: &Config, vm: &mut VmDescription) -> Found
     };
     conventions.set_locking(locking);
     // A mark that points to a box or a monitor has moved the hash there.
-    (objects.hash_valid_mask, objects.hash_valid_bits) = match (config.version, mode) {
+    let (mask, bits) = match (config.version, mode) {
         (17, _) => (7, 1),
         (25, LIGHTWEIGHT) if config.is_on("UseObjectMonitorTable") => (0, 0),
         (25, LIGHTWEIGHT) => (2, 0),
         _ => (3, 1),
     };
+    objects.hash_valid_mask = mask;
+    objects.hash_valid_bits = bits;
     objects.prototype_in_class = biased;
     objects.array_length = if objects.compressed_classes { 12 } else { 16 };
     if config.version != 21 {
@@ -432,7 +434,8 @@ pub(super) fn add_capabilities(config: &Config, vm: &mut VmDescription) -> Found
     }
     // Later releases cannot deoptimise a parked virtual thread at an inline call.
     if config.version == 17 {
-        (classes.itable_entry_size, classes.itable_entry_methods) = (16, 8);
+        classes.itable_entry_size = 16;
+        classes.itable_entry_methods = 8;
     }
     if config.version >= 21 {
         thread.current_thread_handle = offset("JavaThread::_vthread")?;

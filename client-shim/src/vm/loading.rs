@@ -138,7 +138,9 @@ impl Scope {
     pub fn new_classes(&self) -> Result<Vec<Klass<'_>>, Thrown> {
         let arrivals = std::mem::take(&mut *ARRIVALS.lock());
         let mirrors: Vec<_> = arrivals.iter().filter_map(|weak| weak.upgrade(self)).collect();
-        arrivals.into_iter().for_each(|weak| weak.release(self));
+        for weak in arrivals {
+            weak.release(self);
+        }
         mirrors.into_iter().filter_map(|mirror| mirror.mirrored_class().transpose()).collect()
     }
 }

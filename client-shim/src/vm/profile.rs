@@ -1,5 +1,6 @@
 //! What the interpreter and C1 have counted: HotSpot's `MethodData`.
 
+use jitserver_common::ids::ClassId;
 use jitserver_proto::v1::{Profile, ProfileRecord};
 
 use super::jdk::{NmethodEntry, ReceiverRows};
@@ -7,7 +8,6 @@ use super::memory::Region;
 use super::native_call::wrap;
 use super::peer::{Class, Ref};
 use super::{Klass, Method, Thrown};
-use crate::id_types::ClassId;
 
 const TIER_4: u8 = 4;
 
@@ -82,31 +82,34 @@ impl<'s> Method<'s> {
         let cell = |index: usize| start.read::<u64>(offsets.cells + index * 8);
         let mut record = self.header(start);
         let tag = usize::from(start.read::<u8>(offsets.tag));
-        let mut is_branch = true;
-        let cells = if tag == offsets.branch_tag {
+        let has_receivers =
+            [offsets.type_check_tag, offsets.virtual_call_tag, offsets.typed_virtual_call_tag].contains(&tag);
+        // Only the VM knows how many cells some kinds of record have.
+        let mut cells = None;
+        if tag == offsets.branch_tag {
             record.counts = vec![saturate(cell(0)), saturate(cell(2))];
-            Some(3)
+            cells = Some(3);
         } else if tag == offsets.jump_tag {
             record.counts = vec![saturate(cell(0))];
-            Some(2)
+            cells = Some(2);
         } else if tag == offsets.switch_tag {
             let length = cell(0) as usize;
             record.counts = (0..length / 2).map(|case| saturate(cell(1 + 2 * case))).collect();
-            Some(1 + length)
-        } else {
-            is_branch = false;
-            if tag == offsets.counter_tag || tag == offsets.typed_call_tag {
-                record.counts = vec![saturate(cell(0))];
-                (tag == offsets.counter_tag).then_some(1)
-            } else if [offsets.type_check_tag, offsets.virtual_call_tag, offsets.typed_virtual_call_tag].contains(&tag)
-            {
-                // SAFETY: the tag says that it has receivers.
-                unsafe { self.read_receivers(data, start.skip(offsets.cells), &mut record, classes)? };
-                (tag != offsets.typed_virtual_call_tag).then_some(offsets.first_receiver + 2 * layout.receiver_rows)
-            } else {
-                (tag == offsets.bit_tag).then_some(0)
+            cells = Some(1 + length);
+        } else if tag == offsets.counter_tag {
+            record.counts = vec![saturate(cell(0))];
+            cells = Some(1);
+        } else if tag == offsets.typed_call_tag {
+            record.counts = vec![saturate(cell(0))];
+        } else if has_receivers {
+            // SAFETY: the tag says that it has receivers.
+            unsafe { self.read_receivers(data, start.skip(offsets.cells), &mut record, classes)? };
+            if tag != offsets.typed_virtual_call_tag {
+                cells = Some(offsets.first_receiver + 2 * layout.receiver_rows);
             }
-        };
+        } else if tag == offsets.bit_tag {
+            cells = Some(0);
+        }
         let size = match cells {
             Some(cells) => offsets.cells + cells * 8,
             None => {
@@ -116,7 +119,9 @@ impl<'s> Method<'s> {
             }
         };
         let seen = record.null_seen || record.exception_seen || !record.classes.is_empty();
-        Ok(((is_branch || seen || record.counts.iter().any(|&count| count != 0)).then_some(record), size))
+        let is_branch = [offsets.branch_tag, offsets.jump_tag, offsets.switch_tag].contains(&tag);
+        let is_worth_sending = is_branch || seen || record.counts.iter().any(|&count| count != 0);
+        Ok((if is_worth_sending { Some(record) } else { None }, size))
     }
 
     /// # Safety
@@ -134,7 +139,8 @@ impl<'s> Method<'s> {
         let mut others =
             (0..first).map(|index| saturate(cells.read::<i64>(index * 8).unsigned_abs())).fold(0, u32::saturating_add);
         for row in (0..layout.receiver_rows).map(|row| cells.skip((first + 2 * row) * 8)) {
-            let (address, count) = (row.read::<usize>(0), saturate(row.read(8)));
+            let address = row.read::<usize>(0);
+            let count = saturate(row.read(8));
             if address == 0 || count == 0 {
                 continue;
             }
@@ -143,7 +149,7 @@ impl<'s> Method<'s> {
                 // SAFETY: the caller vouches for the rows.
                 None => unsafe { self.receiver(data, row)? }.map(|class| classes.name(class)),
             };
-            let Some(ClassId(class)) = class else {
+            let Some(class) = class.map(ClassId::get) else {
                 others = others.saturating_add(count);
                 continue;
             };

@@ -5,3 +5,4 @@ mod facts;
 mod install;
 mod lax_finals;
 mod support;
+mod welcome;

@@ -5,7 +5,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::{LazyLock, Mutex, mpsc};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
 use jitserver_proto::PROTOCOL_VERSION;
@@ -21,6 +21,8 @@ use tokio_stream::wrappers::{UnboundedReceiverStream, UnixListenerStream};
 use tonic::{Response, Status, Streaming};
 
 const PATIENCE: Duration = Duration::from_secs(30);
+/// The file with the JVM's standard error.
+const ERRORS: &str = "stderr";
 
 pub struct Jdk {
     home: PathBuf,
@@ -107,19 +109,27 @@ pub struct Session {
     pub updates: Vec<Update>,
     /// The names of all classes that were described.
     pub names: HashMap<u32, String>,
-    _folder: TempDir,
+    folder: TempDir,
 }
 
 impl Drop for Session {
     fn drop(&mut self) {
         let _ = self.jvm.kill();
         let _ = self.jvm.wait();
+        eprint!("{}", fs::read_to_string(self.folder.path().join(ERRORS)).unwrap_or_default());
     }
 }
 
 impl Session {
     /// Returns at the first request.
     pub fn start(jdk: &Jdk, main: &str, options: &[&str], welcome: impl FnOnce(&VmDescription) -> Welcome) -> Self {
+        let mut session = Self::greet(jdk, main, options, welcome);
+        session.next_request();
+        session
+    }
+
+    /// Returns once the welcome is on its way.
+    pub fn greet(jdk: &Jdk, main: &str, options: &[&str], welcome: impl FnOnce(&VmDescription) -> Welcome) -> Self {
         println!("JDK {} {options:?}", jdk.version);
         let folder = TempDir::new().unwrap();
         let socket = folder.path().join("socket");
@@ -135,14 +145,27 @@ impl Session {
         });
         let mut java = jdk.command(main, options);
         java.env("JITSERVER_URL", format!("unix://{}", socket.display())).env_remove("JITSERVER_STRICT");
+        java.stderr(fs::File::create(folder.path().join(ERRORS)).unwrap());
         let jvm = java.current_dir(&folder).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let (vm, request, updates, names) = Default::default();
-        let mut session = Self { jvm, received, replies, vm, request, updates, names, _folder: folder };
+        let mut session = Self { jvm, received, replies, vm, request, updates, names, folder };
         let Message::Hello(hello) = session.receive() else { panic!("the first message is no hello") };
         session.vm = hello.vm.unwrap();
         session.send(Reply::Welcome(Welcome { protocol_version: PROTOCOL_VERSION, ..welcome(&session.vm) }));
-        session.next_request();
         session
+    }
+
+    /// Waits until the JVM has written this to its standard error.
+    pub fn await_warning(&self, text: &str) {
+        let start = Instant::now();
+        while !fs::read_to_string(self.folder.path().join(ERRORS)).unwrap().contains(text) {
+            assert!(start.elapsed() < PATIENCE, "no warning says {text:?}");
+            thread::sleep(Duration::from_millis(20));
+        }
+    }
+
+    pub fn has_unread_message(&self) -> bool {
+        self.received.try_recv().is_ok()
     }
 
     fn send(&self, reply: Reply) {

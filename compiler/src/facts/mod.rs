@@ -2,40 +2,23 @@
 
 mod assumption;
 mod descriptor;
+mod mentions;
 mod reader;
 mod records;
 mod symbol;
 mod text;
 mod vm;
 
-use std::num::NonZeroU32;
 use std::sync::Arc;
 
 pub use assumption::Assumption;
+pub use jitserver_common::ids::{AnyId, ClassId, MethodId, ObjectId, PoolId};
+pub use mentions::visit_ids;
 pub(crate) use reader::{FactReader, Need};
 pub use records::*;
 pub use symbol::Symbol;
 pub use text::fact_as_text;
 pub use vm::*;
-
-macro_rules! ids {
-    ($($name:ident),*) => {$(
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-        pub struct $name(NonZeroU32);
-
-        impl $name {
-            /// Zero stands for none.
-            pub fn new(number: u32) -> Option<Self> {
-                NonZeroU32::new(number).map(Self)
-            }
-
-            pub fn get(self) -> u32 {
-                self.0.get()
-            }
-        }
-    )*};
-}
-ids!(ClassId, MethodId, PoolId, ObjectId);
 
 /// The compiler's only view of the VM.
 pub trait Frontend {

@@ -48,10 +48,12 @@ impl Jdk {
     /// From a line like `OpenJDK 64-Bit Server VM (21.0.1+12) for linux-amd64 JRE (21.0.1+12), built on…`.
     fn of_banner(banner: &str) -> Result<Self, Unsupported> {
         let parts = || {
-            let (platform, version) =
-                banner.split_once(" Server VM (")?.1.split_once(") for ")?.1.split_once(" JRE (")?;
+            let (_, rest) = banner.split_once(" Server VM (")?;
+            let (_, rest) = rest.split_once(") for ")?;
+            let (platform, version) = rest.split_once(" JRE (")?;
             let version = version.strip_prefix("1.").unwrap_or(version);
-            Some((platform, version.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()?))
+            let feature_release = version.split(|c: char| !c.is_ascii_digit()).next()?;
+            Some((platform, feature_release.parse().ok()?))
         };
         match parts() {
             Some(("linux-amd64", version)) => Self::of_version(version),

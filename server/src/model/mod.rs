@@ -12,7 +12,7 @@ use prost::bytes::Bytes;
 pub const FILTERED: &str = "filtered";
 
 /// A message as it came, kept for a recording.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Encoded(pub Bytes);
 
 impl Encoded {

@@ -3,6 +3,7 @@
 mod reporter;
 mod shared;
 mod staleness;
+mod warnings;
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};

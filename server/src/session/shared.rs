@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::time::Duration;
+use std::time::Instant;
 
 use anyhow::{Context, Result};
-use moka::sync::Cache;
 use parking_lot::Mutex;
 use tokio::sync::{Semaphore, watch};
 use tracing::{debug, warn};
 
+use super::warnings::RecentWarnings;
 use super::{Job, SessionInfo};
 use crate::cache::Bytecodes;
 use crate::config::Config;
@@ -32,7 +32,7 @@ pub struct Shared {
     pub sessions: Mutex<BTreeMap<u64, Arc<SessionInfo>>>,
     /// One for each open stream.
     pub seats: Semaphore,
-    recent_warnings: Cache<(&'static str, String), ()>,
+    recent_warnings: Mutex<RecentWarnings>,
     last_session_id: AtomicU64,
     ready: watch::Sender<bool>,
 }
@@ -46,7 +46,7 @@ impl Shared {
             pool: pool.context("cannot start the threads that compiler.threads asks for")?,
             bytecodes: Arc::new(Bytecodes::new(config.cache.bytecode_size, metrics.shared_bodies.clone())),
             seats: Semaphore::new(config.server.max_sessions.get().min(Semaphore::MAX_PERMITS)),
-            recent_warnings: Cache::builder().max_capacity(256).time_to_live(Duration::from_secs(60)).build(),
+            recent_warnings: Mutex::default(),
             config: Arc::new(config),
             metrics,
             sessions: Mutex::default(),
@@ -85,10 +85,11 @@ impl Shared {
         }
     }
 
-    /// Logs a warning unless it has been logged within the last minute, so that a client that keeps trying
-    /// cannot flood the log.
+    /// Logs a warning unless it has been logged within the last minute.
     pub fn warn_now_and_then(&self, what: &'static str, peer: &str, reason: &str) {
-        if self.recent_warnings.entry((what, wire::label(reason))).or_insert(()).is_fresh() {
+        let text = format!("{what}: {}", wire::label(reason));
+        let is_new = self.recent_warnings.lock().add(text, Instant::now());
+        if is_new {
             warn!(peer, reason, "{what}");
         } else {
             debug!(peer, reason, "{what}");

@@ -29,14 +29,23 @@ pub fn code(mut code: Code, compiler: &Compiler) -> pb::Code {
     }
 }
 
-/// Of all that a JVM would get: the bytes and their metadata. It is not safe against forgery.
-pub fn digest(compiled: &Code, compiler: &Compiler) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    hasher.write(&code(compiled.clone(), compiler).encode_to_vec());
-    for shared in compiler.stubs() {
-        hasher.write(&stub(shared.clone(), compiler).encode_to_vec());
+/// Makes digests of all that a JVM would get: the bytes, their metadata and the stubs. They can be forged.
+pub struct Digester {
+    encoded_stubs: Vec<u8>,
+}
+
+impl Digester {
+    pub fn new(compiler: &Compiler) -> Self {
+        let stubs = compiler.stubs().iter().map(|shared| stub(shared.clone(), compiler));
+        Self { encoded_stubs: stubs.flat_map(|message| message.encode_to_vec()).collect() }
     }
-    hasher.finish()
+
+    pub fn digest(&self, compiled: &Code, compiler: &Compiler) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        hasher.write(&code(compiled.clone(), compiler).encode_to_vec());
+        hasher.write(&self.encoded_stubs);
+        hasher.finish()
+    }
 }
 
 pub fn stub(mut stub: Stub, compiler: &Compiler) -> pb::Stub {

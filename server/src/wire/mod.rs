@@ -6,11 +6,12 @@ mod recording;
 mod vm;
 
 use anyhow::{Context, Result, ensure};
-pub use code::digest;
+pub use code::Digester;
 pub use facts::{facts, hierarchy_answer, query};
 use jitserver_compiler::code::Code;
 use jitserver_compiler::facts::{ClassId, MethodId, ObjectId, PoolId, Query, VmDescription};
-use jitserver_compiler::{Compiler, Refusal, Request};
+use jitserver_compiler::{Compiler, INLINING_LIMITS, InliningLimits, Refusal, Request};
+pub use jitserver_proto::DESCRIPTORS;
 pub use jitserver_proto::v1::compiler_server::{Compiler as Service, CompilerServer as ServiceServer};
 pub use jitserver_proto::v1::{ServerMessage, ShimMessage};
 use jitserver_proto::{PROTOCOL_VERSION, v1 as pb};
@@ -21,8 +22,6 @@ pub use recording::{
 
 use crate::config::Config;
 use crate::model::{DeadIds, Encoded, Facts, Update};
-
-pub const DESCRIPTORS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descriptors.bin"));
 
 pub struct Hello {
     pub vm: VmDescription,
@@ -145,8 +144,27 @@ pub fn welcome(compiler: &Compiler, config: &Config) -> ServerMessage {
         prefetch_methods: config.compiler.prefetch_methods,
         trust_stable_in_user_classes: config.compiler.trust_stable_in_user_classes,
         skipped_methods: config.filter.skip.iter().map(ToString::to_string).collect(),
+        architecture: vm::architecture_message(compiler.architecture()).into(),
+        inlining: Some(inlining_limits(&INLINING_LIMITS)),
     };
     ServerMessage { message: Some(pb::server_message::Message::Welcome(welcome)) }
+}
+
+fn inlining_limits(limits: &InliningLimits) -> pb::InliningLimits {
+    pb::InliningLimits {
+        trivial_size: limits.trivial_size,
+        ordinary_size: limits.ordinary_size,
+        warm_size: limits.warm_size,
+        hot_size: limits.hot_size,
+        cold_frequency: limits.cold_frequency,
+        warm_frequency: limits.warm_frequency,
+        hot_frequency: limits.hot_frequency,
+        compiled_size: limits.compiled_size,
+        hot_compiled_size: limits.hot_compiled_size,
+        max_depth: limits.max_depth,
+        min_receiver_share: limits.min_receiver_share,
+        min_branch_samples: limits.min_branch_samples,
+    }
 }
 
 pub fn reply(compilation: u64, reply: Reply, compiler: &Compiler) -> ServerMessage {

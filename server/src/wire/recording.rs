@@ -39,6 +39,7 @@ struct File {
 
 pub struct Recording {
     pub vm: VmDescription,
+    pub encoded_vm: Encoded,
     pub request: Request,
     pub facts: Facts,
 }
@@ -51,8 +52,8 @@ impl Recording {
         ensure!(!file.facts.is_empty(), "it is cut short");
         let (request, _) = super::request(file.request.context("it has no request")?, false)?;
         let messages = file.facts.into_iter().map(pb::Fact::decode).collect::<Result<_, _>>()?;
-        let vm = vm::description(pb::VmDescription::decode(file.vm)?)?;
-        Ok(Self { vm, request, facts: facts::facts(messages, false)? })
+        let vm = vm::description(pb::VmDescription::decode(&file.vm[..])?)?;
+        Ok(Self { vm, encoded_vm: Encoded(file.vm), request, facts: facts::facts(messages, false)? })
     }
 }
 

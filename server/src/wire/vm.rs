@@ -1,6 +1,6 @@
 //! A VM's description of itself.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use jitserver_compiler::facts::*;
 use jitserver_proto::v1 as pb;
 
@@ -14,6 +14,7 @@ macro_rules! copy {
 }
 
 pub fn description(vm: pb::VmDescription) -> Result<VmDescription> {
+    let architecture = architecture(vm.architecture)?;
     let objects = vm.objects.context("the description of the VM lacks `objects`")?;
     let classes = vm.classes.context("the description of the VM lacks `classes`")?;
     let thread = vm.thread.context("the description of the VM lacks `thread`")?;
@@ -32,7 +33,7 @@ pub fn description(vm: pb::VmDescription) -> Result<VmDescription> {
         pb::Locking::LockStack => Locking::LockStack,
     };
     Ok(VmDescription {
-        architecture: Architecture::X86_64,
+        architecture,
         objects: copy!(ObjectLayout from objects {
             compressed_oops oop_base oop_shift compressed_classes class_base class_shift compact_headers
             mark_class_shift prototype_in_class alignment array_length array_base wide_array_base
@@ -71,6 +72,20 @@ pub fn description(vm: pb::VmDescription) -> Result<VmDescription> {
         routines: vm.routines,
         known_classes: vm.known_classes.into_iter().map(|(name, id)| Ok((name, class(id)?))).collect::<Result<_>>()?,
     })
+}
+
+fn architecture(number: i32) -> Result<Architecture> {
+    match pb::Architecture::try_from(number) {
+        Ok(pb::Architecture::X8664) => Ok(Architecture::X86_64),
+        Ok(pb::Architecture::Aarch64) => bail!("the JVM runs on AArch64, and this server compiles only for x86-64"),
+        Err(_) => bail!("the JVM runs on an unknown architecture ({number}), and this server compiles only for x86-64"),
+    }
+}
+
+pub fn architecture_message(architecture: Architecture) -> pb::Architecture {
+    match architecture {
+        Architecture::X86_64 => pb::Architecture::X8664,
+    }
 }
 
 fn features(processor: pb::Processor) -> Vec<String> {

@@ -1,5 +1,6 @@
 //! Code as a graph of JVMCI's Java objects, which HotSpot reads field by field.
 
+use jitserver_common::ids::{ClassId, MethodId, ObjectId};
 use jitserver_proto::v1::assumption::Assumption;
 use jitserver_proto::v1::frame::Resume;
 
@@ -8,7 +9,7 @@ use jitserver_proto::v1::{self as pb, Kind, patch};
 
 use super::{Blob, DATA_ALIGNMENT, Role, jvmci_bci};
 use crate::check::{CheckedSite, OopLocation, SiteKind};
-use crate::id_types::{ClassId, MethodId, ObjectId};
+use crate::id_numbers::FromMessage;
 use crate::isa::MAX_REGISTER_SIZE;
 use crate::vm::native_call::wrap;
 use crate::vm::object::type_char;
@@ -67,7 +68,10 @@ pub(super) fn build<'s>(blob: &Blob<'_, 's>) -> (Ref<'s>, Ref<'s>) {
             (Field::CompileState, task.state.address().into()),
             (Field::HasUnsafeAccess, code.has_unsafe_access.into()),
             (Field::DeoptRescueSlot, object!(arena, StackSlot { Offset: code.deopt_rescue_offset }).into()),
-            (Field::Methods, arena.array_of(code.methods.iter().map(|&id| builder.method(MethodId(id)))).into()),
+            (
+                Field::Methods,
+                arena.array_of(code.methods.iter().map(|&id| builder.method(MethodId::checked(id)))).into(),
+            ),
             (Field::Assumptions, arena.array_of(blob.assumptions.iter().map(|&it| builder.assumption(it))).into()),
         ]),
     }
@@ -93,31 +97,36 @@ impl<'s> Builder<'_, 's> {
 
     fn assumption(&self, assumption: Assumption) -> Ref<'s> {
         match assumption {
-            Assumption::LeafType(class) => object!(self.arena, LeafType { Context: self.class(ClassId(class)) }),
+            Assumption::LeafType(class) => {
+                object!(self.arena, LeafType { Context: self.class(ClassId::checked(class)) })
+            }
             Assumption::ConcreteSubtype(pair) => {
                 object!(
                     self.arena,
                     ConcreteSubtype {
-                        Context: self.class(ClassId(pair.context)),
-                        Subtype: self.class(ClassId(pair.subtype))
+                        Context: self.class(ClassId::checked(pair.context)),
+                        Subtype: self.class(ClassId::checked(pair.subtype))
                     }
                 )
             }
             Assumption::ConcreteMethod(key) => {
                 object!(
                     self.arena,
-                    ConcreteMethod { Context: self.class(ClassId(key.class)), Impl: self.method(MethodId(key.method)) }
+                    ConcreteMethod {
+                        Context: self.class(ClassId::checked(key.class)),
+                        Impl: self.method(MethodId::checked(key.method))
+                    }
                 )
             }
             Assumption::NoFinalizableSubclass(class) => {
-                object!(self.arena, NoFinalizableSubclass { Context: self.class(ClassId(class)) })
+                object!(self.arena, NoFinalizableSubclass { Context: self.class(ClassId::checked(class)) })
             }
             // Its field `methodHandle` has the name that later releases give to a method's handle.
             Assumption::CallSiteTarget(pair) => object!(
                 self.arena,
                 CallSiteTargetValue {
-                    CallSite: self.object(ObjectId(pair.call_site), false),
-                    MetadataHandle: self.object(ObjectId(pair.target), false),
+                    CallSite: self.object(ObjectId::checked(pair.call_site), false),
+                    MetadataHandle: self.object(ObjectId::checked(pair.target), false),
                 }
             ),
         }
@@ -171,11 +180,11 @@ impl<'s> Builder<'_, 's> {
             }
             SiteKind::Patch { constant, narrow } => {
                 let constant = match constant {
-                    patch::Constant::Object(id) => self.object(ObjectId(id), narrow),
+                    patch::Constant::Object(id) => self.object(ObjectId::checked(id), narrow),
                     patch::Constant::Class(id) => {
                         object!(
                             self.arena,
-                            MetaspaceConstant { MetaspaceObject: self.class(ClassId(id)), Compressed: narrow }
+                            MetaspaceConstant { MetaspaceObject: self.class(ClassId::checked(id)), Compressed: narrow }
                         )
                     }
                 };
@@ -220,7 +229,7 @@ impl<'s> Builder<'_, 's> {
                 self.arena,
                 VirtualObject {
                     Id: id as u64,
-                    Type: self.class(ClassId(object.class)),
+                    Type: self.class(ClassId::checked(object.class)),
                     Values: self.arena.array_of(object.values.iter().map(|&index| self.values[index as usize])),
                     SlotKinds: self.arena.array_of(object.values.iter().map(|&index| self.kind(index))),
                     IsAutoBox: object.is_box,
@@ -267,7 +276,7 @@ impl<'s> Builder<'_, 's> {
                 Values: self.arena.array(&values),
                 SlotKinds: self.arena.array(&kinds),
                 Caller: frame.caller.map_or(Ref::NULL, |index| self.frames[index as usize]),
-                Method: self.method(MethodId(frame.method)),
+                Method: self.method(MethodId::checked(frame.method)),
                 Bci: jvmci_bci(frame.bci) as u32,
                 NumLocals: frame.locals.len() as u64,
                 NumStack: frame.stack.len() as u64,
@@ -279,7 +288,8 @@ impl<'s> Builder<'_, 's> {
     }
 
     fn value(&self, value: &pb::Value) -> Ref<'s> {
-        let (kind, width) = (value.kind(), self.widths[usize::from(value.narrow)]);
+        let kind = value.kind();
+        let width = self.widths[usize::from(value.narrow)];
         match value.location {
             None => Static::Illegal.into(),
             Some(Location::Register(number)) => {
@@ -287,7 +297,7 @@ impl<'s> Builder<'_, 's> {
             }
             Some(Location::StackOffset(offset)) => object!(self.arena, StackSlot { Offset: offset, ValueKind: width }),
             Some(Location::Constant(0)) if kind == Kind::Object => Static::NullPointer.into(),
-            Some(Location::Constant(id)) if kind == Kind::Object => self.object(ObjectId(id as u32), false),
+            Some(Location::Constant(id)) if kind == Kind::Object => self.object(ObjectId::checked(id as u32), false),
             Some(Location::Constant(bits)) => {
                 object!(self.arena, PrimitiveConstant { Kind: self.kinds[kind as usize], Primitive: bits as u64 })
             }

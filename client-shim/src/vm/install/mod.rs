@@ -5,6 +5,7 @@ mod stream;
 
 use std::ops::Range;
 
+use jitserver_common::ids::{ClassId, MethodId, ObjectId};
 use jitserver_proto::v1::assumption::Assumption;
 use jitserver_proto::v1::{Code, Mark, foreign_call, patch};
 use rustc_hash::FxHashMap;
@@ -15,7 +16,7 @@ use super::jdk::Installer;
 use super::peer::{Class, Field, Ref, Word};
 use super::{Klass, Method, Object, Scope, Task, Thrown, Vm};
 use crate::check::{CheckedCode, CheckedSite, SiteKind};
-use crate::id_types::{ClassId, MethodId, ObjectId};
+use crate::id_numbers::FromMessage;
 use crate::isa::instructions;
 
 /// What the ids and stub indices in some code stand for.
@@ -235,7 +236,7 @@ impl<'s> Task<'s> {
     /// those that it may unload.
     fn patch_permanent_class(&self, site: &CheckedSite, machine_code: &mut [u8], referents: &Referents) -> bool {
         let SiteKind::Patch { constant: patch::Constant::Class(id), narrow } = site.kind else { return false };
-        let class = referents.classes[&ClassId(id)];
+        let class = referents.classes[&ClassId::checked(id)];
         if !class.is_permanent() {
             return false;
         }

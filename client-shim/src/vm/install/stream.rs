@@ -1,5 +1,6 @@
 //! Code as a stream of bytes, in the format of JVMCI's `HotSpotCompiledCodeStream`.
 
+use jitserver_common::ids::{ClassId, MethodId, ObjectId};
 use jitserver_proto::v1::assumption::Assumption;
 use jitserver_proto::v1::frame::Resume;
 
@@ -8,7 +9,7 @@ use jitserver_proto::v1::{DebugInfo, Frame, Kind, Mark, Value, patch};
 
 use super::{Blob, DATA_ALIGNMENT, Role, jvmci_bci};
 use crate::check::{CheckedSite, OopLocation, SiteKind};
-use crate::id_types::{ClassId, MethodId, ObjectId};
+use crate::id_numbers::FromMessage;
 use crate::isa::{self, FIRST_FLOAT_REGISTER, MAX_REGISTER_SIZE};
 use crate::vm::config::{Config, Found};
 
@@ -150,7 +151,9 @@ impl Writer<'_, '_> {
                 self.u32(task.id as u32);
                 self.assumptions();
                 self.u16(code.methods.len());
-                code.methods.iter().for_each(|&id| self.method(MethodId(id)));
+                for &id in &code.methods {
+                    self.method(MethodId::checked(id));
+                }
             }
         }
         self.u32(self.blob.sites.len() as u32);
@@ -185,26 +188,26 @@ impl Writer<'_, '_> {
             match *assumption {
                 Assumption::LeafType(class) => {
                     self.tag(LEAF_TYPE);
-                    self.class(ClassId(class));
+                    self.class(ClassId::checked(class));
                 }
                 Assumption::ConcreteSubtype(pair) => {
                     self.tag(CONCRETE_SUBTYPE);
-                    self.class(ClassId(pair.context));
-                    self.class(ClassId(pair.subtype));
+                    self.class(ClassId::checked(pair.context));
+                    self.class(ClassId::checked(pair.subtype));
                 }
                 Assumption::ConcreteMethod(key) => {
                     self.tag(CONCRETE_METHOD);
-                    self.class(ClassId(key.class));
-                    self.method(MethodId(key.method));
+                    self.class(ClassId::checked(key.class));
+                    self.method(MethodId::checked(key.method));
                 }
                 Assumption::NoFinalizableSubclass(class) => {
                     self.tag(NO_FINALIZABLE_SUBCLASS);
-                    self.class(ClassId(class));
+                    self.class(ClassId::checked(class));
                 }
                 Assumption::CallSiteTarget(pair) => {
                     self.tag(CALLSITE_TARGET_VALUE);
-                    self.object(JOBJECT, ObjectId(pair.call_site));
-                    self.object(JOBJECT, ObjectId(pair.target));
+                    self.object(JOBJECT, ObjectId::checked(pair.call_site));
+                    self.object(JOBJECT, ObjectId::checked(pair.target));
                 }
             }
         }
@@ -250,11 +253,11 @@ impl Writer<'_, '_> {
                 self.tag(SITE_DATA_PATCH);
                 match constant {
                     patch::Constant::Object(id) => {
-                        self.object(if narrow { PATCH_NARROW_JOBJECT } else { PATCH_JOBJECT }, ObjectId(id))
+                        self.object(if narrow { PATCH_NARROW_JOBJECT } else { PATCH_JOBJECT }, ObjectId::checked(id))
                     }
                     patch::Constant::Class(id) => {
                         self.tag(if narrow { PATCH_NARROW_KLASS } else { PATCH_KLASS });
-                        self.class(ClassId(id));
+                        self.class(ClassId::checked(id));
                     }
                 }
             }
@@ -285,10 +288,12 @@ impl Writer<'_, '_> {
         }
         self.u16(debug.virtual_objects.len());
         for object in &debug.virtual_objects {
-            self.class(ClassId(object.class));
+            self.class(ClassId::checked(object.class));
             self.u8(object.is_box);
         }
-        debug.virtual_objects.iter().for_each(|object| self.slots(&object.values));
+        for object in &debug.virtual_objects {
+            self.slots(&object.values);
+        }
         if let Some(frame) = debug.frame {
             self.frames(frame, 1);
         }
@@ -301,7 +306,7 @@ impl Writer<'_, '_> {
             Some(caller) => self.frames(caller, depth + 1),
             None => self.u16(depth),
         }
-        self.method(MethodId(frame.method));
+        self.method(MethodId::checked(frame.method));
         self.u32(jvmci_bci(frame.bci) as u32);
         self.flags(&[
             (DIF_HAS_LOCALS, !frame.locals.is_empty()),
@@ -310,7 +315,11 @@ impl Writer<'_, '_> {
             (DIF_DURING_CALL, frame.resume() == Resume::InCall),
             (DIF_RETHROW_EXCEPTION, frame.resume() == Resume::Rethrow),
         ]);
-        [&frame.locals, &frame.stack].into_iter().filter(|slots| !slots.is_empty()).for_each(|slots| self.slots(slots));
+        for slots in [&frame.locals, &frame.stack] {
+            if !slots.is_empty() {
+                self.slots(slots);
+            }
+        }
         if !frame.locks.is_empty() {
             self.u16(frame.locks.len());
         }
@@ -357,7 +366,7 @@ impl Writer<'_, '_> {
                 self.stack_slot(pick([STACK_SLOT_PRIMITIVE, STACK_SLOT_OOP, STACK_SLOT_NARROW_OOP]), offset);
             }
             Some(Location::Constant(0)) => self.tag(if is_reference { NULL_CONSTANT } else { PRIMITIVE_0 }),
-            Some(Location::Constant(id)) if is_reference => self.object(JOBJECT, ObjectId(id as u32)),
+            Some(Location::Constant(id)) if is_reference => self.object(JOBJECT, ObjectId::checked(id as u32)),
             Some(Location::Constant(bits)) => {
                 self.tag(PRIMITIVE8);
                 self.u64(bits as u64);

@@ -48,7 +48,12 @@ pub fn registered(name: &str) -> Vec<Registered> {
 }
 
 pub fn take_exception() -> Option<Thrown> {
-    (THROWING.load(Relaxed) != 0).then(|| EXCEPTION.take())?.inspect(|_| _ = THROWING.fetch_sub(1, Relaxed))
+    if THROWING.load(Relaxed) == 0 {
+        return None;
+    }
+    let exception = EXCEPTION.take()?;
+    THROWING.fetch_sub(1, Relaxed);
+    Some(exception)
 }
 
 pub(super) fn throw(exception: Thrown) {
