@@ -53,6 +53,7 @@ impl Fusion {
             return None;
         }
         let other = match graph[user].args[..] {
+            [first, second] if first == second => return None,
             [first, second] if second == load => first,
             [first, second] if first == load && operation.is_commutative() => second,
             _ => return None,

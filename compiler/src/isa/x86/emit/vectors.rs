@@ -7,7 +7,7 @@ use crate::code::Place;
 use crate::facts::Kind;
 use crate::target::VectorOperation;
 
-/// A reduction needs a register beside the scratch one. The allocator hands this one out last.
+/// A reduction needs a register beside the scratch one. The allocator has only general temporaries.
 const PARTIAL_RESULTS: Register = Register(VECTOR_SCRATCH.0 - 1);
 /// For `shuffle_ints`.
 const SWAP_LONGS: [u8; 4] = [2, 3, 0, 1];

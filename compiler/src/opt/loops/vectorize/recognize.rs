@@ -204,7 +204,8 @@ impl Planner<'_> {
         let old_loop = self.old_loop;
         let is_dense = access.scale == Some(Lane::of(access.kind)?.scale());
         let array = node.args[0];
-        if !matches!(access.alias, Alias::Element(_)) || !is_dense || !old_loop.is_invariant(array) {
+        let is_plain_element = matches!(access.alias, Alias::Element(_)) && access.order == MemoryOrder::Plain;
+        if !is_plain_element || !is_dense || !old_loop.is_invariant(array) {
             return None;
         }
         let index = sums(self.graph, node.args[1])
