@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use axum::extract::{Request, State};
-use axum::http::StatusCode;
-use axum::http::header::CONTENT_TYPE;
+use axum::http::header::{CONTENT_TYPE, HOST};
+use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use axum::{Json, Router};
@@ -46,7 +46,12 @@ async fn metrics(State(shared): State<Arc<Shared>>) -> impl IntoResponse {
 
 async fn status(State(shared): State<Arc<Shared>>, request: Request) -> Response {
     let caller = request.extensions().get::<Peer>().map_or(Caller::Unknown, |peer| peer.caller);
-    let headers = request.headers().clone();
+    let mut headers = request.headers().clone();
+    // That is where HTTP/2 names the host.
+    if let Some(authority) = request.uri().authority() {
+        let host = HeaderValue::from_str(authority.as_str()).expect("an authority is visible ASCII");
+        headers.entry(HOST).or_insert(host);
+    }
     let config = shared.config.clone();
     let check = tokio::task::spawn_blocking(move || caller.may_see_names(&headers, config.server.admin_token.as_ref()));
     let may_see_names = check.await.unwrap_or(false);
