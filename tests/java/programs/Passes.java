@@ -161,7 +161,7 @@ public final class Passes {
         synchronized (point) { return x * point.y; }
     }
 
-    @Code(pass = "initialize", lacks = "{ pre")
+    @Code(pass = "initialize", lacks = "CardTable")
     public static boolean firstStore(@Among({0, 1}) int which) { return isEmpty(new Holder(things[which])); }
 
     @NotInlined static boolean isEmpty(Holder holder) { return holder.content == null; }
